@@ -1,0 +1,46 @@
+// Errors live in fixed per-thread storage, so that running out of memory can be reported too.
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MESSAGE_CAPACITY = 4096, FILE_CAPACITY = 1024 };
+
+static _Thread_local struct {
+    motif_error error;
+    char message[MESSAGE_CAPACITY];
+    char file[FILE_CAPACITY];
+} latest;
+
+const motif_error *motif_last_error(void) {
+    latest.error.message = latest.message;
+    latest.error.file = latest.file;
+    return &latest.error;
+}
+
+motif_status error_set_with(motif_status status, const char *format, va_list arguments) {
+    char message[MESSAGE_CAPACITY];
+    vsnprintf(message, sizeof message, format, arguments);
+    memcpy(latest.message, message, strlen(message) + 1);
+    latest.error = (motif_error){.status = status};
+    latest.file[0] = '\0';
+    return status;
+}
+
+motif_status error_set(motif_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_with(status, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+motif_status error_out_of_memory(void) {
+    return error_set(MOTIF_ERROR_MEMORY, "out of host memory");
+}
+
+void error_locate(const char *file, uint32_t line, uint32_t column) {
+    snprintf(latest.file, sizeof latest.file, "%s", file);
+    latest.error.line = line;
+    latest.error.column = column;
+}

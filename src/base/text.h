@@ -1,0 +1,26 @@
+// A growing string of text or bytes in an arena.
+#pragma once
+
+#include "base/arena.h"
+
+// Start one as (Text){.arena = arena}. Once anything is appended, `data` ends with a NUL.
+typedef struct {
+    Arena *arena;
+    char *data;
+    size_t size, capacity;
+} Text;
+
+void text_append(Text *text, const void *data, size_t size);
+void text_put(Text *text, const char *string);
+void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_format_with(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+void text_repeat(Text *text, char character, size_t count);
+// The shortest decimal that reads back as `value` in the floating type `scalar`, with a point or
+// an exponent. Infinities and NaN are "inf", "-inf" and "nan".
+void text_float(Text *text, double value, motif_scalar scalar);
+// A C string literal that holds exactly `string`, whatever bytes it has.
+void text_quote(Text *text, const char *string);
+
+// Never NULL.
+const char *text_string(const Text *text);
+Bytes text_bytes(const Text *text);

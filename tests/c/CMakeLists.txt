@@ -1,0 +1,17 @@
+# Each test_*.c is a cmocka program. Every other file is support that they all link.
+find_library(CMOCKA cmocka REQUIRED)
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+file(GLOB support CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM support ${tests})
+
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC motif_whole ${CMOCKA})
+
+foreach(source IN LISTS tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "MOTIF_VERIFY=1;MOTIF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+endforeach()
