@@ -1,0 +1,19 @@
+// What callers know of a kernel, whichever device or variant runs it.
+#pragma once
+
+#include "artifact/formula.h"
+
+typedef struct {
+    const char *name;
+    uint32_t parameter_count;
+    motif_parameter *parameters;
+    uint32_t axes;          // 1 + the highest axis that the kernel asks about
+    bool workgroup;         // it uses local ids, shared memory, barriers or subgroups
+    uint32_t local_size[3]; // from its options or attributes; zeros if it states none
+
+    // The grid of a launch that gives none, which is certain if `grid_known` holds. These formulas
+    // use only the arguments' facts.
+    FormulaTable formulas;
+    Formula grid_known;
+    Formula grid[3];
+} Signature;

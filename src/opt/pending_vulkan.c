@@ -1,0 +1,5 @@
+#include "opt/passes.h"
+
+IrFunction *lower_memory(IrFunction *function) {
+    return function;
+}
