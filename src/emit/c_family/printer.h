@@ -1,0 +1,200 @@
+// One printer serves every language of the C family. It owns names, control flow, the inlining of
+// values that are used once, and parentheses. A Dialect adds a table of spellings, a prelude, and
+// the function's outline.
+#pragma once
+
+#include "emit/emit.h"
+
+typedef enum {
+    PRECEDENCE_CONDITIONAL,
+    PRECEDENCE_OR,
+    PRECEDENCE_AND,
+    PRECEDENCE_BIT_OR,
+    PRECEDENCE_BIT_XOR,
+    PRECEDENCE_BIT_AND,
+    PRECEDENCE_EQUALITY,
+    PRECEDENCE_ORDER,
+    PRECEDENCE_SHIFT,
+    PRECEDENCE_SUM,
+    PRECEDENCE_PRODUCT,
+    PRECEDENCE_UNARY,
+    PRECEDENCE_POSTFIX,
+    PRECEDENCE_ATOM // a name or a literal, which costs nothing to repeat
+} Precedence;
+
+typedef struct Expr {
+    const char *text;
+    IrType type;
+    Precedence precedence;
+    const struct Expr *modular; // the unsigned arithmetic that this signed value was cast from
+} Expr;
+
+// Sets of types.
+enum {
+    T_BOOL = 1 << MOTIF_BOOL,
+    T_I32 = 1 << MOTIF_I32,
+    T_U32 = 1 << MOTIF_U32,
+    T_I64 = 1 << MOTIF_I64,
+    T_U64 = 1 << MOTIF_U64,
+    T_F32 = 1 << MOTIF_F32,
+    T_F64 = 1 << MOTIF_F64,
+    T_INT32 = T_I32 | T_U32,
+    T_INT64 = T_I64 | T_U64,
+    T_SIGNED = T_I32 | T_I64,
+    T_UNSIGNED = T_U32 | T_U64,
+    T_INTEGER = T_INT32 | T_INT64,
+    T_FLOAT = T_F32 | T_F64,
+    T_ANY = (1 << MOTIF_SCALAR_COUNT) - 1,
+    T_SCALARS_ONLY = 1 << MOTIF_SCALAR_COUNT, // a set with neither of these has both shapes
+    T_VECTORS_ONLY = T_SCALARS_ONLY << 1
+};
+
+// A pattern is an expression, with a space on each side of every binary operator, in which
+//   $0 to $9   are the operands, parenthesised as needed; one that recurs is put in a variable
+//   $*         is all of them, with commas between
+//   $T, $U     are the result's type, and the unsigned type of its width
+//   $t, $f     are short names, such as f32 or i32x8, of the result's and of operand 0's type
+//   $i, $x     are `imm` as a number, and as the letter x, y, z or w
+//   $A         is the qualifier of an atomic's memory, whose operands are (place, value, expected)
+typedef struct {
+    IrOp op;
+    uint32_t types; // of the result
+    const char *pattern;
+    uint32_t from;     // if not 0, the types of operand 0
+    uint32_t combines; // if not 0, a bit for each IrCombine that `imm` may be
+    uint32_t flags;    // the IrFlag bits that the instruction must have
+} Spelling;
+
+// What the outline calls a memory, and the scalar of the array or pointer that it declares.
+typedef struct {
+    const char *name; // NULL if it needs no declaration
+    motif_scalar scalar;
+    const char *views[MOTIF_SCALAR_COUNT]; // with no pointers: its names as other scalars' arrays
+} Array;
+
+typedef struct Printer Printer;
+
+typedef struct {
+    // Ends with a NULL pattern. The first row that fits wins, and C's own operators follow the
+    // last.
+    const Spelling *spellings;
+
+    // The path of an embedded file. A line "//@ word..." starts a section that is printed only if
+    // the code, or a later section, has one of the words; a section with no words always is.
+    const char *prelude;
+    const char *reserved; // the path of a list of words that users' names must avoid, or NULL
+
+    const char *scalars[MOTIF_SCALAR_COUNT];
+    const char *vectors[MOTIF_SCALAR_COUNT];  // which the number of lanes follows
+    const char *suffixes[MOTIF_SCALAR_COUNT]; // of literals
+    const char *qualifiers[SPACE_COUNT];      // of pointers, with a space after; NULL for none
+    const char *uniform_prefix;               // such as "params."
+    const char *unroll, *no_unroll;           // lines that may stand before a loop
+    const char *functions;                    // " sin cos ": the maths that it has under our names
+    uint32_t function_types;
+
+    bool wraps;         // signed overflow wraps, so needs no detour through unsigned
+    bool no_pointers;   // GLSL
+    bool needs_precise; // only variables marked `precise` keep float ops apart and in order
+
+    // Prints the whole function, and calls print_body() for its statements.
+    void (*outline)(Printer *printer);
+    // Optional. It is offered every instruction but constructs, projections, YIELD and BREAK, and
+    // returns whether it took it. It may print lines, and sets `result` if there is a value.
+    bool (*instruction)(Printer *printer, IrValue value, Expr *result);
+    // Optional: a type's name, or NULL to take it from the tables.
+    const char *(*type_name)(Printer *printer, IrType type);
+} Dialect;
+
+struct Printer {
+    Arena *arena;
+    const Dialect *dialect;
+    const IrFunction *function;
+    const Interface *interface;
+    void *context; // the dialect's own
+
+    Text out;
+    Text declarations; // they go between the prelude and `out`
+    uint32_t depth;    // of indentation
+
+    const char *entry;
+    Array *arrays;              // for each memory
+    const char **binding_names; // for each binding
+    const char **uniform_names; // for each uniform, without the prefix
+    const char *uniform_prefix;
+    Expr *values;  // for each instruction that has been printed
+    bool *inlined; // for each instruction, whether it may be written where it is used
+    Map names, declared;
+    uint32_t name_count;
+};
+
+extern const Dialect glsl_dialect, cuda_dialect, opencl_dialect, metal_dialect, host_dialect;
+
+// --- statements.c
+
+void print_line(Printer *printer, const char *format, ...) PRINTF_LIKE(2, 3);
+// The line and " {", and the matching "}".
+void print_open(Printer *printer, const char *format, ...) PRINTF_LIKE(2, 3);
+void print_close(Printer *printer);
+void print_body(Printer *printer);
+// Adds a line to the declarations, unless it is there already.
+void declare_once(Printer *printer, const char *line);
+// Puts an expression in a new variable, unless it is an atom.
+Expr hold(Printer *printer, Expr expr);
+
+// --- names.c
+
+// A name like `wish` (any UTF-8, or NULL) that is nothing else's. In code that is not as written
+// it ends with a number, so a dialect's own names are safe if they do not.
+const char *claim_name(Printer *printer, const char *wish);
+void name_interface(Printer *printer);
+
+// --- patterns.c
+
+Expr atom(const char *text, IrType type);
+Expr spell(Printer *printer, const char *pattern, IrType type, const Expr *operands,
+           uint32_t count);
+#define SPELL(printer, pattern, type, ...)                                                         \
+    spell(printer, pattern, type, (Expr[]){__VA_ARGS__}, COUNT_OF(((Expr[]){__VA_ARGS__})))
+// The same for an instruction, which gives the type, the count, `imm` and the memory.
+Expr spell_as(Printer *printer, const char *pattern, const IrInst *inst, const Expr *operands);
+
+// --- expressions.c
+
+const char *type_name(Printer *printer, IrType type);
+Expr operand(const Printer *printer, IrValue value, uint32_t number);
+// A vector's is the SPLAT of its scalar's.
+Expr literal(Printer *printer, IrType type, uint64_t bits);
+// An op on any operands, by the dialect's table.
+Expr apply(Printer *printer, const IrInst *inst, const Expr *operands);
+Expr apply_unary(Printer *printer, IrOp op, IrType type, Expr a);
+// NULL if the dialect has no row for it. `from` is the type of operand 0.
+const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from);
+Expr negation(Printer *printer, IrValue condition);
+Expr expression_of(Printer *printer, IrValue value);
+
+// --- accesses.c
+
+// The lvalue, of the access's `stored` scalar, `lane` scalars past an access with a scalar index.
+Expr access_place(Printer *printer, IrValue access, uint32_t lane);
+// A LOAD, STORE, ATOMIC or PREFETCH with a scalar index and predicate.
+Expr print_access(Printer *printer, IrValue access);
+
+// --- outline.c: pieces for the dialects' outlines.
+
+// "QUALIFIERS float name[N];" for each shared, private or table memory of that space; a table has
+// its data too.
+void print_arrays(Printer *printer, IrSpace space, const char *qualifiers);
+// "float name;" for each uniform, with padding so that each lies at its offset.
+void print_uniform_fields(Printer *printer);
+// "global const float *RESTRICT name" for a binding other than the uniforms'.
+const char *pointer_declaration(Printer *printer, uint32_t binding, const char *restrict_word);
+// The memory that a binding holds, or NULL if the function has none for it.
+const IrMemory *bound_memory(const Printer *printer, uint32_t binding);
+motif_scalar bound_scalar(const Printer *printer, uint32_t binding);
+
+typedef LIST(const char *) Parameters;
+// Buffers and scalars as a person would list them: in the kernel's order, and hidden ones last.
+Parameters written_parameters(Printer *printer, const char *restrict_word);
+// Opens "head(parameters) {", on several lines if it is long.
+void print_signature(Printer *printer, const char *head, Parameters parameters);
