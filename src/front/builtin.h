@@ -1,0 +1,39 @@
+// Built-in functions: a name, and C that lowers a call of it.
+#pragma once
+
+#include "front/value.h"
+
+typedef struct Builtin Builtin;
+
+typedef struct {
+    const Builtin *builtin;
+    const char *name;
+    Value *args; // loaded, with C's arrays as pointers; the callee may change them
+    uint32_t count;
+    const Node *node; // the NODE_CALL
+} Call;
+
+enum { ANY_COUNT = 255 };
+
+struct Builtin {
+    const char *name;
+    Value (*lower)(Lowerer *l, const Call *call);
+    uint8_t least, most; // arguments; the caller checks this
+    uint32_t data;       // for `lower`: an IrOp, say
+    // The parameters' names, with spaces between, if arguments may go by name. One that is left
+    // out before the last is void.
+    const char *parameters;
+};
+
+// A table ends with a NULL name.
+const Builtin *builtin_in(const Builtin *table, const char *name);
+
+// The functions that Python has under `motif.`, and `__motif_<op>` for each pure op of the IR. NULL
+// if there is none. They serve C too, where they take a pointer in place of a buffer and an index.
+const Builtin *builtin_find(const char *name);
+// Calls one of those.
+Value builtin_call(Lowerer *l, const char *name, const Value *args, uint32_t count);
+
+// What a name that C source does not declare means: one of OpenCL's functions, else builtin_find's.
+// It may make an entry in the arena for a name of a family, such as convert_int4_sat.
+const Builtin *c_builtin_find(Arena *arena, const char *name);
