@@ -1,0 +1,44 @@
+// Ranges: what can be proved of an integer at a place in a function, from the launch's grid, the
+// loops and guards around that place, and the clamps, masks and quotients within the value.
+//
+// An answer comes with the launch condition that it needs. That is FORMULA_TRUE where it holds for
+// every launch, and the caller passes it to range_assume before relying on the answer.
+#pragma once
+
+#include "opt/affine.h"
+
+// A box of work-items: on each axis, the global ids from `begin` up to `end`. Both lie between 0
+// and the grid's size, and `begin` may be beyond `end`.
+typedef struct {
+    Formula begin[3], end[3];
+} Domain;
+
+typedef struct Ranges Ranges;
+
+// A NULL domain is the whole grid. The function is not mapped.
+Ranges *range_analyse(const IrFunction *function, const Domain *domain);
+Forms *range_forms(Ranges *ranges);
+
+typedef struct {
+    Affine value; // uniform, or unknown
+    Formula needs;
+} Limit;
+
+// Limits of a form, wherever the instruction `at` is reached.
+Limit range_least(Ranges *ranges, Affine form, IrValue at);
+Limit range_greatest(Ranges *ranges, Affine form, IrValue at);
+
+// These give the condition of a proof, which is FORMULA_FALSE if none was found.
+Formula range_not_negative(Ranges *ranges, Affine form, IrValue at);
+// That low <= form <= high.
+Formula range_within(Ranges *ranges, Affine form, int64_t low, int64_t high, IrValue at);
+// That a value equals its form.
+Formula range_exact(Ranges *ranges, IrValue value, IrValue at);
+// That a + gap <= b, for two values.
+Formula range_ordered(Ranges *ranges, IrValue a, int64_t gap, IrValue b, IrValue at);
+
+// As ir_assume, but each part of a conjunction joins the variant's condition only once.
+bool range_assume(IrUnit *unit, Formula needs);
+
+// A formula's value at the sample, or at a large launch if there is none.
+int64_t range_estimate(IrUnit *unit, Formula f);

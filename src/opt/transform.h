@@ -1,0 +1,46 @@
+// The general transformations that the GPU's and the CPU's schedules share. Each takes a function
+// that is not mapped, keeps the order of every work-item's arithmetic, and says what it did through
+// ir_explain. A schedule starts like this:
+//
+//     function = isolate_domain(function, &domain);
+//     function = keep_in_registers(flatten_branches(function), &domain);
+//
+// and then repeats the body over its work-items with jam.h. specialise has already made the small
+// scalars that bound loops constant.
+#pragma once
+
+#include "opt/range.h"
+
+Domain whole_grid(IrUnit *unit);
+// How many ids the domain has on an axis.
+Formula domain_extent(IrUnit *unit, const Domain *domain, uint32_t axis);
+
+// For a grid kernel. Removes the guards around the whole body that only compare an id with facts of
+// the launch. The result must be run for exactly the ids in `domain`. If the kernel splits its one
+// id into a row and a column, those become axes 1 and 0 of the domain, so ask the result, and not
+// the signature, which ids it has.
+IrFunction *isolate_domain(IrFunction *function, Domain *domain);
+
+// Finds the box within `domain` where the clamps and tests that only matter near its edges have
+// their usual outcome, and returns the function without them, which is right in that box. If there
+// are none it returns `function`, and `interior` is the domain.
+IrFunction *isolate_interior(IrFunction *function, const Domain *domain, Domain *interior);
+
+// Turns short branches that differ between work-items into selections and predicated accesses.
+IrFunction *flatten_branches(IrFunction *function);
+
+// Moves loads that a loop does not change out of it, and keeps an element that a loop updates in a
+// carried value. A NULL domain is the whole grid.
+IrFunction *keep_in_registers(IrFunction *function, const Domain *domain);
+
+// Unrolls loops with constant bounds, innermost first, while a loop comes to at most `budget`
+// instructions. IR_UNROLL and IR_ROLLED are honoured. The function may be mapped.
+IrFunction *unroll_loops(IrFunction *function, uint32_t budget);
+
+// Rebuilds scalar i32 arithmetic from its affine forms, so that equal indices become one value, and
+// neighbouring ones differ only in the access's offset. After unrolling or jamming, this is what
+// lets the builder reuse loads. The function may be mapped.
+IrFunction *normalise_indices(IrFunction *function);
+
+// Whether nothing writes the memory while the kernel runs.
+bool memory_is_constant(const IrFunction *function, uint32_t memory);
