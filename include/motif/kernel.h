@@ -112,6 +112,12 @@ typedef struct motif_launch_config {
     uint32_t local_size[3]; // a zero after the first is 1
     motif_device *device;   // by default the queue's, else the arrays', else the default device
     motif_queue *queue;
+    // Instead of `grid`: one to three i32 or u32 lengths that earlier work leaves on the device.
+    // The launch, or each run of its graph, waits for that work.
+    motif_array *grid_array;
+    // Optional. A host device asks this now and then during a long kernel, on the calling thread,
+    // and stops between groups if it is true. It must not use the launch's queue.
+    bool (*interrupted)(void);
 } motif_launch_config;
 
 // Runs a kernel, compiling it first if need be. The arguments are in parameter order, and those

@@ -16,15 +16,16 @@
 
 typedef enum motif_status {
     MOTIF_OK,
-    MOTIF_ERROR_COMPILE, // the kernel's text is wrong, or asks for what the device cannot do
-    MOTIF_ERROR_TYPE,    // an argument is missing or of the wrong kind; nothing ran
-    MOTIF_ERROR_VALUE,   // an argument has the right kind and a wrong value; nothing ran
-    MOTIF_ERROR_INDEX,   // a kernel indexed out of bounds; no other memory was touched
-    MOTIF_ERROR_KERNEL,  // a kernel failed an assertion, or the `check` device found a fault
-    MOTIF_ERROR_MEMORY,  // host or device memory ran out
-    MOTIF_ERROR_DEVICE,  // the device is absent or lost, or its driver failed
-    MOTIF_ERROR_FILE,    // a file cannot be read or written, or is damaged
-    MOTIF_ERROR_INTERNAL // a fault in Motif itself
+    MOTIF_ERROR_COMPILE,    // the kernel's text is wrong, or asks for what the device cannot do
+    MOTIF_ERROR_TYPE,       // an argument is missing or of the wrong kind; nothing ran
+    MOTIF_ERROR_VALUE,      // an argument has the right kind and a wrong value; nothing ran
+    MOTIF_ERROR_INDEX,      // a kernel indexed out of bounds; no other memory was touched
+    MOTIF_ERROR_KERNEL,     // a kernel failed an assertion, or the `check` device found a fault
+    MOTIF_ERROR_MEMORY,     // host or device memory ran out
+    MOTIF_ERROR_DEVICE,     // the device is absent or lost, or its driver failed
+    MOTIF_ERROR_FILE,       // a file cannot be read or written, or is damaged
+    MOTIF_ERROR_INTERNAL,   // a fault in Motif itself
+    MOTIF_ERROR_INTERRUPTED // the caller stopped a launch part of the way through
 } motif_status;
 
 typedef struct motif_error {

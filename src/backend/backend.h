@@ -55,7 +55,8 @@ typedef enum {
 // Commands are never empty. What they point to need only last for the call.
 typedef struct {
     CommandKind kind;
-    bool barrier; // it touches what earlier commands on its queue touch, and one of them writes
+    // It conflicts with a command since the last barrier, and so follows all earlier commands.
+    bool barrier;
     union {
         struct {
             BackendProgram *program;
@@ -65,6 +66,9 @@ typedef struct {
             const void *uniforms;
             uint32_t groups[3];
             uint64_t work; // roughly how many instructions one group runs
+            // May be NULL. A host back end asks it on the submitting thread, after each 50 ms or so
+            // of a dispatch, and if it is true starts no more groups: MOTIF_ERROR_INTERRUPTED.
+            bool (*interrupted)(void);
         } dispatch;
         struct {
             Range from, to;
