@@ -1,0 +1,31 @@
+// What the CPU back end offers beyond the table in backend.h: instruction sets, the C compiler,
+// and programs whose code is already linked into the process.
+#pragma once
+
+#include "backend/backend.h"
+
+// --- isa.c
+
+// "portable", "avx2", "avx512" or "neon".
+const char *cpu_isa_name(CpuIsa isa);
+// Whether this processor and its operating system run such code.
+bool cpu_runs(CpuIsa isa);
+// The best that runs here, unless MOTIF_CPU_ISA names another that does.
+motif_status cpu_choose_isa(CpuIsa *isa);
+Target cpu_target(CpuIsa isa, uint32_t threads);
+
+// --- compiler.c
+
+// Builds host C into a shared object, with $CC or else `cc`. The status is MOTIF_ERROR_DEVICE if,
+// and only if, there is no compiler to run; `program_create` passes it on. The code states its own
+// instruction set, which need only belong to the compiler's architecture.
+motif_status cpu_compile(Arena *arena, const Artifact *artifact, Bytes *object);
+// Loads such an object. The handle is for dlclose().
+motif_status cpu_load(Arena *arena, const char *name, Bytes object, void **handle,
+                      CpuEntry **entry);
+
+// --- device.c
+
+// A program for cpu_backend that runs `entry`. The artifact's code is not used.
+motif_status cpu_program_linked(const Artifact *artifact, CpuEntry *entry,
+                                BackendProgram **program);
