@@ -69,5 +69,5 @@ void *list_grow(Arena *arena, const void *items, uint32_t count, uint32_t *capac
 
 // Loops with `item` pointing at each item of a list that the loop does not grow.
 #define EACH(item, list)                                                                           \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; \
-         item++)
+    for (__typeof__(&*(list).items) item = (list).items;                                           \
+         item && item < (list).items + (list).count; item++)

@@ -204,6 +204,8 @@ typedef struct {
     uint32_t schedule;       // which of the optimiser's candidates to apply; 0 is its own choice
     uint32_t schedule_count; // how many it had
     Text explanation;
+
+    struct BuilderState *spare; // a finished builder's memory, for the next one to use
 } IrUnit;
 
 // How work-items are laid out on the hardware. Until a function is `mapped`, its ids are those of
@@ -229,6 +231,8 @@ typedef struct {
 } IrRegion;
 
 IrUnit *ir_unit(Arena *arena, const char *name);
+// A copy in another arena, which can change without touching the original.
+IrUnit *ir_unit_copy(Arena *arena, const IrUnit *unit);
 uint32_t ir_add_site(IrUnit *unit, Site site);
 const char *ir_callee(const IrUnit *unit, const IrInst *call);
 
@@ -256,6 +260,11 @@ IrValue ir_counter_of(IrValue loop);
 IrValue ir_carry_of(const IrFunction *function, IrValue loop, uint32_t number);
 uint32_t ir_result_count(const IrFunction *function, IrValue producer);
 IrValue ir_result_of(const IrFunction *function, IrValue producer, uint32_t number);
+
+// Whether the value is a CONST, and if so its pattern. `bits` may be NULL.
+bool ir_constant_of(const IrFunction *function, IrValue value, uint64_t *bits);
+// The number of work-items in a group, once the local size is settled.
+uint32_t ir_group_items(const IrFunction *function);
 
 bool ir_has_op(const IrFunction *function, IrOp op);
 // Whether the instruction, or any within it, has one of these traits.

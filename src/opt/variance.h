@@ -30,3 +30,6 @@ typedef struct {
 // nothing more (shared memory and buffers, where a difference would be a race). Atomics, and the
 // results of scans and subgroup operations, vary with everything in the group.
 Variances variance_analyse(const IrFunction *function);
+// The same, were the whole group to run every instruction, with those marked `guarded` giving zero
+// in the work-items that should not have reached them.
+Variances variance_analyse_guarded(const IrFunction *function, const bool *guarded);

@@ -1,0 +1,76 @@
+#include "ir/assume.h"
+
+static int64_t sampled(IrUnit *unit, Formula f) {
+    while (unit->sampled.count <= f) {
+        const FormulaNode *node = &unit->formulas.nodes.items[unit->sampled.count];
+        PUSH(unit->arena, unit->sampled,
+             formula_evaluate_node(node, unit->sample, unit->sampled.items));
+    }
+    return unit->sampled.items[f];
+}
+
+int64_t ir_sample(IrUnit *unit, Formula value, int64_t otherwise) {
+    int64_t constant;
+    if (formula_is_constant(&unit->formulas, value, &constant))
+        return constant;
+    return unit->sample ? sampled(unit, value) : otherwise;
+}
+
+static bool includes(const FormulaTable *table, Formula all, Formula fact) {
+    // A conjunction is newer than its parts.
+    for (const FormulaNode *node; all > fact; all = node->b) {
+        node = &table->nodes.items[all];
+        if (node->op != FORMULA_AND)
+            return false;
+        if (includes(table, node->a, fact))
+            return true;
+    }
+    return all == fact;
+}
+
+static void conjoin(FormulaTable *table, Formula *all, Formula fact) {
+    FormulaNode node = table->nodes.items[fact];
+    if (includes(table, *all, fact))
+        return;
+    if (node.op == FORMULA_AND) {
+        conjoin(table, all, node.a);
+        conjoin(table, all, node.b);
+    } else {
+        *all = formula(table, FORMULA_AND, *all, fact);
+    }
+}
+
+void ir_require(IrUnit *unit, Formula fact) {
+    conjoin(&unit->formulas, &unit->condition, fact);
+}
+
+bool ir_could_assume(IrUnit *unit, Formula fact) {
+    if (unit->speculation == SPECULATE_NOTHING && !formula_is_constant(&unit->formulas, fact, NULL))
+        return false;
+    return ir_sample(unit, fact, true) != 0;
+}
+
+bool ir_prefer(IrUnit *unit, Formula fact, bool otherwise) {
+    bool holds = ir_sample(unit, fact, otherwise) != 0;
+    if (unit->sample && unit->speculation != SPECULATE_NOTHING)
+        conjoin(&unit->formulas, &unit->preference,
+                holds ? fact : formula(&unit->formulas, FORMULA_NOT, fact, 0));
+    return holds;
+}
+
+bool ir_assume(IrUnit *unit, Formula fact) {
+    if (!ir_could_assume(unit, fact)) {
+        ir_prefer(unit, fact, false);
+        return false;
+    }
+    ir_require(unit, fact);
+    return true;
+}
+
+void ir_explain(IrUnit *unit, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_with(&unit->explanation, format, arguments);
+    va_end(arguments);
+    text_put(&unit->explanation, "\n");
+}
