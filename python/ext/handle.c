@@ -1,0 +1,113 @@
+// Handle: the base of the package's classes that stand for an object of the library.
+#include "native.h"
+
+typedef struct {
+    PyObject base;
+    HandleKind kind;
+    void *pointer;
+    PyObject *owner;
+} Handle;
+
+static const char *const class_names[] = {"Device", "Queue",   "Event",        "Timer",
+                                          "Array",  "Program", "KernelHandle", "Graph"};
+
+static PyTypeObject *handle_type;
+
+static void release(HandleKind kind, void *pointer) {
+    PyThreadState *thread = PyEval_SaveThread(); // some releases wait for the device
+    switch (kind) {
+    case HANDLE_QUEUE: motif_queue_release(pointer); break;
+    case HANDLE_EVENT: motif_event_release(pointer); break;
+    case HANDLE_TIMER: motif_timer_release(pointer); break;
+    case HANDLE_ARRAY: motif_array_release(pointer); break;
+    case HANDLE_PROGRAM: motif_program_release(pointer); break;
+    case HANDLE_GRAPH: motif_graph_release(pointer); break;
+    case HANDLE_DEVICE:
+    case HANDLE_KERNEL: break;
+    }
+    PyEval_RestoreThread(thread);
+}
+
+PyObject *handle_new(HandleKind kind, void *pointer, PyObject *owner) {
+    PyObject *type = PyObject_GetAttrString(hooks, class_names[kind]);
+    Handle *handle = type ? (Handle *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
+    Py_XDECREF(type);
+    if (!handle) {
+        if (!owner)
+            release(kind, pointer);
+        return NULL;
+    }
+    handle->kind = kind;
+    handle->pointer = pointer;
+    handle->owner = Py_XNewRef(owner);
+    return &handle->base;
+}
+
+static void handle_dealloc(PyObject *self) {
+    Handle *handle = (Handle *)self;
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_GC_UnTrack(self);
+    if (!handle->owner)
+        release(handle->kind, handle->pointer);
+    Py_XDECREF(handle->owner);
+    PyObject_GC_Del(self);
+    Py_DECREF(type);
+}
+
+static int handle_traverse(PyObject *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE(self));
+    Py_VISIT(((Handle *)self)->owner);
+    return 0;
+}
+
+void *handle_pointer(PyObject *object, HandleKind kind) {
+    Handle *handle = (Handle *)object;
+    return PyObject_TypeCheck(object, handle_type) && handle->kind == kind ? handle->pointer : NULL;
+}
+
+static int convert(PyObject *object, HandleKind kind, void **pointer) {
+    *pointer = handle_pointer(object, kind);
+    if (!*pointer)
+        PyErr_Format(PyExc_TypeError, "expected a motif.%s, not %R", class_names[kind],
+                     (PyObject *)Py_TYPE(object));
+    return *pointer != NULL;
+}
+
+int as_queue(PyObject *object, void *queue) {
+    *(void **)queue = NULL;
+    return object == Py_None || convert(object, HANDLE_QUEUE, queue);
+}
+
+int as_event(PyObject *object, void *event) {
+    return convert(object, HANDLE_EVENT, event);
+}
+
+int as_timer(PyObject *object, void *timer) {
+    return convert(object, HANDLE_TIMER, timer);
+}
+
+int as_array(PyObject *object, void *array) {
+    return convert(object, HANDLE_ARRAY, array);
+}
+
+int as_program(PyObject *object, void *program) {
+    return convert(object, HANDLE_PROGRAM, program);
+}
+
+int as_kernel(PyObject *object, void *kernel) {
+    return convert(object, HANDLE_KERNEL, kernel);
+}
+
+int as_graph(PyObject *object, void *graph) {
+    return convert(object, HANDLE_GRAPH, graph);
+}
+
+bool handles_init(PyObject *module) {
+    PyType_Slot slots[] = {{Py_tp_dealloc, handle_dealloc}, {Py_tp_traverse, handle_traverse}, {0}};
+    PyType_Spec spec = {"motif._native.Handle", sizeof(Handle), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC |
+                            Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                        slots};
+    handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
+    return handle_type && PyModule_AddType(module, handle_type) == 0;
+}

@@ -1,0 +1,72 @@
+// What the files of motif._native share. The extension wraps the public C API function for
+// function, and leaves all but the launch path to the Python package, which it reaches through the
+// module motif._hooks. As in Python's own API, NULL or false means that an exception is set.
+#pragma once
+
+#include <Python.h>
+
+#include <motif/motif.h>
+
+extern PyObject *hooks; // set once, while the package is imported
+
+// Calls the library without the GIL, and turns a failure into an exception.
+#define CALL(status) (PyEval_SaveThread(), finish_call(status))
+bool finish_call(motif_status status);
+// Drops a reference to a Python object, from any thread.
+void release_reference(void *object);
+// The exception for the thread's latest failure, not raised.
+PyObject *last_error(void);
+PyObject *none_if(bool succeeded);
+// Takes both references, either of which may be NULL, and returns the list or NULL.
+PyObject *append(PyObject *list, PyObject *item);
+
+typedef enum {
+    HANDLE_DEVICE,
+    HANDLE_QUEUE,
+    HANDLE_EVENT,
+    HANDLE_TIMER,
+    HANDLE_ARRAY,
+    HANDLE_PROGRAM,
+    HANDLE_KERNEL,
+    HANDLE_GRAPH
+} HandleKind;
+
+// An instance of the package's class for `kind`. It releases `pointer`, unless `owner` is given to
+// stand for whatever the pointer belongs to.
+PyObject *handle_new(HandleKind kind, void *pointer, PyObject *owner);
+// NULL, with no exception, if the object is anything else.
+void *handle_pointer(PyObject *object, HandleKind kind);
+bool handles_init(PyObject *module);
+
+// Converters for PyArg_ParseTuple's "O&".
+int as_device(PyObject *object, void *device); // a Device, a name, or None for NULL
+int as_queue(PyObject *object, void *queue);   // None is NULL
+int as_event(PyObject *object, void *event);
+int as_timer(PyObject *object, void *timer);
+int as_array(PyObject *object, void *array);
+int as_program(PyObject *object, void *program);
+int as_kernel(PyObject *object, void *kernel);
+int as_graph(PyObject *object, void *graph);
+int as_view(PyObject *object, void *view); // a NumPy array or a Layout
+int as_options(PyObject *object, void *options);
+int as_name(PyObject *object, void *name);       // its strings belong to the object
+int as_strings(PyObject *object, void *strings); // likewise; the caller frees the list
+
+bool devices_init(void);
+PyObject *device_object(motif_device *device);
+
+bool numpy_init(void);
+// False, with no exception, for anything but a NumPy array whose items a kernel could use.
+bool numpy_view(PyObject *object, motif_view *view);
+// MOTIF_VOID for anything but a NumPy number of a type that kernels have.
+motif_scalar numpy_scalar(PyObject *object);
+PyObject *layout_object(const motif_view *view);
+
+bool launcher_init(PyObject *module);
+
+extern PyMethodDef device_functions[], queue_functions[], array_functions[], program_functions[],
+    kernel_functions[], graph_functions[];
+
+// Defines a function of the module, whose arguments are in the tuple `args`.
+#define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)
+#define ENTRY(name) {#name, name, METH_VARARGS, NULL}

@@ -1,0 +1,127 @@
+// Source text to programs, and programs to archives. A scope is a serial number, not an address,
+// since a graph may keep a program after Python has dropped its scopes.
+#include "native.h"
+
+int as_options(PyObject *object, void *result) {
+    motif_options *options = result;
+    uint32_t *size = options->local_size;
+    int math, optimize, checks;
+    if (!PyArg_ParseTuple(object, "(III)ipp", size, size + 1, size + 2, &math, &optimize, &checks))
+        return false;
+    options->math = (motif_math)math;
+    options->no_optimize = !optimize;
+    options->no_checks = !checks;
+    return true;
+}
+
+int as_name(PyObject *object, void *result) {
+    motif_name *name = result;
+    int kind;
+    unsigned long long scope;
+    if (!PyArg_ParseTuple(object, "iyyIK", &kind, &name->text, &name->file, &name->line, &scope))
+        return false;
+    name->kind = (motif_name_kind)kind;
+    name->scope = (void *)(uintptr_t)scope;
+    return true;
+}
+
+int as_strings(PyObject *object, void *result) {
+    Py_ssize_t count = PyTuple_Size(object);
+    if (count < 0)
+        return false;
+    const char **strings = PyMem_Calloc(count + 1, sizeof *strings);
+    if (!strings)
+        return PyErr_NoMemory() != NULL;
+    *(const char ***)result = strings;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!PyArg_Parse(PyTuple_GetItem(object, i), "y", &strings[i]))
+            return false;
+    return true;
+}
+
+// The scope keeps its answers, and so their strings. An exception, such as KeyboardInterrupt, stays
+// set until the call that is compiling returns.
+static motif_name resolve(void *scope, const char *text) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *answer = PyErr_Occurred()
+                           ? NULL
+                           : PyObject_CallMethod(hooks, "resolve", "Ks",
+                                                 (unsigned long long)(uintptr_t)scope, text);
+    motif_name name;
+    if (!answer || !as_name(answer, &name))
+        name = (motif_name){MOTIF_NAME_REFUSED, "Python raised an exception while reading it"};
+    Py_XDECREF(answer);
+    PyGILState_Release(state);
+    return name;
+}
+
+static PyObject *program_object(motif_program *program) {
+    return handle_new(HANDLE_PROGRAM, program, NULL);
+}
+
+FUNCTION(compile_definition) {
+    motif_source source = {.language = MOTIF_LANGUAGE_PYTHON, .resolve = resolve};
+    motif_name definition;
+    motif_program *program;
+    if (!PyArg_ParseTuple(args, "O&O&", as_name, &definition, as_options, &source.options))
+        return NULL;
+    source.text = definition.text;
+    source.file = definition.file;
+    source.line = definition.line;
+    source.scope = definition.scope;
+    return CALL(motif_compile(&source, &program)) ? program_object(program) : NULL;
+}
+
+// Without text, it loads the file.
+FUNCTION(compile_source) {
+    motif_source source = {0};
+    Py_ssize_t size;
+    int python;
+    motif_program *program;
+    bool compiled = PyArg_ParseTuple(args, "z#pyO&O&O&", &source.text, &size, &python, &source.file,
+                                     as_strings, &source.defines, as_strings, &source.include_dirs,
+                                     as_options, &source.options);
+    if (compiled) {
+        source.size = size;
+        source.language = python ? MOTIF_LANGUAGE_PYTHON : MOTIF_LANGUAGE_C;
+        compiled = CALL(source.text ? motif_compile(&source, &program)
+                                    : motif_load(source.file, &source, &program));
+    }
+    PyMem_Free((void *)source.defines);
+    PyMem_Free((void *)source.include_dirs);
+    return compiled ? program_object(program) : NULL;
+}
+
+FUNCTION(program_kernels) {
+    motif_program *program;
+    if (!PyArg_ParseTuple(args, "O&", as_program, &program))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    motif_kernel *kernel;
+    for (uint32_t i = 0; list && (kernel = motif_program_kernel_at(program, i)); i++)
+        list = append(list, handle_new(HANDLE_KERNEL, kernel, PyTuple_GetItem(args, 0)));
+    return list;
+}
+
+FUNCTION(archive_save) {
+    PyObject *handles;
+    const char *path, **targets = NULL;
+    motif_kernel **kernels = NULL;
+    bool saved =
+        PyArg_ParseTuple(args, "O!O&y", &PyTuple_Type, &handles, as_strings, &targets, &path);
+    uint32_t count = saved ? PyTuple_Size(handles) : 0;
+    if (saved && !(kernels = PyMem_Calloc(count, sizeof *kernels)))
+        saved = PyErr_NoMemory() != NULL;
+    for (uint32_t i = 0; saved && i < count; i++)
+        saved = as_kernel(PyTuple_GetItem(handles, i), &kernels[i]);
+    saved = saved && CALL(motif_archive_save(kernels, count, *targets ? targets : NULL, path));
+    PyMem_Free((void *)kernels);
+    PyMem_Free((void *)targets);
+    return none_if(saved);
+}
+
+PyMethodDef program_functions[] = {ENTRY(compile_definition),
+                                   ENTRY(compile_source),
+                                   ENTRY(program_kernels),
+                                   ENTRY(archive_save),
+                                   {NULL}};

@@ -1,0 +1,40 @@
+"""Motif compiles kernels written in Python or C, and runs them on the CPU or on any GPU.
+
+@motif.kernel
+def vecadd(a: Buffer, b: Buffer, out: Buffer, n: int):
+    i = motif.global_id(0)
+    if i < n:
+        out[i] = a[i] + b[i]
+
+vecadd(a, b, out, len(out))
+"""
+
+# ruff: noqa: F403
+
+from . import _builtins, _hooks, _native, _vectors
+from ._array import Array, array, empty, from_dlpack, full, zeros
+from ._builtins import *
+from ._device import Device, Limits, MemoryUsage, device, devices
+from ._errors import CompileError, DeviceError, KernelError
+from ._graph import Graph, record
+from ._kernel import Kernel, Trial, kernel
+from ._program import Program, compile, export, load
+from ._queue import Event, Queue, Timer
+from ._reflection import Parameter
+from ._types import Buffer, Const, bool, f16, f32, f64, i8, i16, i32, i64, struct, u8, u16, u32, u64
+from ._vectors import *
+
+# fmt: off
+__all__ = [
+    "Array", "array", "empty", "from_dlpack", "full", "zeros", "Device", "Limits",
+    "MemoryUsage", "device", "devices", "CompileError", "DeviceError", "KernelError", "Graph",
+    "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
+    "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
+    "i32", "i64", "struct", "u8", "u16", "u32", "u64",
+]
+# fmt: on
+__all__ += _builtins.__all__
+__all__ += _vectors.__all__
+
+__version__: str = _native.version
+_native.connect_hooks(_hooks)

@@ -1,0 +1,302 @@
+"""Arrays that stay on a device."""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _exchange, _native
+from ._device import Device, DeviceLike
+from ._types import as_dtype, f32, scalar_code, scalar_dtype, scalar_name
+
+HostArray = np.ndarray[Any, Any]
+Shape = int | Sequence[int]
+
+
+class Layout(NamedTuple):
+    """A motif_view."""
+
+    address: int
+    scalar: int
+    item_size: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None = None  # in bytes; None if the items are dense
+    read_only: bool = False
+
+
+class Array(_native.Handle):
+    """An array in a device's memory, from `motif.array`, `zeros`, `empty`, `full` or `from_dlpack`.
+
+    A launch on Arrays alone returns at once; reading one waits for the work that writes it.
+    Slices and transposes are views that share its memory.
+    """
+
+    __module__ = "motif"
+    _records: np.dtype[Any] | None = None  # the library knows only a record's size
+
+    @functools.cached_property
+    def _layout(self) -> Layout:
+        return Layout(*_native.array_layout(self))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return self._layout.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of its items."""
+        return scalar_dtype(self._layout.scalar) if self._records is None else self._records
+
+    @property
+    def device(self) -> Device:
+        """Where it is."""
+        return _native.array_device(self)
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of items."""
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        """The size of its items together."""
+        return self.size * self._layout.item_size
+
+    def _typed(self, derived: Array) -> Array:
+        derived._records = self._records
+        return derived
+
+    def numpy(self) -> HostArray:
+        """A copy in the host's memory. It waits, and raises a kernel's fault if there was one."""
+        host = np.empty(self.shape, self.dtype)
+        _native.array_read(self, host)
+        return host
+
+    def item(self) -> Any:
+        """Its only item, as a Python number."""
+        return self.numpy().item()
+
+    def map(self) -> HostArray:
+        """Its own memory as a NumPy array, after waiting. It must be pinned, or on the CPU."""
+        layout = self._layout
+        interface = {
+            "version": 3,
+            "data": (_native.array_map(self), layout.read_only),
+            "typestr": self.dtype.str,
+            "shape": layout.shape,
+            "strides": layout.strides,
+        }
+        if not self.size:
+            return np.empty(self.shape, self.dtype)
+        holder = SimpleNamespace(__array_interface__=interface, array=self)
+        return np.asarray(holder).view(self.dtype)
+
+    def to(self, device: Device | str) -> Array:
+        """Itself if it is on `device`, and otherwise a copy there."""
+        there = _native.device_get(device)
+        return self if there is self.device else self._typed(_native.array_clone(self, there))
+
+    def copy(self) -> Array:
+        """A dense copy on the same device."""
+        return self._typed(_native.array_clone(self, None))
+
+    def astype(self, dtype: Any) -> Array:
+        """A copy with items of another type, converted as a cast in a kernel would."""
+        return _native.array_convert(self, scalar_code(as_dtype(dtype)))
+
+    def reshape(self, *shape: Shape) -> Array:
+        """The items in another shape, in which one length may be -1: a view where that can be."""
+        lengths = _lengths(shape[0] if len(shape) == 1 else shape)
+        return self._typed(_native.array_reshape(self, Layout(0, 0, 0, lengths)))
+
+    def transpose(self, *axes: Shape) -> Array:
+        """A view with its axes in this order; by default, reversed."""
+        order = _lengths(axes[0] if len(axes) == 1 else axes or range(self.ndim)[::-1])
+        order = tuple(axis + self.ndim if axis < 0 else axis for axis in order)
+        if sorted(order) != list(range(self.ndim)):
+            raise ValueError(f"{order} is not an order of {self.ndim} axes")
+        return self._typed(_native.array_permute(self, *order))
+
+    @property
+    def T(self) -> Array:
+        """A view with its axes reversed."""
+        return self.transpose()
+
+    def fill(self, value: Any) -> None:
+        """Sets every item to `value`."""
+        _native.array_fill(self, np.array(value, self.dtype).reshape(()))
+
+    def __getitem__(self, key: Any) -> Array:
+        """A view, by integers, slices, `...` and `None`."""
+        view, axis = self, 0
+        for part in _expand(key, self.ndim):
+            if part is None:
+                view = view.reshape(*view.shape[:axis], 1, *view.shape[axis:])
+            elif isinstance(part, slice):
+                kept = range(view.shape[axis])[part]
+                start, step = kept.start if kept else 0, kept.step if len(kept) > 1 else 1
+                view = _native.array_slice(view, axis, start, len(kept), step)
+            else:
+                view = _native.array_index(view, axis, _position(part, view.shape[axis]))
+                continue
+            axis += 1
+        return self._typed(view)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        view = self[key]
+        if isinstance(value, Array):
+            _native.array_copy(
+                view, value if value.dtype == self.dtype else value.astype(self.dtype)
+            )
+        elif (host := np.asarray(value, self.dtype)).ndim:
+            _native.array_write(view, np.broadcast_to(host, view.shape))
+        else:
+            view.fill(host)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array with no axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[index] for index in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return bool(self.numpy())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
+        if copy is False and not self.device.host:
+            raise ValueError(f"NumPy cannot use memory on {self.device.id} without a copy")
+        host = self.map() if copy is False else self.numpy()
+        return np.asarray(host, dtype, copy=False if copy is False else None)
+
+    def __dlpack__(self, **request: Any) -> Any:
+        return self.map().__dlpack__(**request)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return array, (self.numpy(),)
+
+    def __copy__(self) -> Array:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Array:
+        return self.copy()
+
+    def __repr__(self) -> str:
+        kind = scalar_name(self.dtype) or self.dtype
+        return f"<motif.Array {kind}{list(self.shape)} on {self.device.id}>"
+
+
+def _lengths(shape: Any) -> tuple[int, ...]:
+    return tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+
+
+def _expand(key: Any, ndim: int) -> list[Any]:
+    """The parts of a key, with slices in the place of `...`."""
+    parts = list(key) if isinstance(key, tuple) else [key]
+    dots = [index for index, part in enumerate(parts) if part is ...]
+    spare = ndim - sum(part is not None and part is not ... for part in parts)
+    if spare < 0 or len(dots) > 1:
+        raise IndexError(f"too many indices for an array of {ndim} axes")
+    if dots:
+        parts[dots[0] : dots[0] + 1] = [slice(None)] * spare
+    return parts
+
+
+def _position(index: Any, length: int) -> int:
+    if isinstance(index, bool) or not isinstance(index, int | np.integer):
+        raise TypeError(f"an Array is indexed by integers and slices, not {type(index).__name__}")
+    if not -length <= index < length:
+        raise IndexError(f"index {index} is out of bounds for an axis of length {length}")
+    return int(index) % length
+
+
+def _with_dtype(made: Array, dtype: np.dtype[Any]) -> Array:
+    if dtype.names:
+        made._records = dtype
+    return made
+
+
+def empty(shape: Shape, dtype: Any = f32, device: DeviceLike = None, pinned: bool = False) -> Array:
+    """An Array whose items are not set. A pinned one is in host memory that kernels can reach.
+
+    A vector type adds its axis to the shape, as it does in NumPy.
+    """
+    kind = as_dtype(dtype)
+    layout = Layout(0, scalar_code(kind.base), kind.base.itemsize, _lengths(shape) + kind.shape)
+    return _with_dtype(_native.array_create(device, layout, pinned), kind.base)
+
+
+def zeros(shape: Shape, dtype: Any = f32, device: DeviceLike = None, pinned: bool = False) -> Array:
+    """An Array of zeros."""
+    made = empty(shape, dtype, device, pinned)
+    made.fill(np.zeros((), made.dtype))
+    return made
+
+
+def full(
+    shape: Shape, value: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool = False
+) -> Array:
+    """An Array of copies of `value`, whose type it has unless `dtype` is given."""
+    made = empty(shape, _host(value).dtype if dtype is None else dtype, device, pinned)
+    made[...] = value
+    return made
+
+
+def _host(data: Any, dtype: Any = None) -> HostArray:
+    """As in a kernel, Python's own numbers are 32 bits wide."""
+    if dtype is not None:
+        return np.asarray(data, as_dtype(dtype).base)
+    host, first = np.asarray(data), data
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if type(first) in (int, float, list, tuple, range) and host.dtype.kind in "if":
+        return np.asarray(data, as_dtype(int if host.dtype.kind == "i" else float))
+    return host
+
+
+def array(data: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool = False) -> Array:
+    """A copy of `data` on a device: by default that of `data`, or else the default one.
+
+    An array keeps its type unless `dtype` is given. Python's floats become f32, and its ints i32.
+    """
+    if isinstance(data, Array) and not pinned:
+        same = dtype is None or as_dtype(dtype) == data.dtype
+        if not same:
+            return data.astype(dtype).to(device or data.device)
+        return data._typed(_native.array_clone(data, device))
+    host = _host(data, dtype)
+    host = (
+        host.astype(host.dtype.newbyteorder("="), copy=False) if not host.dtype.isnative else host
+    )
+    scalar_code(host.dtype)
+    return _with_dtype(_native.array_create(device, host, pinned), host.dtype)
+
+
+def from_dlpack(source: Any) -> Array:
+    """An Array that shares the memory of another library's array, on `cpu` or `cuda`."""
+    if isinstance(source, Array):
+        return source
+    host = _exchange.argument(source)
+    return _with_dtype(_native.array_wrap("cpu", host, host), host.dtype)

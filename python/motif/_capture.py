@@ -1,0 +1,353 @@
+"""Tells the compiler what the names in a kernel are bound to, and notes where each was found.
+
+The compiler asks a scope for one name at a time (motif_resolver in motif/source.h). A number, a
+type or a library function is answered with an expression that spells it; a function or a struct
+with its text and a scope of its own. Every place that was read becomes a watch, which a launch
+compares with what is there now.
+"""
+
+from __future__ import annotations
+
+import builtins
+import enum
+import itertools
+import math
+import os
+import sys
+import weakref
+from types import CellType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _native, _source
+from ._types import Annotation, StructOrigin, Subscripted, scalar_name, type_name
+from ._vectors import Aggregate
+
+MISSING, EXPRESSION, DEFINITION, SCOPE, REFUSED = range(5)
+UNBOUND = object()
+LIBRARIES = ("motif", "math", "numpy", "builtins")
+CHANGEABLE = (list, dict, set, bytearray, np.ndarray, memoryview)
+
+
+class Name(NamedTuple):
+    """A motif_name."""
+
+    kind: int
+    text: str = ""
+    file: str = ""
+    line: int = 0
+    scope: Scope | None = None
+
+    def encoded(self) -> tuple[int, bytes, bytes, int, int]:
+        """As the extension takes it."""
+        text, file = self.text.encode(errors="replace"), os.fsencode(self.file)
+        return self.kind, text, file, self.line, self.scope.serial if self.scope else 0
+
+
+class Refused(Exception):
+    """A value that no kernel can use."""
+
+
+def read(holder: Any, name: str) -> Any:
+    """A dictionary's item or another object's attribute, as the launch path reads it."""
+    if type(holder) is dict:
+        return holder.get(name, UNBOUND)
+    try:
+        return getattr(holder, name, UNBOUND)
+    except ValueError:  # an empty cell
+        return UNBOUND
+
+
+class Capture:
+    """All that one compilation has learned from the running program."""
+
+    def __init__(self) -> None:
+        self.watches: list[tuple[Any, ...]] = []  # the extension reads this list
+        self._first_reads: dict[tuple[int, str], tuple[Any]] = {}
+        self._names: dict[Any, tuple[Any, Name]] = {}
+
+    def watch(self, holder: Any, name: str) -> Any:
+        """Reads a name once: later answers agree with the first, whatever has happened since."""
+        latest = (read(holder, name),)
+        first = self._first_reads.setdefault((id(holder), name), latest)
+        if first is latest:
+            self.watches.append(_watch(holder, sys.intern(name), first[0]))
+        return first[0]
+
+    def still_holds(self) -> bool:
+        """Whether each name that was bound anew means what it did, as `N = 1000` run twice does."""
+        for index, (holder, name, *bound) in enumerate(self.watches):
+            old, new = bound[0] if bound else UNBOUND, read(holder, name)
+            if new is not old:
+                if not _same_constant(old, new):
+                    return False
+                self.watches[index] = _watch(holder, name, new)
+        return True
+
+    def name_of(self, value: Any) -> Name:
+        """Describes a value. Those that mean the same get the same scope, which this keeps."""
+        if value is UNBOUND:
+            return Name(MISSING)
+        value = _function_in(value) or value
+        parts = PartsScope(self)
+        try:
+            text = parts.spell(value)
+            if text and not parts.parts:
+                return Name(EXPRESSION, text)
+            key = (text, *map(_identity, parts.parts.values())) if text else _identity(value)
+            if key not in self._names:
+                name = Name(EXPRESSION, text, scope=parts) if text else self._describe(value)
+                self._names.setdefault(key, (value, name))
+        except (Refused, _source.NoSource) as reason:
+            return Name(REFUSED, str(reason))
+        return self._names[key][1]
+
+    def _describe(self, value: Any) -> Name:
+        if isinstance(value, FunctionType):
+            self.watch(value, "__code__")  # IPython's autoreload replaces it
+            return Name(DEFINITION, *_source.function_source(value), FunctionScope(self, value))
+        if isinstance(value, type) and (origin := vars(value).get("__motif_struct__")):
+            return Name(DEFINITION, *_struct_source(value, origin), StructScope(self, value))
+        return self._describe_object(value)
+
+    def _describe_object(self, value: Any) -> Name:
+        if isinstance(value, CHANGEABLE) or hasattr(type(value), "__dlpack__"):
+            raise Refused(
+                f"a captured {type(value).__name__} could change unseen: "
+                "pass it as an argument, or make it a tuple"
+            )
+        if callable(value) and not isinstance(value, type):
+            raise Refused(f"{value!r} is not a plain Python function, so it cannot be compiled")
+        return Name(SCOPE, scope=ObjectScope(self, value))
+
+
+def _watch(holder: Any, name: str, value: Any) -> tuple[Any, ...]:
+    return (holder, name) if value is UNBOUND else (holder, name, value)
+
+
+def _identity(value: Any) -> Any:
+    """A lambda written in a call is a new object at each launch, but the same function."""
+    if not isinstance(value, FunctionType) or value.__annotations__ or defaults_of(value):
+        return id(value)
+    return id(value.__code__), id(value.__globals__), *map(id, value.__closure__ or ())
+
+
+def _same_constant(old: Any, new: Any) -> bool:
+    if type(old) is not type(new):
+        return False
+    if type(old) is tuple:
+        return len(old) == len(new) and all(map(_same_constant, old, new))
+    try:
+        return old is new or (_literal(old) is not None and _literal(old) == _literal(new))
+    except Refused:
+        return False
+
+
+def _function_in(value: Any) -> FunctionType | None:
+    """A plain function, or the one behind a kernel, which other kernels may call."""
+    if isinstance(value, _native.Launcher):
+        value = getattr(value, "__wrapped__", None)
+    return value if isinstance(value, FunctionType) else None
+
+
+def _struct_source(cls: type, origin: StructOrigin) -> _source.Source:
+    try:
+        return _source.class_source(cls.__name__, origin.code, origin.line)
+    except _source.NoSource:  # the fields are all that a struct without methods needs
+        fields = "".join(f"    {name}: {type_name(kind)}\n" for name, kind in origin.fields.items())
+        return _source.Source(f"class {cls.__name__}:\n{fields}", origin.code.co_filename, 1)
+
+
+def _library_name(value: Any) -> str | None:
+    """`math.sin` and the like, for what the compiler knows by name."""
+    import motif
+
+    name = getattr(value, "__name__", None)
+    if not isinstance(name, str):
+        return None
+    if isinstance(value, ModuleType):
+        return name if name in LIBRARIES else None
+    if isinstance(value, type) and issubclass(value, np.generic) and value in np.ScalarType:
+        if scalar := scalar_name(np.dtype(value)):
+            return f"motif.{scalar}"
+    for library in (builtins, motif, math, np):
+        if vars(library).get(name) is value:
+            return f"{library.__name__}.{name}"
+    return None
+
+
+def _float_literal(value: float) -> str:
+    if math.isfinite(value):
+        return float.__repr__(value)
+    return ("-" if math.copysign(1, value) < 0 else "") + f"math.{abs(value)}"
+
+
+def _literal(value: Any) -> str | None:
+    """Spells a number, a vector or a string exactly. NumPy's numbers keep their types."""
+    if isinstance(value, np.number | np.bool_):
+        if not (scalar := scalar_name(value.dtype)):
+            raise Refused(f"kernels have no type for {value.dtype}")
+        return f"motif.{scalar}({_literal(value.item())})"
+    if isinstance(value, Aggregate):
+        elements = np.ravel(value).tolist()
+        return f"motif.{type(value).__name__}({', '.join(str(_literal(x)) for x in elements)})"
+    if value is None or isinstance(value, bool):
+        return repr(value)
+    if isinstance(value, int):
+        if value.bit_length() > 1024:
+            raise Refused("this integer is too large for any type")
+        return int.__repr__(value)
+    if isinstance(value, float):
+        return _float_literal(value)
+    return str.__repr__(value) if isinstance(value, str) else None
+
+
+class Scope:
+    """Where the compiler looks names up. It knows a scope by its serial number."""
+
+    living: weakref.WeakValueDictionary[int, Scope] = weakref.WeakValueDictionary()
+    _serials = itertools.count(1)
+
+    def __init__(self) -> None:
+        self.serial = next(Scope._serials)
+        self.answers: dict[str, Any] = {}  # kept for the sake of their strings
+        Scope.living[self.serial] = self
+
+    def resolve(self, name: str) -> Name:
+        """What `name` is bound to here."""
+        raise NotImplementedError
+
+
+class LiveScope(Scope):
+    """A part of the running program."""
+
+    def __init__(self, capture: Capture) -> None:
+        super().__init__()
+        self.capture = capture
+
+    def resolve(self, name: str) -> Name:
+        try:
+            return self.capture.name_of(self.look_up(name))
+        except Exception as error:
+            return Name(REFUSED, f"reading {name!r} raised {type(error).__name__}: {error}")
+
+    def look_up(self, name: str) -> Any:
+        raise NotImplementedError
+
+    def look_up_global(self, namespace: dict[str, Any], name: str) -> Any:
+        value = self.capture.watch(namespace, name)
+        return vars(builtins).get(name, UNBOUND) if value is UNBOUND else value
+
+
+class PartsScope(LiveScope):
+    """The functions and structs inside an expression, under names made up for them."""
+
+    def __init__(self, capture: Capture) -> None:
+        super().__init__(capture)
+        self.parts: dict[str, Any] = {}
+
+    def look_up(self, name: str) -> Any:
+        return self.parts.get(name, UNBOUND)
+
+    def spell(self, value: Any) -> str | None:
+        if (text := _literal(value)) is not None:
+            return text
+        if isinstance(value, enum.Enum):
+            return self._part(value.value)
+        if type(value) is tuple:
+            return f"({''.join(f'{self._part(each)}, ' for each in value)})"
+        if isinstance(value, Subscripted):
+            return f"motif.{value.name}[{', '.join(map(self._part, value.arguments))}]"
+        if isinstance(value, np.dtype):
+            return self._part((value.metadata or {}).get("struct", value.type))
+        if origin := vars(type(value)).get("__motif_struct__"):
+            fields = (self._part(getattr(value, name)) for name in origin.fields)
+            return f"{self._part(type(value))}({', '.join(fields)})"
+        if isinstance(value, type) and issubclass(value, Annotation):
+            return f"motif.{value.__name__}"
+        return _library_name(value)
+
+    def _part(self, value: Any) -> str:
+        if (text := self.spell(value)) is not None:
+            return text
+        value = _function_in(value) or value
+        label = str(getattr(value, "__name__", ""))
+        name = f"{label if label.isidentifier() else 'part'}_{len(self.parts)}"
+        self.parts[name] = value
+        return name
+
+
+class FunctionScope(LiveScope):
+    """A function's annotations ("x:"), defaults ("x="), closure and globals."""
+
+    def __init__(self, capture: Capture, function: FunctionType) -> None:
+        super().__init__(capture)
+        self.function = function
+        closure = function.__closure__ or ()
+        self.cells: dict[str, CellType] = dict(
+            zip(function.__code__.co_freevars, closure, strict=True)
+        )
+
+    def look_up(self, name: str) -> Any:
+        if name.endswith(":"):
+            return self._annotation(name[:-1])
+        if name.endswith("="):
+            return defaults_of(self.function).get(name[:-1], UNBOUND)
+        if name in self.cells:
+            return self.capture.watch(self.cells[name], "cell_contents")
+        return self.look_up_global(self.function.__globals__, name)
+
+    def _annotation(self, name: str) -> Any:
+        known = getattr(self.function, "__motif_annotations__", self.function.__annotations__)
+        annotation = known.get(name, UNBOUND)
+        return UNBOUND if isinstance(annotation, str) else annotation  # the text says the same
+
+
+def defaults_of(function: FunctionType) -> dict[str, Any]:
+    code, values = function.__code__, function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(values) : code.co_argcount]
+    return dict(zip(names, values, strict=True)) | (function.__kwdefaults__ or {})
+
+
+def settle_annotations(function: FunctionType, frame_locals: dict[str, Any]) -> None:
+    """Evaluates postponed annotations now, while the enclosing function's names still exist."""
+    settled = dict(function.__annotations__)
+    for name, annotation in settled.items():
+        if isinstance(annotation, str):
+            try:
+                settled[name] = eval(annotation, function.__globals__, frame_locals)
+            except Exception:
+                continue  # the compiler reads it later, and reports it with its place
+    function.__dict__["__motif_annotations__"] = settled
+
+
+class StructScope(LiveScope):
+    """A struct's fields' types and defaults, and the globals of its methods."""
+
+    def __init__(self, capture: Capture, cls: type) -> None:
+        super().__init__(capture)
+        self.cls = cls
+        self.origin: StructOrigin = vars(cls)["__motif_struct__"]
+
+    def look_up(self, name: str) -> Any:
+        if name.endswith(":"):
+            return self.origin.fields.get(name[:-1], UNBOUND)
+        if name.endswith("="):
+            is_field = name[:-1] in self.origin.fields
+            return vars(self.cls).get(name[:-1], UNBOUND) if is_field else UNBOUND
+        if name == self.cls.__name__:
+            return self.cls
+        return self.look_up_global(self.origin.globals, name)
+
+
+class ObjectScope(LiveScope):
+    """The attributes of a module, a class or a settings object."""
+
+    def __init__(self, capture: Capture, holder: Any) -> None:
+        super().__init__(capture)
+        self.holder = holder
+
+    def look_up(self, name: str) -> Any:
+        plain = isinstance(self.holder, ModuleType) and name in vars(self.holder)
+        return self.capture.watch(vars(self.holder) if plain else self.holder, name)

@@ -1,0 +1,69 @@
+"""Graphs: work that is recorded once and replayed."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from . import _native, _queue
+from ._arguments import convert
+from ._array import Array
+from ._capture import Capture
+from ._device import DeviceLike
+from ._reflection import describe
+
+
+class Graph(_native.Handle):
+    """Launches and copies on Arrays, from `with motif.record(device) as graph:`.
+
+    Nothing in the block runs until `run`, except that Arrays are created at once.
+    """
+
+    __module__ = "motif"
+
+    def __enter__(self) -> Self:
+        _queue.enter(_native.graph_queue(self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _queue.leave()
+
+    def run(self, times: int = 1) -> None:
+        """Queues the recorded work this many times, and returns without waiting."""
+        if not 0 <= times < 2**32:
+            raise ValueError(f"a graph cannot be run {times} times")
+        _native.graph_run(self, times)
+
+    def set(self, launch: int | None = None, /, **arguments: Any) -> None:
+        """Replaces arguments by name: in the launch of this number, or in each that has the name.
+
+        Runs that are already queued are not affected.
+        """
+        if launch is not None and not 0 <= launch < 2**31:
+            raise IndexError(f"the graph has no launch {launch}")
+        for name, value in arguments.items():
+            plain = (
+                value if type(value) in (int, float, bool) else self._convert(launch, name, value)
+            )
+            _native.graph_set(self, -1 if launch is None else launch, name, plain)
+
+    def _convert(self, launch: int | None, name: str, value: Any) -> Any:
+        handles = _native.graph_kernels(self)
+        for handle in handles if launch is None else handles[launch : launch + 1]:
+            compiled = describe(handle, Capture())
+            for index, parameter in enumerate(compiled.parameters):
+                if parameter.name == name:
+                    return convert(compiled, index, value)[0]
+        return value
+
+    def replace(self, old: Array, new: Array) -> None:
+        """Replaces an Array, and every view within it, by another of the same type and layout."""
+        _native.graph_replace(self, old, new)
+
+    def __repr__(self) -> str:
+        launches, device = _native.graph_kernels(self), _native.graph_queue(self).device
+        return f"<motif.Graph of {len(launches)} launches on {device.id}>"
+
+
+def record(device: DeviceLike = None) -> Graph:
+    """A graph that records the launches and copies of a `with` block, to `run` them at less cost."""
+    return _native.graph_create(device)

@@ -1,0 +1,39 @@
+"""What the extension calls, and the classes that it makes instances of."""
+
+import sys
+import warnings
+from typing import Any
+
+from ._arguments import convert
+from ._array import Array
+from ._capture import MISSING, Name, Scope
+from ._device import Device
+from ._errors import error
+from ._graph import Graph
+from ._program import Program
+from ._queue import Event, Queue, Timer
+from ._reflection import KernelHandle
+
+__all__ = ["Array", "Device", "Event", "Graph", "KernelHandle", "Program", "Queue", "Timer"]
+__all__ += ["convert", "error", "output", "resolve"]
+
+_MISSING = Name(MISSING).encoded()
+
+
+def resolve(serial: int, name: str) -> Any:
+    """A motif_resolver."""
+    scope = Scope.living.get(serial)
+    if scope is None:
+        return _MISSING
+    if name not in scope.answers:
+        scope.answers.setdefault(name, scope.resolve(name).encoded())
+    return scope.answers[name]
+
+
+def output(is_warning: bool, encoded: bytes) -> None:
+    """A motif_output."""
+    text = encoded.decode(errors="replace")
+    if is_warning:
+        warnings.warn(text.strip(), RuntimeWarning, stacklevel=2)
+    elif sys.stdout is not None:
+        sys.stdout.write(text)

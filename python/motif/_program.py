@@ -1,0 +1,140 @@
+"""Programs: the kernels of a text, a file or an archive."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple, Unpack
+
+from . import _native
+from ._capture import Capture
+from ._kernel import Kernel
+from ._reflection import Compiled, KernelHandle, Options, describe, encode_options
+
+Path = str | os.PathLike[str]
+
+
+class Program(_native.Handle):
+    """Kernels that were compiled together: `program.name`, `program["name"]` or `.kernels`."""
+
+    __module__ = "motif"
+    _recipe: tuple[Any, ...]
+
+    @functools.cached_property
+    def _handles(self) -> dict[str, KernelHandle]:
+        return {_native.kernel_describe(each)[0]: each for each in _native.program_kernels(self)}
+
+    @functools.cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """Its kernels by name, in the order of the source."""
+        return {name: Kernel(_Member(self, name), {}) for name in self._handles}
+
+    def _absent(self, name: str) -> str:
+        return f"the program has no kernel {name!r}; it has {', '.join(self._handles) or 'none'}"
+
+    def __getitem__(self, name: str) -> Kernel:
+        if name not in self.kernels:
+            raise KeyError(self._absent(name))
+        return self.kernels[name]
+
+    def __getattr__(self, name: str) -> Kernel:
+        if name not in self.kernels:
+            raise AttributeError(self._absent(name))
+        vars(self)[name] = self.kernels[name]
+        return self.kernels[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.kernels)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.kernels]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _build, self._recipe
+
+    def __repr__(self) -> str:
+        return f"<motif.Program of {', '.join(self._handles) or 'no kernels'}>"
+
+
+class _Member(NamedTuple):
+    """The origin of a program's kernel."""
+
+    program: Program
+    name: str
+
+    def build(self, options: Options) -> Compiled:
+        compiled = describe(self.program._handles[self.name], Capture())
+        if not options:
+            return compiled
+        encoded = encode_options(compiled.options | options)
+        return describe(_native.kernel_with_options(compiled.handle, encoded), Capture())
+
+
+def _build(*recipe: Any) -> Program:
+    program: Program = _native.compile_source(*recipe)
+    program._recipe = recipe
+    return program
+
+
+def _settings(
+    defines: Mapping[str, object] | None, include_dirs: Iterable[Path], options: Options
+) -> tuple[Any, ...]:
+    if isinstance(include_dirs, str | os.PathLike):
+        raise TypeError("include_dirs must be a list of folders")
+    macros = tuple(
+        (
+            name if value is None else f"{name}={int(value) if type(value) is bool else value}"
+        ).encode()
+        for name, value in (defines or {}).items()
+    )
+    folders = tuple(os.fsencode(os.path.abspath(folder)) for folder in include_dirs)
+    return macros, folders, encode_options(options)
+
+
+def compile(
+    text: str,
+    language: Literal["python", "c"] = "python",
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[Path] = (),
+    **options: Unpack[Options],
+) -> Program:
+    """Compiles the kernels of a text in Python, which is never executed, or in OpenCL C.
+
+    The options are those of `motif.kernel`; a kernel's own override them.
+    """
+    if language not in ("python", "c"):
+        raise ValueError(f"language must be 'python' or 'c', not {language!r}")
+    if not isinstance(text, str):
+        raise TypeError(f"motif.compile takes text, not {type(text).__name__}; see motif.load")
+    return _build(text, language == "python", b"<text>", *_settings(defines, include_dirs, options))
+
+
+def load(
+    path: Path,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Iterable[Path] = (),
+    **options: Unpack[Options],
+) -> Program:
+    """Compiles the kernels of a file, or opens an archive, as the file's suffix says."""
+    file = os.fsencode(os.path.abspath(path))
+    return _build(None, False, file, *_settings(defines, include_dirs, options))
+
+
+def export(
+    kernels: Kernel | Program | Iterable[Kernel],
+    path: Path,
+    format: Literal["archive"] = "archive",
+    targets: Iterable[str] = (),
+) -> None:
+    """Compiles kernels ahead of time, replacing `path` only on success.
+
+    `targets` has any of "spirv", "ptx", "opencl", "metal", "cpu" and "check"; by default, all.
+    """
+    if format != "archive":
+        raise ValueError(f"format must be 'archive', not {format!r}")
+    if isinstance(kernels, Program):
+        kernels = kernels.kernels.values()
+    compiled = [each._current() for each in ([kernels] if isinstance(kernels, Kernel) else kernels)]
+    handles = tuple(each.handle for each in compiled)
+    _native.archive_save(handles, tuple(map(str.encode, targets)), os.fsencode(path))

@@ -1,0 +1,156 @@
+"""Finds the text of a function, a lambda or a struct: in a file, a notebook cell or a prompt."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+_IMPORTED_AT = time.time() - 2  # some file systems round times down to an even second
+_versions: dict[str, list[list[str]]] = {}  # each text that a file has been seen to have
+
+
+class NoSource(Exception):
+    """The text is not to be had; the message says why."""
+
+
+class Source(NamedTuple):
+    text: str
+    file: str
+    line: int
+
+
+def function_source(function: FunctionType) -> Source:
+    """The `def` or `lambda` that `function` was compiled from, without its decorators."""
+    code = function.__code__
+    lines = _lines_of(function, code)
+    if code.co_name == "<lambda>":
+        return _lambda_source(code, lines)
+    return _block(lines, code.co_filename, code.co_firstlineno, "def", code.co_name)
+
+
+def remember(function: FunctionType) -> None:
+    """Notes the text of a function's file now, in case it is edited before the text is needed."""
+    with contextlib.suppress(NoSource):
+        _lines_of(function, function.__code__)
+
+
+def class_source(name: str, code: CodeType, line: int) -> Source:
+    """The class statement whose decorator `code` ran at `line`."""
+    return _block(_lines_of(code, code), code.co_filename, line, "class", name)
+
+
+def _lines_of(owner: Any, code: CodeType) -> list[str]:
+    """The lines that `code` was compiled from, even if the file has been edited since."""
+    import inspect
+
+    file = code.co_filename
+    try:
+        lines = inspect.findsource(owner)[0]
+    except OSError:
+        lines = []
+    if not os.path.isfile(file):
+        return lines or _versions.get(file, [[]])[0]
+    versions = _versions.setdefault(file, [])
+    if lines not in versions:
+        versions.insert(0, lines)
+    if os.path.getmtime(file) < _IMPORTED_AT:
+        return lines
+    for version in versions:
+        if _compiles_to(version, code):
+            return version
+    raise NoSource(f"{file} has changed since Python read it: reload the module")
+
+
+_compiled: dict[str, tuple[list[str], frozenset[CodeType]]] = {}
+
+
+def _compiles_to(lines: list[str], code: CodeType) -> bool:
+    if any(name[0] == "@" for name in (*code.co_names, *code.co_varnames)):
+        return True  # pytest rewrote its assertions, so there is nothing to compare
+    file = code.co_filename
+    if file not in _compiled or _compiled[file][0] is not lines:
+        _compiled[file] = lines, frozenset(_code_objects_of(lines, file))
+    return code in _compiled[file][1] or _ran_in_pieces(code, _compiled[file][1])
+
+
+def _ran_in_pieces(code: CodeType, candidates: frozenset[CodeType]) -> bool:
+    """A file that is run cell by cell gets other bytecode, for the same places and names."""
+
+    def outline(code: CodeType) -> tuple[Any, ...]:
+        constants = [repr(c) for c in code.co_consts if not isinstance(c, CodeType)]
+        operators = [(op, arg) for op, arg in _instructions(code) if op.endswith("_OP")]
+        return set(code.co_positions()), code.co_names, code.co_varnames, constants, operators
+
+    same_place = [other for other in candidates if other.co_firstlineno == code.co_firstlineno]
+    return any(outline(other) == outline(code) for other in same_place)
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[str, int | None]]:
+    import dis
+
+    return ((each.opname, each.arg) for each in dis.get_instructions(code))
+
+
+def _code_objects_of(lines: list[str], file: str) -> Iterator[CodeType]:
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            pending = [compile("".join(lines), file, "exec", dont_inherit=True)]
+    except (SyntaxError, ValueError):
+        return
+    while pending:
+        yield (code := pending.pop())
+        pending += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
+
+
+def _missing(name: str) -> NoSource:
+    return NoSource(
+        f"Python keeps no source for {name} (as after exec, python -c or the prompt before 3.13): "
+        "put it in a file, or pass its text to motif.compile"
+    )
+
+
+def _block(lines: list[str], file: str, first: int, keyword: str, name: str) -> Source:
+    import inspect
+    import unicodedata
+
+    head = re.compile(rf"\s*(?:async\s+)?{keyword}\s+([^\s(:\[]+)")
+    for index in range(max(first - 1, 0), len(lines)):
+        if (found := head.match(lines[index])) and unicodedata.normalize("NFKC", found[1]) == name:
+            return Source("".join(inspect.getblock(lines[index:])), file, index + 1)
+    raise _missing(repr(name))
+
+
+def _lambda_source(code: CodeType, lines: list[str]) -> Source:
+    """Of the lambdas on the line, finds the innermost whose body holds all that `code` does."""
+    import ast
+
+    text = "".join(lines)
+    try:
+        tree = ast.parse(text)
+    except SyntaxError:
+        raise _missing("this lambda") from None
+    spans = [
+        ((line, column), (end_line, end_column))
+        for line, end_line, column, end_column in code.co_positions()
+        if column is not None and (column or end_column)
+    ]
+
+    def holds(node: Any) -> bool:
+        start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+        return all(start <= first and last <= end for first, last in spans)
+
+    lambdas = [node for node in ast.walk(tree) if isinstance(node, ast.Lambda)]
+    found = [node for node in lambdas if node.lineno == code.co_firstlineno and holds(node.body)]
+    if not found or (len(found) > 1 and not spans):
+        raise _missing("this lambda")
+    node = found[-1]  # the walk is breadth first
+    one_line = node.lineno == node.end_lineno
+    written = ast.get_source_segment(text, node) if one_line else ast.unparse(node)
+    return Source(" " * node.col_offset + f"{written}\n", code.co_filename, node.lineno)
