@@ -1,0 +1,63 @@
+// What the parts of the SPIR-V emitter share. emit.c has the entry point and control flow,
+// values.c the arithmetic, items.c ids and subgroups, and memory.c variables and accesses.
+#pragma once
+
+#include "emit/emit.h"
+#include "emit/spirv/module.h"
+
+// A variable through which a memory is read as elements of one type.
+typedef struct {
+    uint32_t memory;
+    IrType element;
+    SpvId variable;
+} SpirvView;
+
+typedef struct {
+    SpirvModule *m;
+    const IrFunction *function;
+    const Interface *interface;
+    SpvId *ids;  // of each value
+    SpvId block; // the label of the block being written
+    SpvId glsl;  // the GLSL.std.450 instructions
+    SpvId uniforms;
+    LIST(SpirvView) views;
+    LIST(SpvId) inputs;
+    Map builtins;
+    bool flat_groups; // a group is declared as one row, from which its local ids are derived
+} SpirvEmitter;
+
+static inline SpvId spirv_operand(const SpirvEmitter *e, const IrInst *inst, uint32_t number) {
+    return e->ids[inst->args[number]];
+}
+
+static inline IrType spirv_operand_type(const SpirvEmitter *e, const IrInst *inst,
+                                        uint32_t number) {
+    return e->function->insts[inst->args[number]].type;
+}
+
+static inline SpvId spirv_op(SpirvEmitter *e, SpvOp op, IrType type, Words operands) {
+    return spirv_define(e->m, SECTION_CODE, op, spirv_type(e->m, type), operands);
+}
+
+static inline void spirv_do(SpirvEmitter *e, SpvOp op, Words operands) {
+    spirv_put(e->m, SECTION_CODE, op, operands);
+}
+
+static inline void spirv_label(SpirvEmitter *e, SpvId label) {
+    spirv_do(e, SpvOpLabel, WORDS(label));
+    e->block = label;
+}
+
+SpvId spirv_bitcast(SpirvEmitter *e, IrType to, IrType from, SpvId value);
+// Between integer types, extending by the sign of `from`.
+SpvId spirv_resize(SpirvEmitter *e, IrType to, IrType from, SpvId value);
+SpvId spirv_pure(SpirvEmitter *e, const IrInst *inst);
+
+bool spirv_uses_subgroups(const IrFunction *function);
+SpvId spirv_item_id(SpirvEmitter *e, const IrInst *inst);
+SpvId spirv_subgroup_op(SpirvEmitter *e, const IrInst *inst);
+void spirv_barrier(SpirvEmitter *e, const IrInst *inst);
+
+void spirv_declare_interface(SpirvEmitter *e);
+SpvId spirv_fact(SpirvEmitter *e, IrValue fact);
+SpvId spirv_access(SpirvEmitter *e, const IrInst *inst);
