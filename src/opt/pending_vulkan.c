@@ -1,5 +1,0 @@
-#include "opt/passes.h"
-
-IrFunction *lower_memory(IrFunction *function) {
-    return function;
-}
