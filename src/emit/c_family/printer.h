@@ -49,12 +49,25 @@ enum {
     T_VECTORS_ONLY = T_SCALARS_ONLY << 1
 };
 
+// Sets of IrCombines.
+enum {
+    C_ADD = 1 << COMBINE_ADD,
+    C_MIN_MAX = 1 << COMBINE_MIN | 1 << COMBINE_MAX,
+    C_BITWISE = 1 << COMBINE_AND | 1 << COMBINE_OR | 1 << COMBINE_XOR,
+    C_EXCHANGE = 1 << COMBINE_EXCHANGE,
+    C_COMPARE_EXCHANGE = 1 << COMBINE_COMPARE_EXCHANGE,
+    C_LOAD = 1 << COMBINE_LOAD,
+    C_STORE = 1 << COMBINE_STORE,
+    C_FETCH = C_ADD | C_MIN_MAX | C_BITWISE
+};
+
 // A pattern is an expression, with a space on each side of every binary operator, in which
 //   $0 to $9   are the operands, parenthesised as needed; one that recurs is put in a variable
 //   $*         is all of them, with commas between
 //   $T, $U     are the result's type, and the unsigned type of its width
 //   $t, $f     are short names, such as f32 or i32x8, of the result's and of operand 0's type
 //   $i, $x     are `imm` as a number, and as the letter x, y, z or w
+//   $c         is the dialect's word for the IrCombine `imm`
 //   $A         is the qualifier of an atomic's memory, whose operands are (place, value, expected)
 typedef struct {
     IrOp op;
@@ -72,6 +85,15 @@ typedef struct {
     const char *views[MOTIF_SCALAR_COUNT]; // with no pointers: its names as other scalars' arrays
 } Array;
 
+// Where a value's text goes.
+typedef struct {
+    bool inlined;      // it may be written where it is used
+    bool owns;         // it is in a variable that no other value is in
+    IrValue loop;      // the innermost that it stands in
+    IrValue statement; // the instruction that its text is printed with
+    IrValue last_read; // the last statement that reads it
+} Usage;
+
 typedef struct Printer Printer;
 
 typedef struct {
@@ -88,9 +110,10 @@ typedef struct {
     const char *vectors[MOTIF_SCALAR_COUNT];  // which the number of lanes follows
     const char *suffixes[MOTIF_SCALAR_COUNT]; // of literals
     const char *qualifiers[SPACE_COUNT];      // of pointers, with a space after; NULL for none
-    const char *uniform_prefix;               // such as "params."
-    const char *unroll, *no_unroll;           // lines that may stand before a loop
-    const char *functions;                    // " sin cos ": the maths that it has under our names
+    const char *combines[COMBINE_COUNT];
+    const char *uniform_prefix;     // such as "params."
+    const char *unroll, *no_unroll; // lines that may stand before a loop
+    const char *functions;          // the maths that it has: "sin atan2=atan"
     uint32_t function_types;
 
     bool wraps;         // signed overflow wraps, so needs no detour through unsigned
@@ -122,13 +145,28 @@ struct Printer {
     const char **binding_names; // for each binding
     const char **uniform_names; // for each uniform, without the prefix
     const char *uniform_prefix;
-    Expr *values;  // for each instruction that has been printed
-    bool *inlined; // for each instruction, whether it may be written where it is used
+    Expr *values; // for each instruction that has been printed
+    Usage *usage; // for each instruction
     Map names, declared;
+    LIST(const char *) scope; // the names that are taken, oldest first
     uint32_t name_count;
 };
 
+// What several dialects have in common.
+#define OPENCL_TYPE_NAMES                                                                          \
+    {"void", "bool", "char",  "uchar", "short", "ushort", "int",                                   \
+     "uint", "long", "ulong", "half",  "float", "double"}
+#define C99_FUNCTIONS                                                                              \
+    "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 log log2 log10 "   \
+    "pow copysign fmod rsqrt"
+
 extern const Dialect glsl_dialect, cuda_dialect, opencl_dialect, metal_dialect, host_dialect;
+
+// --- usage.c
+
+Usage *find_usage(const Printer *printer);
+// Whether float variables must be marked `precise`.
+bool wants_precise(const Printer *printer, IrType type);
 
 // --- statements.c
 
@@ -136,7 +174,10 @@ void print_line(Printer *printer, const char *format, ...) PRINTF_LIKE(2, 3);
 // The line and " {", and the matching "}".
 void print_open(Printer *printer, const char *format, ...) PRINTF_LIKE(2, 3);
 void print_close(Printer *printer);
+// Leaves one empty line at the end of the text, unless it is empty.
+void end_paragraph(Text *text);
 void print_body(Printer *printer);
+void print_assignment(Printer *printer, Expr place, Expr value);
 // Adds a line to the declarations, unless it is there already.
 void declare_once(Printer *printer, const char *line);
 // Puts an expression in a new variable, unless it is an atom.
@@ -147,10 +188,17 @@ Expr hold(Printer *printer, Expr expr);
 // A name like `wish` (any UTF-8, or NULL) that is nothing else's. In code that is not as written
 // it ends with a number, so a dialect's own names are safe if they do not.
 const char *claim_name(Printer *printer, const char *wish);
+// Frees the names claimed since `scope` had `count`.
+void release_names(Printer *printer, uint32_t count);
 void name_interface(Printer *printer);
+// The length of the identifier or number that starts here.
+size_t word_length(const char *text);
+// Where `word` stands in `text` other than as a member's name, or NULL.
+const char *find_word(const char *text, const char *word);
 
 // --- patterns.c
 
+Precedence precedence_of(const char *text);
 Expr atom(const char *text, IrType type);
 Expr spell(Printer *printer, const char *pattern, IrType type, const Expr *operands,
            uint32_t count);
@@ -170,11 +218,17 @@ Expr apply(Printer *printer, const IrInst *inst, const Expr *operands);
 Expr apply_unary(Printer *printer, IrOp op, IrType type, Expr a);
 // NULL if the dialect has no row for it. `from` is the type of operand 0.
 const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from);
+// The dialect's name for a function of the maths library, and its length; or NULL.
+const char *find_function(const Dialect *dialect, const char *callee, size_t *length);
 Expr negation(Printer *printer, IrValue condition);
 Expr expression_of(Printer *printer, IrValue value);
 
 // --- accesses.c
 
+// Chooses the scalar that each memory is declared with.
+void choose_array_scalars(Printer *printer);
+// The scalar that an access moves: the array's own, if a bit cast leads from there.
+motif_scalar moved_scalar(const Printer *printer, const IrInst *access);
 // The lvalue, of the access's `stored` scalar, `lane` scalars past an access with a scalar index.
 Expr access_place(Printer *printer, IrValue access, uint32_t lane);
 // A LOAD, STORE, ATOMIC or PREFETCH with a scalar index and predicate.
@@ -182,9 +236,11 @@ Expr print_access(Printer *printer, IrValue access);
 
 // --- outline.c: pieces for the dialects' outlines.
 
-// "QUALIFIERS float name[N];" for each shared, private or table memory of that space; a table has
-// its data too.
+// "shared float name[N];" for each shared, private or table memory of that space; a table has its
+// data too. `qualifiers` is empty or ends with a space.
 void print_arrays(Printer *printer, IrSpace space, const char *qualifiers);
+// The scalar's name, for a pointer whose target may also be accessed as other types.
+const char *aliasing_type(Printer *printer, motif_scalar scalar);
 // "float name;" for each uniform, with padding so that each lies at its offset.
 void print_uniform_fields(Printer *printer);
 // "global const float *RESTRICT name" for a binding other than the uniforms'.
@@ -196,5 +252,7 @@ motif_scalar bound_scalar(const Printer *printer, uint32_t binding);
 typedef LIST(const char *) Parameters;
 // Buffers and scalars as a person would list them: in the kernel's order, and hidden ones last.
 Parameters written_parameters(Printer *printer, const char *restrict_word);
+// "struct motif_params {...};", if there are uniforms.
+void print_uniform_struct(Printer *printer);
 // Opens "head(parameters) {", on several lines if it is long.
 void print_signature(Printer *printer, const char *head, Parameters parameters);

@@ -1,0 +1,210 @@
+// Names for users' values. In code that runs, every name ends with a tag of its own, so nothing
+// that a driver's headers define can meet it. Code that is to be read keeps the user's spelling
+// unless the language, or an earlier value, has it.
+#include "base/embedded.h"
+#include "emit/c_family/printer.h"
+
+#include <string.h>
+
+enum { MAX_NAME_LENGTH = 64 };
+
+#define DIGITS "0123456789"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+static bool is_word_character(char c) {
+    return (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_';
+}
+
+size_t word_length(const char *text) {
+    size_t length = 0;
+    while (is_word_character(text[length]))
+        length++;
+    return length;
+}
+
+const char *find_word(const char *text, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+        bool joined = at > text && (is_word_character(at[-1]) || at[-1] == '.' || at[-1] == '$');
+        if (!joined && !is_word_character(at[length]))
+            return at;
+    }
+    return NULL;
+}
+
+static bool has_reserved_prefix(const char *name) {
+    static const char *const prefixes[] = {"gl_", "GL_", "cl_", "motif_", "cuda"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
+            return true;
+    return strspn(name, DIGITS) > 0;
+}
+
+// Letters, digits and single underscores between them. Other scripts become their code points.
+static const char *plain_name(Arena *arena, const char *wish) {
+    Text text = {.arena = arena};
+    bool gap = false;
+    for (const uint8_t *at = (const uint8_t *)wish; *at && text.size < MAX_NAME_LENGTH; at++) {
+        if (*at < 0x80 && (*at == '_' || !is_word_character((char)*at))) {
+            gap = text.size > 0;
+            continue;
+        }
+        text_append(&text, "_", gap);
+        gap = false;
+        if (*at < 0x80) {
+            text_append(&text, at, 1);
+            continue;
+        }
+        uint32_t point = *at & (*at >= 0xf0 ? 0x07 : *at >= 0xe0 ? 0x0f : 0x1f);
+        while ((at[1] & 0xc0) == 0x80)
+            point = point << 6 | (*++at & 0x3f);
+        text_format(&text, "u%04X", point);
+    }
+    const char *name = text_string(&text);
+    return has_reserved_prefix(name) ? arena_format(arena, "v_%s", name) : name;
+}
+
+static bool looks_like_macro(const char *name) {
+    size_t capitals = strspn(name, CAPITALS);
+    bool shouts = !name[strspn(name, CAPITALS DIGITS "_")];
+    return (capitals >= 3 && shouts) || (capitals && name[capitals] == '_');
+}
+
+// In a list, "floatN" stands for float2, float4x4 and the like.
+static bool is_listed(Arena *arena, const char *path, const char *name) {
+    const char *list = path ? embedded_text(path) : "";
+    size_t stem = strlen(name);
+    while (stem && (strchr(DIGITS, name[stem - 1]) ||
+                    (stem > 1 && name[stem - 1] == 'x' && strchr(DIGITS, name[stem - 2]))))
+        stem--;
+    return find_word(list, name) ||
+           (name[stem] && find_word(list, arena_format(arena, "%.*sN", (int)stem, name)));
+}
+
+static bool is_reserved(const Printer *printer, const char *name) {
+    const Dialect *dialect = printer->dialect;
+    for (const Spelling *row = dialect->spellings; row->pattern; row++)
+        if (find_word(row->pattern, name))
+            return true;
+    bool has_headers = !dialect->no_pointers;
+    return (has_headers && looks_like_macro(name)) ||
+           (dialect->functions && find_word(dialect->functions, name)) ||
+           is_listed(printer->arena, "emit/c_family/reserved.in", name) ||
+           is_listed(printer->arena, dialect->reserved, name);
+}
+
+// An entry of `names` is twice the last number tried after that name, plus 1 while it is taken.
+static MapValue *entry_of(Printer *printer, const char *name) {
+    return map_insert(printer->arena, &printer->names, name, strlen(name));
+}
+
+static bool take(Printer *printer, const char *name) {
+    MapValue *entry = entry_of(printer, name);
+    if (entry->number & 1)
+        return false;
+    entry->number |= 1;
+    PUSH(printer->arena, printer->scope, name);
+    return true;
+}
+
+const char *claim_name(Printer *printer, const char *wish) {
+    Arena *arena = printer->arena;
+    const char *stem = wish ? plain_name(arena, wish) : "";
+    if (!printer->interface->as_written)
+        return arena_format(arena, "%s%sv%u", stem, *stem ? "_" : "", ++printer->name_count);
+    if (!*stem) {
+        const char *name;
+        do
+            name = arena_format(arena, "t%u", ++printer->name_count);
+        while (!take(printer, name));
+        return name;
+    }
+    const char *name = is_reserved(printer, stem) ? arena_format(arena, "%s_", stem) : stem;
+    while (!take(printer, name)) {
+        uint32_t number = (uint32_t)((entry_of(printer, stem)->number += 2) / 2 + 1);
+        name = arena_format(arena, "%s_%u", stem, number);
+        if (is_reserved(printer, name))
+            name = arena_format(arena, "%s_", name);
+    }
+    return name;
+}
+
+void release_names(Printer *printer, uint32_t count) {
+    while (printer->scope.count > count)
+        entry_of(printer, printer->scope.items[--printer->scope.count])->number = 0;
+}
+
+// Appends the way from a value of `type` to the scalar at `offset`, as in "_position_x".
+static void put_member(Text *text, const motif_type *type, uint32_t offset) {
+    while (type->field_count) {
+        const motif_field *field = &type->fields[type->field_count - 1];
+        while (field > type->fields && field->offset > offset)
+            field--;
+        offset -= field->offset;
+        type = field->type;
+        text_format(text, "_%s", field->name);
+        if (field->count)
+            text_format(text, "%u", offset / type->size);
+        offset %= type->size;
+    }
+    uint32_t number = offset / scalar_size(type->scalar);
+    if (type->rows > 1 || type->columns > 4)
+        text_format(text, "_%u", number);
+    else if (type->columns > 1)
+        text_format(text, "_%c", "xyzw"[number & 3]);
+}
+
+static const char *uniform_wish(const Printer *printer, Formula formula) {
+    const IrUnit *unit = printer->function->unit;
+    const FormulaNode *node = &unit->formulas.nodes.items[formula];
+    const char *fact = formula_spelling(node->op);
+    if (node->op == FORMULA_GRID || node->op == FORMULA_LOCAL_SIZE)
+        return arena_format(printer->arena, "%s_%c", fact, "xyz"[node->a]);
+    if (node->op < FORMULA_SCALAR || node->op > FORMULA_REPEATS)
+        return node->op == FORMULA_TICKET ? fact : "derived";
+
+    const motif_parameter *parameter = &unit->signature.parameters[node->a];
+    Text text = {.arena = printer->arena};
+    text_put(&text, parameter->name);
+    if (node->op == FORMULA_SCALAR)
+        put_member(&text, parameter->type, node->b);
+    else if (node->op == FORMULA_SHAPE && parameter->rank == 1)
+        text_put(&text, "_length");
+    else if (node->op <= FORMULA_STRIDE)
+        text_format(&text, "_%s%u", fact, node->b);
+    else
+        text_format(&text, "_%s", fact);
+    return text_string(&text);
+}
+
+static void name_bindings(Printer *printer) {
+    const Interface *interface = printer->interface;
+    const motif_parameter *parameters = printer->function->unit->signature.parameters;
+    printer->binding_names = NEW_ARRAY(printer->arena, const char *, interface->bindings.count);
+    for (uint32_t i = 0; i < interface->bindings.count; i++) {
+        const Binding *binding = &interface->bindings.items[i];
+        printer->binding_names[i] =
+            binding->kind == BINDING_PARAMETER
+                ? claim_name(printer, parameters[binding->parameter].name)
+                : (binding->kind == BINDING_REPORT ? "motif_report" : "motif_uniforms");
+    }
+}
+
+void name_interface(Printer *printer) {
+    const Interface *interface = printer->interface;
+    printer->entry = interface->entry;
+    name_bindings(printer);
+    printer->uniform_names = NEW_ARRAY(printer->arena, const char *, interface->uniforms.count);
+    for (uint32_t i = 0; i < interface->uniforms.count; i++)
+        printer->uniform_names[i] =
+            claim_name(printer, uniform_wish(printer, interface->uniforms.items[i].formula));
+
+    for (uint32_t i = 0; i < printer->function->memories.count; i++) {
+        const IrMemory *memory = &printer->function->memories.items[i];
+        if (printer->arrays[i].scalar == MOTIF_VOID)
+            continue;
+        bool bound = memory->space == SPACE_BUFFER || memory->space == SPACE_REPORT;
+        printer->arrays[i].name = bound ? printer->binding_names[interface->places[i]]
+                                        : claim_name(printer, memory->name);
+    }
+}

@@ -1,0 +1,102 @@
+// OpenCL C 1.2.
+#include "emit/c_family/printer.h"
+
+static const Spelling spellings[] = {
+    {IR_GLOBAL_ID, T_I32, "(int)get_global_id($i)"},
+    {IR_LOCAL_ID, T_I32, "(int)get_local_id($i)"},
+    {IR_GROUP_ID, T_I32, "(int)get_group_id($i)"},
+    {IR_SUBGROUP_LANE, T_I32, "(int)get_sub_group_local_id()"},
+    {IR_SUBGROUP_SIZE, T_I32, "(int)get_max_sub_group_size()"},
+
+    {IR_MUL_HIGH, T_INTEGER, "mul_hi($0, $1)"},
+    {IR_ABS, T_FLOAT, "fabs($0)"},
+    {IR_MIN, T_FLOAT, "fmin($0, $1)"},
+    {IR_MAX, T_FLOAT, "fmax($0, $1)"},
+    {IR_MIN, T_INTEGER, "min($0, $1)"},
+    {IR_MAX, T_INTEGER, "max($0, $1)"},
+    {IR_FMA, T_FLOAT, "fma($0, $1, $2)"},
+    {IR_SQRT, T_FLOAT, "sqrt($0)"},
+    {IR_FLOOR, T_FLOAT, "floor($0)"},
+    {IR_CEIL, T_FLOAT, "ceil($0)"},
+    {IR_TRUNC, T_FLOAT, "trunc($0)"},
+    {IR_ROUND, T_FLOAT, "rint($0)"},
+    {IR_FAST_RSQRT, T_F32, "rsqrt($0)"}, // native_rsqrt has no bound on its error
+    {IR_FAST_SQRT, T_F32, "native_sqrt($0)"},
+    {IR_FAST_DIV, T_F32, "native_divide($0, $1)"},
+    {IR_FAST_EXP2, T_F32, "native_exp2($0)"},
+    {IR_FAST_LOG2, T_F32, "native_log2($0)"},
+    {IR_FAST_SIN, T_F32, "native_sin($0)"},
+    {IR_FAST_COS, T_F32, "native_cos($0)"},
+    {IR_POPCOUNT, T_INTEGER, "popcount($0)"},
+    {IR_CLZ, T_INTEGER, "clz($0)"},
+
+    {IR_CONVERT, T_INTEGER, "($T)$0", T_FLOAT, .flags = IR_TAME},
+    {IR_CONVERT, T_INTEGER, "$0 == $0 ? convert_$T_sat($0) : 0", T_FLOAT},
+    {IR_BITCAST, T_FLOAT, "as_$T($0)"},
+    {IR_BITCAST, T_INTEGER, "as_$T($0)", T_FLOAT},
+    {IR_HALF_PACK, T_U32, "motif_half_pack($0)"},
+    {IR_HALF_UNPACK, T_F32, "motif_half_unpack($0)"},
+    {IR_SPLAT, T_ANY, "($T)($0)"},
+    {IR_PACK, T_ANY, "($T)($*)"},
+    {IR_EXTRACT, T_ANY, "$0.$x"},
+
+    {IR_ATOMIC, T_INT32, "atomic_$c(&$0, $1)", .combines = C_FETCH | C_EXCHANGE},
+    {IR_ATOMIC, T_INT32, "atomic_cmpxchg(&$0, $2, $1)", .combines = C_COMPARE_EXCHANGE},
+    {IR_ATOMIC, T_INT64, "atom_$c(&$0, $1)", .combines = C_FETCH | C_EXCHANGE},
+    {IR_ATOMIC, T_INT64, "atom_cmpxchg(&$0, $2, $1)", .combines = C_COMPARE_EXCHANGE},
+    {IR_ATOMIC, T_ANY, "*(volatile $A $T *)&$0", .combines = C_LOAD},
+    {IR_ATOMIC, T_ANY, "*(volatile $A $T *)&$0 = $1", .combines = C_STORE},
+    {IR_FENCE, T_ANY, "motif_fence()"},
+    {IR_BARRIER, T_ANY, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)", .flags = IR_GLOBAL},
+    {IR_BARRIER, T_ANY, "barrier(CLK_LOCAL_MEM_FENCE)"},
+    {IR_SUBGROUP_SHUFFLE, T_BOOL, "sub_group_shuffle((int)$0, $1) != 0"},
+    {IR_SUBGROUP_SHUFFLE, T_ANY, "sub_group_shuffle($0, $1)"},
+    {IR_SUBGROUP_BALLOT, T_U32, "sub_group_ballot($0).$x"},
+    {0}};
+
+// The order that artifact.h gives.
+static Parameters launch_parameters(Printer *printer) {
+    const Interface *interface = printer->interface;
+    Parameters list = {0};
+    for (uint32_t i = 0; i < interface->bindings.count - interface->uniforms_in_buffer; i++)
+        PUSH(printer->arena, list, pointer_declaration(printer, i, "restrict"));
+    print_uniform_struct(printer);
+    if (interface->uniforms_in_buffer) {
+        PUSH(printer->arena, list, "global const struct motif_params *restrict params");
+        printer->uniform_prefix = "params->";
+    } else if (interface->uniforms.count) {
+        PUSH(printer->arena, list, "struct motif_params params");
+    }
+    return list;
+}
+
+static void outline(Printer *printer) {
+    const uint32_t *size = printer->function->layout.local_size;
+    print_arrays(printer, SPACE_TABLE, "constant ");
+    Parameters parameters = printer->interface->as_written ? written_parameters(printer, "restrict")
+                                                           : launch_parameters(printer);
+    print_line(printer, "__attribute__((reqd_work_group_size(%u, %u, %u)))", size[0], size[1],
+               size[2]);
+    print_signature(printer, arena_format(printer->arena, "kernel void %s", printer->entry),
+                    parameters);
+    print_arrays(printer, SPACE_SHARED, "local ");
+    print_arrays(printer, SPACE_PRIVATE, "");
+    print_body(printer);
+    print_close(printer);
+}
+
+const Dialect opencl_dialect = {
+    .spellings = spellings,
+    .prelude = "emit/c_family/opencl.in",
+    .reserved = "emit/c_family/opencl_reserved.in",
+    .scalars = OPENCL_TYPE_NAMES,
+    .vectors = OPENCL_TYPE_NAMES,
+    .suffixes = {[MOTIF_U32] = "u", [MOTIF_I64] = "L", [MOTIF_U64] = "UL", [MOTIF_F32] = "f"},
+    .qualifiers = {"global ", "local ", "private ", "constant ", "global "},
+    .combines = {"add", NULL, "min", "max", "and", "or", "xor", "xchg"},
+    .uniform_prefix = "params.",
+    .unroll = "#pragma unroll",
+    .no_unroll = "#pragma unroll 1",
+    .functions = C99_FUNCTIONS " expm1 log1p erf hypot",
+    .function_types = T_FLOAT,
+    .outline = outline};
