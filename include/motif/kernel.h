@@ -47,7 +47,10 @@ typedef enum motif_argument_kind {
     // Host memory. A host device uses it in place. For any other it is copied in, and copied back
     // if the kernel writes it, and the launch returns when that is done.
     MOTIF_ARGUMENT_HOST,
-    MOTIF_ARGUMENT_NAME // only `name`: a constant that is not a number, or a function
+    MOTIF_ARGUMENT_NAME, // only `name`: a constant that is not a number, or a function
+    // In `host`, memory of a device that has `pointers`. Nothing is retained, so it must stay valid
+    // in the order of the launch's queue.
+    MOTIF_ARGUMENT_DEVICE
 } motif_argument_kind;
 
 typedef struct motif_argument {

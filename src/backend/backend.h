@@ -38,8 +38,8 @@ typedef struct {
 } Memory;
 
 typedef struct {
-    const Memory *memory; // NULL only for an empty range, or for host memory on a host back end
-    uint64_t address;     // Memory.address plus an offset, or that host pointer
+    const Memory *memory; // NULL for an empty range, and for a bare pointer in a dispatch
+    uint64_t address;     // Memory.address plus an offset, or that pointer
     uint64_t bytes;
 } Range;
 
@@ -117,6 +117,9 @@ typedef struct {
     void (*program_destroy)(BackendDevice *device, BackendProgram *program);
 
     motif_status (*queue_create)(BackendDevice *device, BackendQueue **queue);
+    // Optional: a queue in another library's stream, which it never destroys; any queue's stream.
+    motif_status (*queue_adopt)(BackendDevice *device, void *stream, BackendQueue **queue);
+    void *(*queue_stream)(BackendQueue *queue);
     void (*queue_destroy)(BackendQueue *queue);
     // May hold commands back to batch them, until the next mark at the latest.
     motif_status (*submit)(BackendQueue *queue, const Command *commands, uint32_t count);

@@ -44,6 +44,13 @@ motif_status arena_run(Arena *arena, void (*job)(Arena *, void *), void *context
     return completed ? MOTIF_OK : motif_last_error()->status;
 }
 
+motif_status arena_run_once(void (*job)(Arena *, void *), void *context) {
+    Arena arena = {0};
+    motif_status status = arena_run(&arena, job, context);
+    arena_release(&arena);
+    return status;
+}
+
 void arena_unwind(Arena *arena) {
     _longjmp(*arena->escape, 1);
 }

@@ -25,6 +25,8 @@ void arena_release(Arena *arena);
 
 // Calls `job`, in the C locale so that numbers read and print the same everywhere. Runs may nest.
 motif_status arena_run(Arena *arena, void (*job)(Arena *arena, void *context), void *context);
+// The same in a new arena, which is then released.
+motif_status arena_run_once(void (*job)(Arena *arena, void *context), void *context);
 
 _Noreturn void arena_fail(Arena *arena, motif_status status, const char *format, ...)
     PRINTF_LIKE(3, 4);

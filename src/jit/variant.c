@@ -1,0 +1,88 @@
+// Compiles variants on demand. A kernel gets a few on each device that are specialised on values,
+// then a few on shapes alone, and after that makes do with what it has or with the plain one. So a
+// size that changes at every launch costs a bounded number of compilations.
+#include "jit/jit.h"
+
+#include "artifact/codec.h"
+#include "jit/cache.h"
+
+typedef struct {
+    Launch *launch;
+    VariantRequest request;
+    Arena kept;
+    Bytes stored;
+    Artifact artifact;
+    uint32_t schedule_count;
+} Compiling;
+
+static void keep_artifact(Arena *arena, void *context) {
+    Compiling *job = context;
+    Codec reader = codec_reader(arena, job->stored);
+    codec_artifact(&reader, &job->artifact, job->launch->instance->signature);
+}
+
+// Going through the stored form leaves behind everything else that the compiler allocated.
+static void compile(Arena *arena, void *context) {
+    Compiling *job = context;
+    const Instance *instance = job->launch->instance;
+    Variant variant = compile_variant(arena, instance->function, &job->request);
+    job->schedule_count = variant.schedule_count;
+    Codec writer = codec_writer(arena);
+    codec_artifact(&writer, &variant.artifact, instance->signature);
+    job->stored = text_bytes(&writer.written);
+    arena_check(arena, arena_run(&job->kept, keep_artifact, job));
+}
+
+motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t schedule,
+                         Loaded **variant, uint32_t *schedule_count) {
+    Compiling job = {launch,
+                     {.target = launch->device->details.target,
+                      .speculation = speculation,
+                      .sample = &launch->facts,
+                      .schedule = schedule}};
+    motif_status status = arena_run_once(compile, &job);
+    if (status == MOTIF_OK)
+        status = loaded_create(launch->device, launch->instance->signature->name, &job.artifact,
+                               (Bytes){0}, &job.kept, variant);
+    arena_release(&job.kept);
+    TRY(status);
+    (*variant)->grade = speculation;
+    *schedule_count = job.schedule_count;
+    return MOTIF_OK;
+}
+
+static Speculation affordable(const Launch *launch) {
+    uint32_t counts[SPECULATE_VALUES + 1] = {0};
+    for (const Loaded *each = launch->instance->variants; each; each = each->next)
+        counts[each->grade] += each->device == launch->device && !each->displaced;
+    return counts[SPECULATE_VALUES] < VARIANTS_PER_LEVEL   ? SPECULATE_VALUES
+           : counts[SPECULATE_SHAPES] < VARIANTS_PER_LEVEL ? SPECULATE_SHAPES
+                                                           : SPECULATE_NOTHING;
+}
+
+// Another thread may have made the same variant meanwhile, and a copy would use up the budget.
+static void publish(Launch *launch, Loaded *fresh, Loaded **variant) {
+    Fit fit;
+    do {
+        fresh->next = launch->instance->variants;
+        if (launch_search(launch, variant, &fit) == MOTIF_OK && fit == FIT_PREFERRED) {
+            loaded_destroy(fresh);
+            return;
+        }
+    } while (!atomic_compare_exchange_weak(&launch->instance->variants, &fresh->next, fresh));
+    *variant = fresh;
+}
+
+motif_status jit_variant(Launch *launch, Loaded **variant) {
+    Speculation speculation = affordable(launch);
+    if (speculation == SPECULATE_NOTHING && *variant)
+        return MOTIF_OK;
+    Loaded *fresh = cache_load(launch, speculation);
+    if (!fresh) {
+        uint32_t schedule_count;
+        TRY(jit_compile(launch, speculation, 0, &fresh, &schedule_count));
+        cache_store(launch, fresh);
+    }
+    publish(launch, fresh, variant);
+    return MOTIF_OK;
+}

@@ -1,0 +1,162 @@
+// Opens archives, and picks among their variants.
+#include "runtime/archive.h"
+
+#include "base/file.h"
+#include "runtime/launch.h"
+
+enum { MAX_ARCHIVE_BYTES = 1 << 30 };
+
+// The first byte is not text, and the line ends show a transfer that rewrote them.
+const FileKind archive_kind = {"\x89MOTIF\r\n", 1, "a Motif archive"};
+
+static void codec_kernel(Codec *codec, ArchivedKernel *kernel) {
+    for (int axis = 0; axis < 3; axis++)
+        CODEC_FIELD(codec, kernel->options.local_size[axis], UINT32_MAX);
+    CODEC_FIELD(codec, kernel->options.math, MOTIF_MATH_FAST);
+    CODEC_FIELD(codec, kernel->options.no_optimize, 1);
+    CODEC_FIELD(codec, kernel->options.no_checks, 1);
+    codec_signature(codec, &kernel->signature);
+    CODEC_ARRAY(codec, kernel->variants.items, kernel->variants.count);
+    EACH (variant, kernel->variants) {
+        CODEC_FIELD(codec, variant->optimised, 1);
+        codec_artifact(codec, &variant->artifact, &kernel->signature);
+        codec_bytes(codec, &variant->binary);
+    }
+}
+
+void codec_archive(Codec *codec, Archive *archive) {
+    codec_string(codec, &archive->writer);
+    CODEC_ARRAY(codec, archive->kernels.items, archive->kernels.count);
+    EACH (kernel, archive->kernels)
+        codec_kernel(codec, kernel);
+    codec_expect(codec, codec->at == codec->end, "length");
+}
+
+static bool version_runs(const Target *code, const Target *device) {
+    if (code->format != CODE_C)
+        return code->version <= device->version;
+    return code->version == device->version || code->version == ISA_PORTABLE ||
+           (code->version == ISA_AVX2 && device->version == ISA_AVX512);
+}
+
+static bool fits_limits(const Artifact *artifact, const Target *device) {
+    uint64_t items = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        items *= artifact->local_size[axis];
+        if (artifact->local_size[axis] > device->max_local_size[axis] ||
+            items > device->max_group_items)
+            return false;
+    }
+    bool uniforms_in_buffer =
+        artifact->bindings.count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
+    return (artifact->shared_bytes <= device->max_shared_bytes || device->format == CODE_C) &&
+           artifact->bindings.count <= device->max_bindings &&
+           (uniforms_in_buffer || artifact->uniform_bytes <= device->max_uniform_bytes);
+}
+
+bool archive_runs_on(const Artifact *artifact, const Target *device) {
+    const Target *code = &artifact->target;
+    uint32_t needed = code->features & ~(uint32_t)HAS_FAST_SHARED;
+    if (code->format != device->format || !version_runs(code, device) ||
+        !fits_limits(artifact, device))
+        return false;
+    // What a CPU's code does is fixed by its instruction set.
+    if (code->format == CODE_C)
+        return true;
+    return !(needed & ~device->features) &&
+           (!(needed & HAS_SUBGROUPS) || code->subgroup_size == device->subgroup_size) &&
+           code->binding_alignment && device->binding_alignment &&
+           code->binding_alignment % device->binding_alignment == 0 &&
+           code->max_loop_turns == device->max_loop_turns;
+}
+
+static motif_status load_variant(Launch *launch, const ArchivedVariant *variant, Loaded **result) {
+    Instance *instance = launch->instance;
+    for (*result = instance->variants; *result; *result = (*result)->next)
+        if ((*result)->origin == variant && (*result)->device == launch->device)
+            return MOTIF_OK;
+    Loaded *loaded;
+    TRY(loaded_create(launch->device, instance->signature->name, &variant->artifact,
+                      variant->binary, &(Arena){0}, &loaded));
+    loaded->origin = variant;
+    loaded->grade = variant->optimised;
+    PUBLISH(instance->variants, loaded);
+    *result = loaded;
+    return MOTIF_OK;
+}
+
+static motif_status choose_variant(Launch *launch, Loaded **result) {
+    const ArchivedKernel *kernel = launch->instance->details;
+    bool has_code = false;
+    EACH (variant, kernel->variants) {
+        if (!archive_runs_on(&variant->artifact, &launch->device->details.target))
+            continue;
+        has_code = true;
+        Fit fit;
+        TRY(launch_fit(launch, &variant->artifact, 0, &fit));
+        if (fit != FIT_WRONG)
+            return load_variant(launch, variant, result);
+    }
+    if (has_code)
+        return error_set(MOTIF_ERROR_VALUE,
+                         "%s(): the archive has no variant for this launch; a local size, or the "
+                         "size of local memory, is fixed when a kernel is built",
+                         kernel->signature.name);
+    return error_set(MOTIF_ERROR_DEVICE, "the archive has no code for '%s' that %s (%s) can run",
+                     kernel->signature.name, launch->device->id, launch->device->info.name);
+}
+
+static const Provider provider = {.variant = choose_variant};
+
+static void declare_kernel(motif_program *program, const ArchivedKernel *archived) {
+    const Signature *signature = &archived->signature;
+    motif_kernel *kernel = program_declare(program);
+    kernel->info = (motif_kernel_info){signature->name, archived->options,
+                                       signature->parameter_count, signature->parameters};
+    Instance *instance;
+    arena_check(&program->arena, instance_create(&instance));
+    instance->signature = signature;
+    instance->details = archived;
+    kernel->instances = instance;
+}
+
+static void read_archive(motif_program *program, const void *context) {
+    Codec codec = codec_unseal(&program->arena, *(const Bytes *)context, &archive_kind);
+    Archive *archive = NEW(&program->arena, Archive);
+    codec_archive(&codec, archive);
+    program->details = archive;
+    EACH (kernel, archive->kernels)
+        declare_kernel(program, kernel);
+}
+
+static motif_status open_named(const char *name, Bytes bytes, motif_program **program) {
+    motif_status status = program_create(&provider, read_archive, &bytes, program);
+    if (status != MOTIF_ERROR_FILE)
+        return status;
+    return error_set(status, "cannot open %s: %s", name, motif_last_error()->message);
+}
+
+motif_status motif_archive_open(const void *data, size_t size, motif_program **program) {
+    return open_named("the archive", (Bytes){data, size}, program);
+}
+
+typedef struct {
+    const char *path;
+    motif_program **program;
+} Loading;
+
+static void load(Arena *arena, void *context) {
+    const Loading *loading = context;
+    Bytes bytes;
+    arena_check(arena, file_read(arena, loading->path, MAX_ARCHIVE_BYTES, &bytes));
+    arena_check(arena,
+                open_named(arena_format(arena, "'%s'", loading->path), bytes, loading->program));
+}
+
+motif_status motif_archive_load(const char *path, motif_program **program) {
+    return arena_run_once(load, &(Loading){path, program});
+}
+
+const Archive *archive_of(const motif_program *program) {
+    return program->provider == &provider ? program->details : NULL;
+}

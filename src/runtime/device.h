@@ -1,0 +1,49 @@
+// A device: one back end's hardware, its queues, and the code and memory that it holds.
+#pragma once
+
+#include "backend/backend.h"
+
+#include <motif/queue.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MAX_QUEUES = 64, MAX_FEATURE_NAMES = 12 };
+
+typedef enum { DEVICE_WORKING, DEVICE_LOST, DEVICE_FORKED } DeviceHealth;
+
+struct motif_device {
+    motif_device_info info;
+    const Backend *backend;
+    DeviceInfo details;
+    BackendDevice *handle;
+    motif_queue *_Atomic default_queue; // set once the device is open
+    _Atomic DeviceHealth health;
+
+    pthread_mutex_t lock; // for the next three, and for queues' reference counts
+    motif_queue *queues[MAX_QUEUES];
+    struct Loaded *loaded;
+    uint32_t last_ticket;
+
+    _Atomic uint64_t bytes, peak_bytes, allocations;
+    _Atomic uint64_t retired_weight; // of what only queued work still uses
+
+    char id[32];
+    const char *features[MAX_FEATURE_NAMES];
+};
+
+// Describes a device without opening it. `device` is zeroed, and lasts as long as the process.
+void device_init(motif_device *device, const Backend *backend, uint32_t index,
+                 const DeviceInfo *details);
+// Opens the device if need be. Fails if it was lost, or belongs to the parent of a fork.
+motif_status device_open(motif_device *device);
+// Passes on the status of a wait, remembering a lost device.
+motif_status device_note(motif_device *device, motif_status status);
+
+// The device that NULL names.
+motif_status device_default(motif_device **device);
+// The best GPU among these that passes the self-test, or NULL. It warns of each that fails.
+motif_device *device_first_sound(motif_device *const *devices, uint32_t count);
+
+// Holds a Vulkan target to what Khronos's Android profile of 2022 guarantees, but with 12 buffers.
+void target_hold_to_android(Target *target);

@@ -1,0 +1,130 @@
+// Replaying graphs. Making a back end's own graph costs many launches, so it is made when a graph
+// runs for the second time unchanged, and until then the commands are submitted one by one.
+#include "runtime/graph.h"
+
+#include <stdlib.h>
+
+typedef struct NativeGraph {
+    Tracked tracked;
+    BackendGraph *handle;
+    motif_queue *queue; // it is made for one queue, whose report buffer it uses
+} NativeGraph;
+
+motif_status motif_graph_create(motif_device *device, motif_graph **result) {
+    if (!device)
+        TRY(device_default(&device));
+    TRY(device_open(device));
+    motif_graph *graph = calloc(1, sizeof *graph);
+    if (!graph)
+        return error_out_of_memory();
+    graph->queue.device = device;
+    graph->queue.recording = &graph->recording;
+    *result = graph;
+    return MOTIF_OK;
+}
+
+motif_queue *motif_graph_queue(motif_graph *graph) {
+    return &graph->queue;
+}
+
+void graph_invalidate(motif_graph *graph) {
+    if (graph->native) {
+        motif_queue *queue = graph->native->queue;
+        tracked_retire(&graph->native->tracked);
+        queue_drop(queue);
+    }
+    graph->native = NULL;
+    graph->steps_run = 0;
+}
+
+void motif_graph_release(motif_graph *graph) {
+    if (!graph)
+        return;
+    graph_invalidate(graph);
+    recording_clear(&graph->recording);
+    free(graph);
+}
+
+static void destroy_native(Tracked *tracked) {
+    motif_device *device = tracked->device;
+    device->backend->graph_destroy(device->handle, ((NativeGraph *)tracked)->handle);
+    free(tracked);
+}
+
+static motif_status build(const Recording *recording, motif_queue *queue, Command *commands,
+                          BackendGraph **handle) {
+    Hazards hazards;
+    hazards.count = 0;
+    for (uint32_t i = 0; i < recording->steps.count; i++) {
+        const Step *step = &recording->steps.items[i];
+        Touch touches[MAX_TOUCHES];
+        TRY(queue_bind_report(queue, &step->command, step->artifact));
+        commands[i] = step->command;
+        commands[i].barrier =
+            hazards_add(&hazards, touches, command_touches(&commands[i], step->artifact, touches));
+    }
+    return queue->device->backend->graph_create(queue->handle, commands, recording->steps.count,
+                                                handle);
+}
+
+static motif_status make_native(motif_graph *graph, motif_queue *queue) {
+    NativeGraph *native = malloc(sizeof *native);
+    Command *commands = malloc(graph->recording.steps.count * sizeof *commands);
+    BackendGraph *handle = NULL;
+    pthread_mutex_lock(&queue->lock);
+    motif_status status = native && commands ? build(&graph->recording, queue, commands, &handle)
+                                             : error_out_of_memory();
+    pthread_mutex_unlock(&queue->lock);
+    free(commands);
+    if (status != MOTIF_OK || !native) {
+        free(native);
+        return status;
+    }
+    *native = (NativeGraph){{queue->device, destroy_native}, handle, queue_retain(queue)};
+    graph->native = native;
+    return MOTIF_OK;
+}
+
+static motif_status run_native(motif_graph *graph, uint32_t times, motif_queue *queue) {
+    if (!graph->native)
+        TRY(make_native(graph, queue));
+    pthread_mutex_lock(&queue->lock);
+    queue->serial++;
+    tracked_use(&graph->native->tracked, queue);
+    EACH (allocation, graph->recording.allocations)
+        tracked_use(&(*allocation)->tracked, queue);
+    motif_status status = MOTIF_OK;
+    for (; times > 0 && status == MOTIF_OK; times--)
+        status = queue->device->backend->graph_run(queue->handle, graph->native->handle);
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
+static motif_status run_once(const Recording *recording, motif_queue *queue) {
+    if (recording->reads_grids || queue->recording) {
+        EACH (call, recording->calls)
+            TRY(call_repeat(call, queue));
+        return MOTIF_OK;
+    }
+    EACH (step, recording->steps)
+        TRY(queue_submit(queue, &step->command, step->artifact));
+    return MOTIF_OK;
+}
+
+motif_status motif_graph_run(motif_graph *graph, uint32_t times, motif_queue *queue) {
+    const Recording *recording = &graph->recording;
+    TRY(queue_resolve(graph->queue.device, queue, &queue));
+    if (queue == &graph->queue)
+        return error_set(MOTIF_ERROR_VALUE, "a graph cannot run while it is being recorded");
+    uint32_t steps = recording->steps.count;
+    if (graph->steps_run != steps || (graph->native && graph->native->queue != queue))
+        graph_invalidate(graph);
+    bool repeats = times > 1 || graph->steps_run == steps;
+    graph->steps_run = steps;
+    if (queue->device->backend->graph_create && repeats && steps && !recording->reads_grids &&
+        !queue->recording)
+        return run_native(graph, times, queue);
+    for (; times > 0; times--)
+        TRY(run_once(recording, queue));
+    return MOTIF_OK;
+}

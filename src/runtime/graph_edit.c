@@ -1,0 +1,160 @@
+// Changing a graph's arguments. The calls are recorded afresh, so that each is checked and given
+// its variant as any launch is, and the new recording replaces the old only if all of them pass.
+#include "runtime/graph.h"
+
+#include "runtime/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint32_t launch;
+    const char *parameter;
+    const motif_argument *argument;
+
+    const motif_array *old_array, *new_array;
+
+    uint32_t changes;
+} Edit;
+
+// A call with room for its changes.
+typedef struct {
+    Call call;
+    motif_argument arguments[MOTIF_MAX_PARAMETERS];
+    motif_array arrays[MOTIF_MAX_PARAMETERS], grid_array;
+} Draft;
+
+static bool is_users_launch(const Call *call) {
+    return call->kernel && !call->kernel->program->builtin;
+}
+
+motif_kernel *motif_graph_kernel(const motif_graph *graph, uint32_t launch) {
+    EACH (call, graph->recording.calls)
+        if (is_users_launch(call) && launch-- == 0)
+            return call->kernel;
+    return NULL;
+}
+
+// Moves a range that lies within the old array to the same place in the new one.
+static bool move_range(Edit *edit, Range *range) {
+    if (!edit->old_array || !range->memory)
+        return false;
+    Range from = array_range(edit->old_array), to = array_range(edit->new_array);
+    if (range->memory != from.memory || range->address < from.address ||
+        range->address + range->bytes > from.address + from.bytes)
+        return false;
+    *range = (Range){to.memory, to.address + (range->address - from.address), range->bytes};
+    edit->changes++;
+    return true;
+}
+
+static motif_array *move_array(Edit *edit, motif_array *array, motif_array *room) {
+    Range range = array_range(array);
+    if (!move_range(edit, &range))
+        return array;
+    const motif_array *to = edit->new_array;
+    *room = array_borrow(to->allocation, to->offset + array->offset - edit->old_array->offset,
+                         &array->view);
+    room->view.read_only = to->view.read_only;
+    return room;
+}
+
+static void edit_launch(Edit *edit, Draft *draft, bool chosen) {
+    Call *call = &draft->call;
+    const motif_kernel_info *info = &call->kernel->info;
+    for (uint32_t i = 0; i < info->parameter_count; i++) {
+        motif_argument *argument = &draft->arguments[i];
+        *argument = call->arguments[i];
+        if (argument->kind == MOTIF_ARGUMENT_ARRAY && argument->array)
+            argument->array = move_array(edit, argument->array, &draft->arrays[i]);
+        if (chosen && strcmp(info->parameters[i].name, edit->parameter) == 0) {
+            *argument = *edit->argument;
+            edit->changes++;
+        }
+    }
+    call->arguments = draft->arguments;
+    if (call->config.grid_array)
+        call->config.grid_array = move_array(edit, call->config.grid_array, &draft->grid_array);
+}
+
+static motif_status edit_command(Edit *edit, Command *command) {
+    Range *to = command->kind == COMMAND_COPY ? &command->copy.to : &command->fill.to;
+    if (move_range(edit, to) && edit->new_array->view.read_only)
+        return error_set(MOTIF_ERROR_VALUE, "the new array is read-only, and the graph writes it");
+    if (command->kind != COMMAND_COPY)
+        return MOTIF_OK;
+    Range *from = &command->copy.from;
+    move_range(edit, from);
+    if (ranges_overlap(*to, *from))
+        return error_set(MOTIF_ERROR_VALUE, "the graph would copy the new array onto itself");
+    return MOTIF_OK;
+}
+
+static motif_status record_again(const Recording *old, Edit *edit, Draft *draft,
+                                 motif_queue *queue) {
+    uint32_t launch = 0;
+    EACH (call, old->calls) {
+        draft->call = *call;
+        bool chosen = is_users_launch(call) && edit->parameter &&
+                      (edit->launch == launch++ || edit->launch == MOTIF_EVERY_LAUNCH);
+        if (call->kernel)
+            edit_launch(edit, draft, chosen);
+        else
+            TRY(edit_command(edit, &draft->call.command));
+        TRY(call_repeat(&draft->call, queue));
+    }
+    if (edit->changes)
+        return MOTIF_OK;
+    if (!edit->parameter)
+        return error_set(MOTIF_ERROR_VALUE, "the graph does not use the array to be replaced");
+    if (edit->launch == MOTIF_EVERY_LAUNCH)
+        return error_set(MOTIF_ERROR_VALUE, "no launch in the graph has a parameter called '%s'",
+                         edit->parameter);
+    return error_set(MOTIF_ERROR_VALUE,
+                     "launch %u, of the graph's %u, has no parameter called '%s'", edit->launch,
+                     launch, edit->parameter);
+}
+
+static motif_status apply(motif_graph *graph, Edit edit) {
+    Draft *draft = malloc(sizeof *draft);
+    if (!draft)
+        return error_out_of_memory();
+    Recording spare = graph->recording;
+    graph->recording = (Recording){0};
+    motif_status status = record_again(&spare, &edit, draft, &graph->queue);
+    free(draft);
+    if (status == MOTIF_OK) {
+        graph_invalidate(graph);
+        recording_clear(&spare);
+    } else {
+        recording_clear(&graph->recording);
+        graph->recording = spare;
+    }
+    return status;
+}
+
+motif_status motif_graph_set(motif_graph *graph, uint32_t launch, const char *parameter,
+                             const motif_argument *argument) {
+    return apply(graph, (Edit){launch, parameter, argument});
+}
+
+motif_status motif_graph_replace(motif_graph *graph, motif_array *old_array,
+                                 motif_array *new_array) {
+    const motif_view *was = &old_array->view, *now = &new_array->view;
+    size_t axes = was->rank * sizeof(int64_t);
+    if (array_device(new_array) != graph->queue.device)
+        return error_set(MOTIF_ERROR_VALUE, "the new array is on %s, but the graph is on %s",
+                         array_device(new_array)->id, graph->queue.device->id);
+    if (was->scalar != now->scalar || was->item_size != now->item_size)
+        return error_set(MOTIF_ERROR_TYPE, "cannot replace an array of %s by one of %s",
+                         view_type_label(was).text, view_type_label(now).text);
+    if (was->rank != now->rank || memcmp(was->shape, now->shape, axes) != 0 ||
+        memcmp(was->strides, now->strides, axes) != 0)
+        return error_set(MOTIF_ERROR_VALUE,
+                         "the new array, of shape %s, must have the old one's shape %s and strides",
+                         view_shape_label(now).text, view_shape_label(was).text);
+    if ((int64_t)array_range(old_array).bytes > view_bytes(was))
+        return error_set(MOTIF_ERROR_VALUE,
+                         "an array with gaps between its items can be replaced only by parameter");
+    return apply(graph, (Edit){.old_array = old_array, .new_array = new_array});
+}

@@ -1,0 +1,57 @@
+#include "runtime/loaded.h"
+
+#include <stdlib.h>
+
+static void enrol(Loaded *loaded) {
+    motif_device *device = loaded->device;
+    pthread_mutex_lock(&device->lock);
+    device->last_ticket = device->last_ticket % INT32_MAX + 1;
+    loaded->ticket = device->last_ticket;
+    loaded->next_on_device = device->loaded;
+    loaded->link = &device->loaded;
+    if (device->loaded)
+        device->loaded->link = &loaded->next_on_device;
+    device->loaded = loaded;
+    pthread_mutex_unlock(&device->lock);
+}
+
+motif_status loaded_create(motif_device *device, const char *name, const Artifact *artifact,
+                           Bytes binary, Arena *arena, Loaded **result) {
+    TRY(device_open(device));
+    Loaded *loaded = malloc(sizeof *loaded);
+    if (!loaded)
+        return error_out_of_memory();
+    *loaded = (Loaded){*artifact, device, .name = name, .arena = *arena};
+    motif_status status = device->backend->program_create(device->handle, &loaded->artifact, binary,
+                                                          &loaded->program);
+    if (status != MOTIF_OK) {
+        free(loaded);
+        return status;
+    }
+    *arena = (Arena){0};
+    enrol(loaded);
+    *result = loaded;
+    return MOTIF_OK;
+}
+
+void loaded_destroy(Loaded *loaded) {
+    motif_device *device = loaded->device;
+    pthread_mutex_lock(&device->lock);
+    *loaded->link = loaded->next_on_device;
+    if (loaded->next_on_device)
+        loaded->next_on_device->link = loaded->link;
+    pthread_mutex_unlock(&device->lock);
+    if (device->health != DEVICE_FORKED)
+        device->backend->program_destroy(device->handle, loaded->program);
+    arena_release(&loaded->arena);
+    free(loaded);
+}
+
+const Loaded *loaded_by_ticket(motif_device *device, uint32_t ticket) {
+    pthread_mutex_lock(&device->lock);
+    const Loaded *loaded = device->loaded;
+    while (loaded && loaded->ticket != ticket)
+        loaded = loaded->next_on_device;
+    pthread_mutex_unlock(&device->lock);
+    return loaded;
+}

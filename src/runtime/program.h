@@ -1,0 +1,74 @@
+// Programs and kernels, wherever their code comes from.
+//
+//     program -> kernels -> instances (one for each kind of argument) -> variants (Loaded)
+//
+// The lists only grow until the program is released, and each item is complete before it is linked
+// in, so a launch reads them with no lock and nothing is compiled under one.
+#pragma once
+
+#include "artifact/signature.h"
+#include "runtime/loaded.h"
+
+#include <motif/kernel.h>
+
+typedef struct Launch Launch;
+typedef struct Instance Instance;
+
+// A kernel whose parameters all have types.
+struct Instance {
+    const Signature *signature;
+    Loaded *_Atomic variants;
+    Loaded *_Atomic latest; // the one to try first
+    Instance *next;
+    Arena arena;
+    const void *function; // its IR, for the compiler's wing; NULL in an archive
+    const void *details;  // the provider's own
+};
+
+// Where a program's code comes from: the compiler, an archive, or a user's shader.
+typedef struct {
+    // The instance of a generic kernel for these arguments.
+    motif_status (*instance)(motif_kernel *kernel, const motif_argument *arguments, uint32_t count,
+                             Instance **instance);
+    // Called when no loaded variant is both right and preferred for a launch. `variant` comes in as
+    // the best one that is right, or NULL, and goes out as the one to run.
+    motif_status (*variant)(Launch *launch, Loaded **variant);
+} Provider;
+
+struct motif_kernel {
+    motif_kernel_info info;
+    motif_program *program;
+    uint32_t index; // in the source
+    bool generic;   // if not, it has exactly one instance
+    Instance *_Atomic instances;
+    motif_kernel *next;
+};
+
+struct motif_program {
+    _Atomic uint32_t references;
+    const Provider *provider;
+    const void *details; // the provider's own
+    bool builtin;        // the runtime launches it for itself
+    Arena arena;         // grows only until the program is handed out
+    LIST(motif_kernel *) declared;
+    motif_kernel *_Atomic kernels; // those, and those with other options
+};
+
+// Makes a program, which `fill` completes as a job in the program's arena.
+motif_status program_create(const Provider *provider,
+                            void (*fill)(motif_program *program, const void *context),
+                            const void *context, motif_program **program);
+
+// A kernel that is in no list yet. It is destroyed with its instances.
+motif_status kernel_create(motif_program *program, uint32_t index, motif_kernel **kernel);
+void kernel_destroy(motif_kernel *kernel);
+// Adds a new kernel to a program that is being filled.
+motif_kernel *program_declare(motif_program *program);
+motif_status instance_create(Instance **instance);
+void instance_destroy(Instance *instance);
+
+// Links a complete item at the head of one of those lists.
+#define PUBLISH(head, item)                                                                        \
+    do                                                                                             \
+        (item)->next = (head);                                                                     \
+    while (!atomic_compare_exchange_weak(&(head), &(item)->next, item))
