@@ -1,0 +1,61 @@
+// An open OpenCL device, and the objects that belong to it.
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/opencl/loader.h"
+
+#include <pthread.h>
+
+// A kernel is given a whole buffer and adds its view's offset itself, since sub-buffers cost a
+// call each and may not overlap. Only an offset this large is too much for its 32-bit indices.
+enum { OPENCL_BINDING_ALIGNMENT = 1 << 30 };
+enum { OPENCL_MAX_BINDINGS = 128, IDLE_BUFFERS = 64 };
+
+typedef struct {
+    cl_mem buffer;
+    uint64_t size;
+} IdleBuffer;
+
+typedef struct {
+    cl_device_id id;
+    cl_context context;
+    DeviceInfo info;
+
+    pthread_mutex_t lock;
+    IdleBuffer idle[IDLE_BUFFERS]; // the oldest first
+    uint32_t idle_count;
+    uint64_t idle_bytes;
+} OpenclDevice;
+
+// Memory.handle is a cl_mem.
+motif_status opencl_memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
+                                  Memory *memory);
+void opencl_memory_destroy(BackendDevice *device, Memory *memory);
+void opencl_release_idle(OpenclDevice *device);
+
+typedef struct {
+    const Artifact *artifact;
+    cl_program program;
+    cl_kernel kernel;
+    bool prints;
+    pthread_mutex_t lock; // a kernel's arguments are its state, until it is enqueued
+    uint64_t *binary;     // a checksum, and then the driver's bytes
+    size_t binary_size;
+} OpenclProgram;
+
+motif_status opencl_program_create(BackendDevice *device, const Artifact *artifact, Bytes binary,
+                                   BackendProgram **program);
+Bytes opencl_program_binary(BackendProgram *program);
+void opencl_program_destroy(BackendDevice *device, BackendProgram *program);
+
+motif_status opencl_queue_create(BackendDevice *device, BackendQueue **queue);
+void opencl_queue_destroy(BackendQueue *queue);
+motif_status opencl_submit(BackendQueue *queue, const Command *commands, uint32_t count);
+motif_status opencl_mark(BackendQueue *queue, Mark *mark);
+motif_status opencl_completed(BackendQueue *queue, Mark *mark);
+motif_status opencl_wait(BackendQueue *queue, Mark mark);
+motif_status opencl_wait_for(BackendQueue *queue, BackendQueue *other, Mark mark);
+
+motif_status opencl_timer_create(BackendDevice *device, BackendTimer **timer);
+motif_status opencl_timer_read(BackendDevice *device, BackendTimer *timer, double *seconds);
+void opencl_timer_destroy(BackendDevice *device, BackendTimer *timer);
