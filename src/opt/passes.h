@@ -19,6 +19,8 @@ void infer_grid(const IrFunction *function);
 // Fixes the local size of a workgroup kernel (or of one whose user chose it) in the layout, and the
 // sizes of shared memory given at launch. No LOCAL_SIZE fact remains.
 IrFunction *settle_groups(IrFunction *function);
+// 256 work-items over the kernel's axes, or as many of them as the target takes.
+void usual_local_size(const IrUnit *unit, uint32_t *size);
 // Turns a * b + c into FMA, where the options and the target allow. Emitters never let a driver
 // fuse, so the choice does not depend on the schedule or the driver.
 IrFunction *fuse_multiply_add(IrFunction *function);
@@ -43,9 +45,11 @@ IrFunction *lower_maths(IrFunction *function, HelperFinder *find, void *context)
 
 // --- Down to what emitters spell; emit/emit.h lists what is left.
 
-IrFunction *lower_reports(IrFunction *function);    // BOUND, FAULT, PRINT and loop limits
+IrFunction *lower_reports(IrFunction *function);    // BOUND, FAULT and PRINT
 IrFunction *lower_narrow(IrFunction *function);     // 8- and 16-bit values, and bools in memory
 IrFunction *lower_arithmetic(IrFunction *function); // to tame ops that the target has
 IrFunction *lower_memory(IrFunction *function);     // to accesses and atomics that the target has
+// Reports a fault if the driver has cut a loop short (Target.max_loop_turns).
+IrFunction *check_loop_limit(IrFunction *function);
 // On a GPU, merges neighbouring accesses into wide ones.
 IrFunction *widen_accesses(IrFunction *function);

@@ -1,0 +1,145 @@
+// The order of the passes.
+#include "compile/as_written.h"
+#include "compile/compile.h"
+#include "compile/maths.h"
+#include "compile/package.h"
+#include "ir/rewrite.h"
+#include "ir/text.h"
+#include "ir/verify.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define RUN(pass, ...) (function = ir_after(#pass, pass(function, ##__VA_ARGS__)))
+
+static void note_effects(const IrFunction *function) {
+    motif_parameter *parameters = function->unit->signature.parameters;
+    EACH (memory, function->memories) {
+        if (memory->space == SPACE_BUFFER) {
+            parameters[memory->parameter].read |= memory->read;
+            parameters[memory->parameter].written |= memory->written;
+        }
+    }
+}
+
+const IrFunction *compile_kernel(Arena *arena, const Module *module, uint32_t kernel,
+                                 const motif_options *options, const motif_name *arguments) {
+    IrFunction *function =
+        ir_after("front", front_lower(arena, module, kernel, options, arguments));
+    RUN(promote_private);
+    RUN(simplify_control);
+    note_effects(function);
+    infer_grid(function);
+    return function;
+}
+
+typedef struct {
+    void *library;
+    CodeFormat format;
+} OwnMaths;
+
+// Code for people to read calls the language's own function where it has one.
+static const IrFunction *find_unless_own(void *context, const char *callee, const IrType *types,
+                                         uint32_t count) {
+    const OwnMaths *maths = context;
+    if (count && c_family_has_function(maths->format, callee, types[0]))
+        return NULL;
+    return maths_find(maths->library, callee, types, count);
+}
+
+static IrFunction *lower_for_emitter(IrFunction *function, HelperFinder *find, void *maths) {
+    RUN(lower_reports);
+    RUN(lower_narrow);
+    RUN(lower_maths, find, maths);
+    RUN(lower_memory);
+    RUN(check_loop_limit);
+    RUN(lower_arithmetic);
+    return function;
+}
+
+static IrFunction *lower_as_written(IrFunction *function) {
+    IrUnit *unit = function->unit;
+    CodeFormat format = unit->target.format;
+    RUN(keep_as_written);
+    RUN(settle_groups);
+    OwnMaths maths = {maths_library(unit), format};
+    if (format != CODE_IR) {
+        RUN(lower_collectives);
+        RUN(lower_maths, format == CODE_C ? maths_find : find_unless_own,
+            format == CODE_C ? maths.library : &maths);
+    }
+    if (format == CODE_C)
+        RUN(schedule_for_cpu);
+    else
+        RUN(map_whole_groups);
+    return format == CODE_IR ? function : lower_for_emitter(function, find_unless_own, &maths);
+}
+
+// The interpreter is the reference for the lowerings, so it gets as few of them as can be.
+static IrFunction *lower_for_check(IrFunction *function) {
+    function->unit->speculation = SPECULATE_NOTHING;
+    function->unit->options.no_optimize = true;
+    RUN(settle_groups);
+    RUN(fuse_multiply_add);
+    RUN(lower_maths, maths_find, maths_library(function->unit));
+    RUN(schedule_for_gpu);
+    RUN(lower_reports);
+    return function;
+}
+
+static IrFunction *lower_optimised(IrFunction *function) {
+    void *maths = maths_library(function->unit);
+    RUN(settle_groups);
+    RUN(fuse_multiply_add);
+    RUN(specialise);
+    RUN(lower_collectives);
+    RUN(lower_maths, maths_find, maths);
+    if (function->unit->target.format == CODE_C) {
+        RUN(schedule_for_cpu);
+    } else {
+        RUN(schedule_for_gpu);
+        RUN(widen_accesses);
+    }
+    return lower_for_emitter(function, maths_find, maths);
+}
+
+static Bytes emit(const IrFunction *function, const Interface *interface) {
+    switch (function->unit->target.format) {
+    case CODE_IR: {
+        const char *text = ir_print(function);
+        return (Bytes){text, strlen(text)};
+    }
+    case CODE_SPIRV:
+#ifdef MOTIF_WITH_SPIRV
+        return emit_spirv(function, interface);
+#else
+        arena_fail(
+            function->unit->arena, MOTIF_ERROR_DEVICE,
+            "this build of Motif cannot make SPIR-V: install spirv-headers and build it again");
+#endif
+    case CODE_PTX: return emit_ptx(function, interface);
+    default: return emit_c_family(function, interface);
+    }
+}
+
+Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantRequest *request) {
+    IrUnit *unit = ir_unit_copy(arena, kernel->unit);
+    unit->target = request->target;
+    unit->speculation = request->as_written ? SPECULATE_NOTHING : request->speculation;
+    unit->options.no_optimize |= request->as_written;
+    unit->sample = request->sample;
+    unit->schedule = request->schedule;
+    IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);
+    function->unit = unit;
+
+    if (request->as_written)
+        function = lower_as_written(function);
+    else if (unit->target.format == CODE_IR && unit->sample && !getenv("MOTIF_CHECK_SCHEDULED"))
+        function = lower_for_check(function);
+    else
+        function = lower_optimised(function);
+
+    Interface interface = interface_of(function, request->as_written);
+    Bytes code = emit(function, &interface);
+    return (Variant){package_artifact(function, &interface, code), function, unit->schedule_count};
+}

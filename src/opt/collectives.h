@@ -1,0 +1,14 @@
+// The parts of lower_collectives.
+#pragma once
+
+#include "ir/builder.h"
+
+// Moves every barrier and group operation to where the whole group reaches it together.
+IrFunction *converge_groups(IrFunction *function);
+
+// Builds a subgroup operation from those that the target has. `whole` says that every lane of the
+// subgroup is running.
+IrValue build_subgroup_op(IrBuilder *b, IrInst inst, bool whole);
+// Combines two values as a reduction does.
+IrValue build_combine(IrBuilder *b, IrCombine combine, IrValue x, IrValue y);
+IrValue build_identity(IrBuilder *b, IrCombine combine, IrType type);
