@@ -34,7 +34,7 @@ typedef enum {
     NODE_SLICE,       // a? : b? : c?
     NODE_MEMBER,      // a.`name`, swizzles included; p->x is (*p).x
     NODE_TUPLE,       // (list)
-    NODE_GENERATOR,   // (a for b in c if d?)
+    NODE_GENERATOR,   // the tuple of what the function a gives for each item of b
     NODE_FORMAT,      // an f-string: a list of NODE_STRING and NODE_FORMATTED
     NODE_FORMATTED,   // {a:`name`?}
     NODE_CAST,        // (a)b. With b a NODE_BRACES it is a compound literal.
@@ -137,8 +137,11 @@ typedef enum {
     FLAG_PACKED = 1 << 8,     // likewise
     FLAG_INCOMPLETE = 1 << 9, // likewise: its fields were never given
     FLAG_QUATERNION = 1 << 10,
-    FLAG_LIST = 1 << 11,        // a tuple or generator that was written in square brackets
-    FLAG_KEYWORD_ONLY = 1 << 12 // a parameter
+    FLAG_LIST = 1 << 11,         // a tuple or generator that was written in square brackets
+    FLAG_KEYWORD_ONLY = 1 << 12, // a parameter
+    FLAG_UNLIKELY = 1 << 13,     // an `if` that is rarely taken
+    FLAG_PROPERTY = 1 << 14,     // a method
+    FLAG_STATIC = 1 << 15        // likewise
 } NodeFlag;
 
 // Ways of leaving a statement other than by its end.
@@ -169,7 +172,8 @@ struct Node {
     // The rest is set by ast_analyse.
     const Node *owner; // a local declaration's function
     uint32_t number;   // its number there; for a function, how many it has
-    uint32_t writes;   // how many places assign to it or a part of it, or take its address
+    uint32_t writes;   // how many places declare it, assign to it or take its address
+    bool mutated;      // something does so to a part of it
     uint8_t jumps;     // the Jump bits that may leave a statement
     bool always_jumps;
 };
@@ -200,4 +204,7 @@ void ast_analyse(Arena *arena, Node *tree, motif_language language);
 // Each fills `kernels` and `globals`. It calls ast_analyse on each function that has a body and on
 // each FLAG_GLOBAL declaration. `file` is made from source->text.
 void c_parse(Arena *arena, Module *module, const SourceFile *file, const motif_source *source);
-void python_parse(Arena *arena, Module *module, const SourceFile *file);
+void python_parse(Arena *arena, Module *module, const SourceFile *file, const motif_source *source);
+// The two kinds of text that a resolver answers with.
+Node *python_parse_expression(Arena *arena, const SourceFile *file);
+Node *python_parse_definition(Arena *arena, const SourceFile *file);

@@ -1,0 +1,337 @@
+// The top level of a Python file, which is read and never run. Imports, constants, structs and
+// functions are kept. Any other statement is skipped, and the names that it may bind become errors
+// for a kernel that uses them, as does a function that no kernel could hold.
+#include "front/python/parser.h"
+
+#include <string.h>
+
+typedef struct {
+    PyParser parser;
+    Module *module;
+    Map defined; // by the caller, whose word is final
+    Node *decorator;
+} Reader;
+
+// Gives NODE_REFUSED in place of an error.
+static Node *attempt(PyParser *p, Node *(*rule)(PyParser *p)) {
+    const PyParser before = *p;
+    jmp_buf escape;
+    if (_setjmp(escape)) {
+        Node *error = p->error;
+        *p = before;
+        return error;
+    }
+    p->escape = &escape;
+    Node *node = rule(p);
+    p->escape = before.escape;
+    return node;
+}
+
+static const PyToken *line_end(const PyToken *token) {
+    while (token->kind > PY_NEWLINE)
+        token++;
+    return token + (token->kind == PY_NEWLINE);
+}
+
+static const PyToken *statement_end(const PyToken *token) {
+    if (token->kind != PY_INDENT)
+        token = line_end(token);
+    for (int depth = 0; token->kind == PY_INDENT || depth; token++)
+        depth += (token->kind == PY_INDENT) - (token->kind == PY_DEDENT);
+    return token;
+}
+
+static void analyse(PyParser *p, Node *node) {
+    ast_analyse(p->arena, node, MOTIF_LANGUAGE_PYTHON);
+}
+
+static uint32_t method_flags(PyParser *p) {
+    uint32_t flags = 0;
+    for (; py_accept(p, "@"); p->token = line_end(p->token))
+        flags |= py_is(p->token, "property")       ? FLAG_PROPERTY
+                 : py_is(p->token, "staticmethod") ? FLAG_STATIC
+                                                   : 0;
+    return flags;
+}
+
+// A method that does not parse is kept as a declaration of the error.
+static void class_member(PyParser *p, Node *class) {
+    uint32_t flags = method_flags(p);
+    const PyToken *start = p->token;
+    Node *member = NULL;
+    if (py_is(start, "def")) {
+        member = attempt(p, py_function);
+        if (member->kind == NODE_REFUSED) {
+            member = py_node(p, NODE_KEYWORD, member->at, member, NULL);
+            member->name = arena_copy(p->arena, start[1].text, start[1].size);
+        }
+        member->flags |= flags;
+    } else if (start->kind == PY_NAME && py_is(start + 1, ":")) {
+        member = py_statement(p);
+    }
+    p->token = statement_end(start);
+    if (member) {
+        analyse(p, member);
+        PUSH(p->arena, class->list, member);
+    }
+}
+
+static Node *class_definition(PyParser *p) {
+    py_expect(p, "class");
+    Position at = p->token->at;
+    Node *class = py_named(p, NODE_STRUCT, at, py_name(p));
+    if (py_accept(p, "(") && !py_accept(p, ")"))
+        py_fail(p, p->token->at, "a struct cannot have a base class");
+    py_expect(p, ":");
+    bool indented = p->token->kind == PY_NEWLINE && p->token[1].kind == PY_INDENT;
+    p->token += indented ? 2 : 0;
+    do
+        class_member(p, class);
+    while (indented && p->token->kind != PY_DEDENT && p->token->kind != PY_END);
+    return class;
+}
+
+static Node *definition(PyParser *p) {
+    Node *node = py_is(p->token, "class") ? class_definition(p) : py_function(p);
+    analyse(p, node);
+    return node;
+}
+
+static void bind(Reader *r, const char *name, Node *node) {
+    if (!map_get(&r->defined, name))
+        map_set(r->parser.arena, &r->module->globals, name, node);
+}
+
+static void bind_constant(Reader *r, const char *name, Position at, Node *value) {
+    Node *constant = py_named(&r->parser, NODE_DECLARE, at, name);
+    constant->flags = FLAG_GLOBAL;
+    constant->b = value;
+    bind(r, name, constant);
+}
+
+static void bind_refusal(Reader *r, const PyToken *name, const char *reason) {
+    Arena *arena = r->parser.arena;
+    const char *text = arena_copy(arena, name->text, name->size);
+    bind(
+        r, text,
+        py_named(&r->parser, NODE_REFUSED, name->at, arena_format(arena, "'%s' %s", text, reason)));
+}
+
+// Whether an expression is `motif.<name>`, however that was imported.
+static bool is_motif(const Node *node, const char *name) {
+    if (node->kind == NODE_CALL)
+        node = node->a;
+    if (node->kind == NODE_NAME && !node->declaration)
+        return !strcmp(node->name, name);
+    if (node->kind == NODE_NAME && node->declaration->kind == NODE_DECLARE)
+        node = node->declaration->b;
+    if (node->kind != NODE_MEMBER || strcmp(node->name, name) != 0)
+        return false;
+    const Node *module = node->a->declaration ? node->a->declaration : node->a;
+    return module->name && !strcmp(module->name, "motif");
+}
+
+static void add_kernel(Reader *r, Node *kernel, const Node *decorator) {
+    PyParser *p = &r->parser;
+    if (kernel->kind == NODE_REFUSED)
+        fail_at(p->arena, kernel->at, "%s", kernel->name);
+    if (kernel->kind != NODE_FUNCTION)
+        fail_at(p->arena, kernel->at, "only a function can be a kernel");
+    kernel->flags |= FLAG_KERNEL;
+    if (decorator && decorator->kind == NODE_CALL)
+        kernel->attributes = decorator->list;
+    EACH (attribute, kernel->attributes)
+        analyse(p, *attribute);
+    const Node *earlier = kernel->name ? map_get(&r->module->globals, kernel->name) : NULL;
+    for (uint32_t i = 0; earlier && earlier->flags & FLAG_KERNEL && i < r->module->kernels.count;
+         i++)
+        if (r->module->kernels.items[i] == earlier) {
+            r->module->kernels.items[i] = kernel;
+            return;
+        }
+    PUSH(p->arena, r->module->kernels, kernel);
+}
+
+static void read_definition(Reader *r) {
+    PyParser *p = &r->parser;
+    const PyToken *start = p->token;
+    Node *node = attempt(p, definition);
+    const Node *decorator = r->decorator;
+    bool is_class = py_is(start, "class");
+    if (decorator && is_motif(decorator, "kernel"))
+        add_kernel(r, node, decorator);
+    else if (is_class && !(decorator && is_motif(decorator, "struct")))
+        node = NULL;
+    else if (!is_class && decorator)
+        node = NULL;
+    if (node)
+        bind(r, arena_copy(p->arena, start[1].text, start[1].size), node);
+    else
+        bind_refusal(r, start + 1,
+                     is_class ? "needs @motif.struct to be used in a kernel"
+                              : "has a decorator, which the compiler cannot run");
+}
+
+static const char *dotted_name(PyParser *p) {
+    Text name = {.arena = p->arena};
+    for (; (p->token->kind == PY_NAME && !py_is(p->token, "as") && !py_is(p->token, "import")) ||
+           py_is(p->token, ".") || py_is(p->token, "...");
+         p->token++)
+        text_append(&name, p->token->text, p->token->size);
+    return text_string(&name);
+}
+
+static void read_import(Reader *r) {
+    PyParser *p = &r->parser;
+    Position at = p->token->at;
+    Node *from = py_accept(p, "from") ? py_named(p, NODE_IMPORT, at, dotted_name(p)) : NULL;
+    py_expect(p, "import");
+    if (from && py_accept(p, "*"))
+        bind(r, arena_format(p->arena, "*%s", from->name), from);
+    py_accept(p, "(");
+    for (bool more = true; more && p->token->kind == PY_NAME; more = py_accept(p, ",")) {
+        Node *node = py_named(p, from ? NODE_MEMBER : NODE_IMPORT, p->token->at, NULL);
+        node->name = dotted_name(p);
+        node->a = from;
+        const char *name = py_accept(p, "as") ? py_name(p) : node->name;
+        if (from)
+            bind_constant(r, name, node->at, node);
+        else
+            bind(r, name, node);
+    }
+}
+
+static void bind_target(Reader *r, const Node *target, Node *value) {
+    PyParser *p = &r->parser;
+    if (target->kind == NODE_NAME || target->kind == NODE_DECLARE)
+        bind_constant(r, target->name, target->at, value);
+    for (uint32_t i = 0; target->kind == NODE_TUPLE && i < target->list.count; i++) {
+        Node *number = ast_node(p->arena, NODE_INTEGER, target->at);
+        number->integer = i;
+        bind_target(r, target->list.items[i], py_node(p, NODE_INDEX, target->at, value, number));
+    }
+}
+
+static void read_assignments(Reader *r, Node *node) {
+    if (node->kind == NODE_BLOCK)
+        EACH (each, node->list)
+            read_assignments(r, *each);
+    if ((node->kind != NODE_ASSIGN && node->kind != NODE_DECLARE) || !node->b)
+        return;
+    Node *value = node->b;
+    if (value->kind == NODE_NAME && !value->declaration) // bound earlier on the same line
+        value->declaration = map_get(&r->module->globals, value->name);
+    if (node->op) {
+        value = py_node(&r->parser, NODE_BINARY, node->at, node->a, value);
+        value->op = node->op;
+    }
+    analyse(&r->parser, value);
+    bind_target(r, node->kind == NODE_ASSIGN ? node->a : node, value);
+}
+
+static bool is_assignment(const PyToken *token) {
+    return token->kind == PY_SYMBOL && token->text[token->size - 1] == '=' &&
+           !py_operator(token, token->size);
+}
+
+// A skipped statement may bind the names before an assignment's sign or a loop's `in`, and those
+// that it defines.
+static void refuse_bound_names(Reader *r, const PyToken *token, const PyToken *end) {
+    const char *reason = "is set by code that would have to run; give it a plain constant value";
+    const PyToken *pending = token;
+    for (int brackets = 0; token < end; token++) {
+        bool is_symbol = token->kind == PY_SYMBOL;
+        brackets += is_symbol ? (strchr("([{", *token->text) != NULL) -
+                                    (strchr(")]}", *token->text) != NULL)
+                              : 0;
+        if (py_is(token, "def") || py_is(token, "class") || py_is(token, "as"))
+            bind_refusal(r, token + 1, reason);
+        if (brackets)
+            continue;
+        bool binds = is_assignment(token) || (py_is(token, "in") && py_is(pending, "for"));
+        for (; binds && pending < token; pending++)
+            if (pending->kind == PY_NAME &&
+                (pending + 1 == token || strchr(",:)", *pending[1].text)))
+                bind_refusal(r, pending, reason);
+        if (token->kind <= PY_DEDENT)
+            pending = token + 1;
+    }
+}
+
+static void read_statement(Reader *r) {
+    PyParser *p = &r->parser;
+    const PyToken *start = p->token, *end = statement_end(start);
+    bool decorates = py_accept(p, "@");
+    if (decorates) {
+        Node *decorator = attempt(p, py_expression);
+        if (!r->decorator || !is_motif(r->decorator, "kernel"))
+            r->decorator = decorator;
+    } else if (start->kind == PY_INDENT) {
+        py_unexpected(p, "a statement");
+    } else if (py_is(start, "def") || py_is(start, "class")) {
+        read_definition(r);
+    } else if (py_is(start, "import") || py_is(start, "from")) {
+        do
+            read_import(r);
+        while (py_accept(p, ";") && (py_is(p->token, "import") || py_is(p->token, "from")));
+    } else if (!py_is(start, "if") || !py_is(start + 1, "__name__")) {
+        Node *node = attempt(p, py_statement);
+        if (node->kind == NODE_REFUSED || end != line_end(start) || py_is(start, "if") ||
+            py_is(start, "for"))
+            refuse_bound_names(r, start, end);
+        else
+            read_assignments(r, node);
+    }
+    r->decorator = decorates ? r->decorator : NULL;
+    p->token = end;
+}
+
+static PyParser parser_of(Arena *arena, const SourceFile *file, bool bracketed) {
+    Position start = {file, file->first_line, 1};
+    return (PyParser){arena, python_lex(arena, file->text, strlen(file->text), start, bracketed)};
+}
+
+Node *python_parse_expression(Arena *arena, const SourceFile *file) {
+    PyParser p = parser_of(arena, file, true);
+    Node *node = py_expressions(&p);
+    if (p.token->kind != PY_END)
+        py_unexpected(&p, "the end of the expression");
+    analyse(&p, node);
+    return node;
+}
+
+Node *python_parse_definition(Arena *arena, const SourceFile *file) {
+    const char *first = file->text + strspn(file->text, " \t\n(");
+    if (!strncmp(first, "lambda", strlen("lambda")))
+        return python_parse_expression(arena, file);
+    PyParser p = parser_of(arena, file, false);
+    method_flags(&p);
+    return definition(&p);
+}
+
+static void read_define(Reader *r, const char *define) {
+    Arena *arena = r->parser.arena;
+    size_t size = strcspn(define, "=");
+    const char *name = arena_copy(arena, define, size),
+               *text = define[size] ? define + size + 1 : "1";
+    Node *value =
+        python_parse_expression(arena, source_file(arena, "<define>", text, strlen(text), 1));
+    map_set(arena, &r->defined, name, NULL);
+    bind_constant(r, name, value->at, value);
+    map_set(arena, &r->defined, name, value);
+}
+
+void python_parse(Arena *arena, Module *module, const SourceFile *file,
+                  const motif_source *source) {
+    Reader r = {{arena}, module};
+    if (source->resolve) {
+        add_kernel(&r, python_parse_definition(arena, file), NULL);
+        return;
+    }
+    for (const char *const *define = source->defines; define && *define; define++)
+        read_define(&r, *define);
+    r.parser = parser_of(arena, file, false);
+    r.parser.globals = &module->globals;
+    while (r.parser.token->kind != PY_END)
+        read_statement(&r);
+}
