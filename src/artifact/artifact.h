@@ -53,6 +53,9 @@ typedef struct {
     const char *explanation; // the schedule, in words
 } Artifact;
 
+// PTX can declare no more shared memory than this. Beyond it, the launch supplies it all.
+enum { PTX_STATIC_SHARED_BYTES = 48 << 10 };
+
 // Runs the groups numbered from `first` up to `end`, of a dispatch of groups[0] by groups[1] by
 // groups[2] with axis 0 fastest. `shared` is `shared_bytes` of scratch memory, aligned to 64.
 typedef void CpuEntry(void *const *bindings, const void *uniforms, void *shared,
