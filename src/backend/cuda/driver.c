@@ -1,0 +1,62 @@
+// Opens the driver, and words its failures.
+#include "backend/cuda/driver.h"
+
+#include "base/symbols.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+CudaDriver cu;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static char load_failure[512];
+
+static motif_status open_driver(void) {
+    static const Symbol symbols[] = {
+#define X(name, version, parameters) {"cu" #name #version, offsetof(CudaDriver, name)},
+        CUDA_FUNCTIONS(X)
+#undef X
+    };
+    static const char *const libraries[] = {"libcuda.so.1", NULL};
+    if (symbols_load(libraries, symbols, sizeof symbols / sizeof *symbols, &cu) != MOTIF_OK)
+        return error_set(MOTIF_ERROR_DEVICE,
+                         "%s; it needs an NVIDIA GPU and its driver, version 470 or later",
+                         motif_last_error()->message);
+    CUDA_TRY(cu.Init(0), "start");
+    return MOTIF_OK;
+}
+
+static void load(void) {
+    if (open_driver() != MOTIF_OK)
+        snprintf(load_failure, sizeof load_failure, "%s", motif_last_error()->message);
+}
+
+motif_status cuda_load(void) {
+    pthread_once(&once, load);
+    return *load_failure ? error_set(MOTIF_ERROR_DEVICE, "%s", load_failure) : MOTIF_OK;
+}
+
+motif_status cuda_failure(CuResult result, const char *doing) {
+    const char *reason = NULL;
+    cu.GetErrorString(result, &reason);
+    return error_set(result == K_CUDA_ERROR_OUT_OF_MEMORY ? MOTIF_ERROR_MEMORY : MOTIF_ERROR_DEVICE,
+                     "CUDA could not %s: %s (error %d)%s", doing, reason ? reason : "unknown",
+                     result,
+                     result == K_CUDA_ERROR_NOT_INITIALIZED
+                         ? "; a process cannot use CUDA if it was forked from one that did"
+                         : "");
+}
+
+CuContext cuda_enter(CuContext context) {
+    CuContext current = NULL;
+    cu.CtxGetCurrent(&current);
+    if (current == context)
+        return NULL;
+    cu.CtxSetCurrent(context);
+    return current;
+}
+
+void cuda_leave(const CuContext *displaced) {
+    if (*displaced)
+        cu.CtxSetCurrent(*displaced);
+}
