@@ -71,7 +71,7 @@ static void note_words(Arena *arena, const Map *headings, Map *used, const char 
 
 static void put_prelude(Printer *printer, Text *code) {
     Arena *arena = printer->arena;
-    Sections sections = split_sections(arena, embedded_text(printer->dialect->prelude));
+    Sections sections = split_sections(arena, printer->prelude);
     Map headings = {0}, used = {0};
     EACH (section, sections)
         note_words(arena, NULL, &headings, section->words, strcspn(section->words, "\n"));
@@ -94,6 +94,7 @@ Bytes emit_c_family(const IrFunction *function, const Interface *interface) {
     const Dialect *dialect = dialect_of(function->unit->target.format);
     Printer printer = {.arena = arena,
                        .dialect = dialect,
+                       .prelude = embedded_text(dialect->prelude),
                        .function = function,
                        .interface = interface,
                        .out = {.arena = arena},

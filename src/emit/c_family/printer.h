@@ -117,6 +117,7 @@ struct Printer {
     const Interface *interface;
     void *context; // the dialect's own
 
+    const char *prelude; // its text, which the outline may add to
     Text out;
     Text declarations; // they go between the prelude and `out`
     uint32_t depth;    // of indentation

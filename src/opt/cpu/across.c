@@ -1,0 +1,165 @@
+// What cannot be done in all lanes independently. A subgroup is one part of the bundle, so its
+// operations are shuffles. Atomics, faults and prints take the running lanes one at a time.
+#include "opt/cpu/bundle.h"
+
+static IrValue permute(Vectoriser *v, IrValue a, IrValue b, IrValue lanes) {
+    return ir_emit(v->b,
+                   (IrInst){.op = IR_PERMUTE, .type = ir_type(v->b, a), IR_ARGS(a, b, lanes)});
+}
+
+static IrValue bits_of(Vectoriser *v, IrValue mask) {
+    return ir_emit(v->b, (IrInst){.op = IR_MASK_BITS,
+                                  .type = MOTIF_U32,
+                                  IR_ARGS(ir_splat(v->b, mask, v->size.lanes))});
+}
+
+static IrValue identity_of(Vectoriser *v, IrCombine combine, IrValue x) {
+    IrType type = ir_type(v->b, x);
+    return ir_bits(v->b, type, ir_combine_identity(combine, ir_scalar(type)));
+}
+
+static IrValue only_where(Vectoriser *v, IrValue on, IrCombine combine, IrValue x) {
+    return ir_select(v->b, on, x, identity_of(v, combine, x));
+}
+
+// Every lane gets the total.
+static IrValue reduce_lanes(Vectoriser *v, IrCombine combine, IrValue x) {
+    for (uint32_t distance = v->size.lanes / 2; distance; distance /= 2) {
+        IrValue partners = ir_with(v->b, IR_XOR, lane_numbers(v), distance);
+        x = ir_binary(v->b, ir_combine_op(combine), x, permute(v, x, x, partners));
+    }
+    return x;
+}
+
+static IrValue shift_lanes(Vectoriser *v, IrCombine combine, IrValue x, uint32_t distance) {
+    return permute(v, identity_of(v, combine, x), x,
+                   ir_with(v->b, IR_ADD, lane_numbers(v), v->size.lanes - distance));
+}
+
+static IrValue scan_lanes(Vectoriser *v, IrCombine combine, IrValue x, bool exclusive) {
+    for (uint32_t distance = 1; distance < v->size.lanes; distance *= 2)
+        x = ir_binary(v->b, ir_combine_op(combine), shift_lanes(v, combine, x, distance), x);
+    return exclusive ? shift_lanes(v, combine, x, 1) : x;
+}
+
+static IrValue subgroup_part(Vectoriser *v, const IrInst *inst, uint32_t part) {
+    IrBuilder *b = v->b;
+    IrValue x = vector_of(v, inst->args[0], part), on = v->masks.of[part];
+    IrCombine combine = (IrCombine)inst->imm;
+    switch (inst->op) {
+    case IR_SUBGROUP_REDUCE: return reduce_lanes(v, combine, only_where(v, on, combine, x));
+    case IR_SUBGROUP_SCAN:
+        return scan_lanes(v, combine, only_where(v, on, combine, x), inst->flags & IR_EXCLUSIVE);
+    case IR_SUBGROUP_BALLOT:
+        return inst->imm ? ir_bits(b, MOTIF_U32, 0) : bits_of(v, mask_and(v, on, x));
+    default:
+        if (!(inst->flags & IR_TAME))
+            x = ir_select(b, on, x, ir_bits(b, ir_type(b, x), 0));
+        return permute(v, x, x, vector_of(v, inst->args[1], part));
+    }
+}
+
+void vectorise_subgroup(Vectoriser *v, IrValue old) {
+    EACH_PART (part, v)
+        define(v, old, part, subgroup_part(v, old_inst(v, old), part), IR_NONE);
+}
+
+static IrValue in_lane(Vectoriser *v, IrValue value, IrValue lane) {
+    IrType type = ir_type(v->b, value);
+    if (ir_lanes(type) == 1)
+        return value;
+    return ir_emit(v->b, (IrInst){.op = IR_EXTRACT, .type = ir_scalar(type), IR_ARGS(value, lane)});
+}
+
+// As ir_atomic. One thread runs the whole group, so only buffers need the processor's atomics.
+static IrValue update(Vectoriser *v, IrCombine combine, IrAccess access, IrValue index, IrValue on,
+                      IrValue value, IrValue expected) {
+    IrBuilder *b = v->b;
+    if (v->from->memories.items[access.memory].space == SPACE_BUFFER)
+        return ir_atomic(b, combine, access, index, on, value, expected);
+    IrType type = ir_type(b, value);
+    IrValue found = ir_load(b, type, access, index, on);
+    if (combine <= COMBINE_XOR)
+        value = ir_binary(b, ir_combine_op(combine), found, value);
+    if (combine == COMBINE_COMPARE_EXCHANGE) {
+        motif_scalar bits = scalar_integer(scalar_size(type), false);
+        IrValue same =
+            ir_binary(b, IR_EQ, ir_bitcast(b, bits, found), ir_bitcast(b, bits, expected));
+        value = ir_select(b, same, value, found);
+    }
+    if (combine != COMBINE_LOAD)
+        ir_store(b, access, index, on, value);
+    return combine == COMBINE_STORE ? ir_bits(b, type, 0) : found;
+}
+
+static IrValue atomic_in_lane(Vectoriser *v, IrValue old, uint32_t part, IrValue on, IrValue lane) {
+    const IrInst *inst = old_inst(v, old);
+    Address at = address_of(v, old, part);
+    IrValue expected = IR_NONE;
+    if (inst->count > ACCESS_EXPECTED)
+        expected = in_lane(v, lanes_of(v, inst->args[ACCESS_EXPECTED], part)->value, lane);
+    return update(v, (IrCombine)inst->imm, at.access, in_lane(v, at.index.value, lane),
+                  in_lane(v, on, lane),
+                  in_lane(v, lanes_of(v, inst->args[ACCESS_VALUE], part)->value, lane), expected);
+}
+
+static IrValue atomic_by_lane(Vectoriser *v, IrValue old, uint32_t part, IrValue on) {
+    IrBuilder *b = v->b;
+    uint32_t width = v->size.lanes;
+    if (width == 1)
+        return atomic_in_lane(v, old, part, on, IR_NONE);
+    IrValue found = ir_bits(b, ir_vector(old_inst(v, old)->type, width), 0);
+    IrValue lane = ir_for(b, ir_i32(b, 0), ir_i32(b, width), &found, 1, &found);
+    IrValue one = ir_splat(b, atomic_in_lane(v, old, part, on, lane), width);
+    found =
+        ir_select(b, ir_binary(b, IR_EQ, lane_numbers(v), ir_splat(b, lane, width)), one, found);
+    ir_end_loop(b, &found, &found);
+    return found;
+}
+
+// Lanes that update one address do so in one atomic, and each finds what those before it made.
+static IrValue atomic_together(Vectoriser *v, IrValue old, uint32_t part, IrValue on) {
+    IrBuilder *b = v->b;
+    const IrInst *inst = old_inst(v, old);
+    IrCombine combine = (IrCombine)inst->imm;
+    Address at = address_of(v, old, part);
+    IrValue x = only_where(v, on, combine, vector_of(v, inst->args[ACCESS_VALUE], part));
+    IrValue total = ir_extract(b, reduce_lanes(v, combine, x), 0);
+    IrValue before = update(v, combine, at.access, at.index.first, mask_any(v, on), total, IR_NONE);
+    IrValue found = ir_binary(b, ir_combine_op(combine), ir_splat(b, before, v->size.lanes),
+                              scan_lanes(v, combine, x, true));
+    return ir_select(b, on, found, ir_bits(b, ir_type(b, found), 0));
+}
+
+static bool can_combine(Vectoriser *v, IrValue old) {
+    const IrInst *inst = old_inst(v, old);
+    bool associative = scalar_is_integer(inst->type) || v->b->unit->options.math == MOTIF_MATH_FAST;
+    return v->size.lanes > 1 && inst->imm <= COMBINE_XOR && associative &&
+           inst->access.stored == inst->type && address_of(v, old, 0).shape.kind == SHAPE_UNIFORM;
+}
+
+void vectorise_atomic(Vectoriser *v, IrValue old) {
+    IrValue predicate = old_inst(v, old)->args[ACCESS_PREDICATE];
+    EACH_PART (part, v) {
+        IrValue on = mask_and(v, v->masks.of[part], lanes_of(v, predicate, part)->value);
+        IrValue found = can_combine(v, old) ? atomic_together(v, old, part, on)
+                                            : atomic_by_lane(v, old, part, on);
+        define(v, old, part, found, IR_NONE);
+    }
+}
+
+void vectorise_report(Vectoriser *v, IrValue old) {
+    IrBuilder *b = v->b;
+    const IrInst *inst = old_inst(v, old);
+    IrValue *args = NEW_ARRAY(b->arena, IrValue, inst->count);
+    EACH_PART (part, v) {
+        IrValue lane = ir_for(b, ir_i32(b, 0), ir_i32(b, v->size.lanes), NULL, 0, NULL);
+        ir_flag_construct(b, IR_ROLLED);
+        ir_if(b, in_lane(v, v->masks.of[part], lane));
+        for (uint32_t i = 0; i < inst->count; i++)
+            args[i] = in_lane(v, lanes_of(v, inst->args[i], part)->value, lane);
+        ir_emit(b, (IrInst){inst->op, inst->flags, MOTIF_VOID, inst->count, args, inst->imm});
+        ir_end_if(b, NULL, 0, NULL);
+        ir_end_loop(b, NULL, NULL);
+    }
+}
