@@ -64,7 +64,8 @@ MOTIF_API motif_status motif_array_convert(motif_array *array, motif_scalar scal
                                            motif_array **converted);
 
 // Writes kernels to a `.motif` archive, replacing the file only on success. `targets` ends with
-// NULL, and has any of "spirv", "ptx", "opencl", "metal", "cpu" and "check"; NULL means them all.
+// NULL, and has any of "spirv", "ptx", "opencl", "metal" and "cpu". NULL means them all, with a
+// warning for each that a kernel cannot be built for.
 MOTIF_API motif_status motif_archive_save(motif_kernel *const *kernels, uint32_t count,
                                           const char *const *targets, const char *path);
 

@@ -24,6 +24,14 @@ typedef struct motif_kernel_info {
 MOTIF_API motif_status motif_archive_load(const char *path, motif_program **program);
 MOTIF_API motif_status motif_archive_open(const void *data, size_t size, motif_program **program);
 
+// For generated code, which has compiled an archive's host C into the program. There is an entry
+// for each CPU variant, in the archive's order: its function, or NULL if it was left out.
+typedef void motif_entry(void *const *bindings, const void *uniforms, void *shared,
+                         const uint32_t *groups, uint64_t first, uint64_t end);
+MOTIF_API motif_status motif_archive_link(const void *data, size_t size,
+                                          motif_entry *const *entries, uint32_t count,
+                                          motif_program **program);
+
 MOTIF_API motif_program *motif_program_retain(motif_program *program);
 // The last release waits for the program's queued launches.
 MOTIF_API void motif_program_release(motif_program *program);

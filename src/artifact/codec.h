@@ -55,3 +55,6 @@ void *codec_items(Codec *codec, const void *items, uint32_t *count, size_t size)
 void codec_target(Codec *codec, Target *target);
 void codec_signature(Codec *codec, Signature *signature);
 void codec_artifact(Codec *codec, Artifact *artifact, const Signature *signature);
+
+// A copy in `kept` that shares nothing with the compiler's arena, `scratch`, whose job this is.
+Artifact artifact_keep(Arena *scratch, Artifact artifact, const Signature *signature, Arena *kept);

@@ -204,3 +204,23 @@ void codec_artifact(Codec *codec, Artifact *artifact, const Signature *signature
     codec_string(codec, &artifact->entry);
     codec_bytes(codec, &artifact->code);
 }
+
+typedef struct {
+    Bytes stored;
+    const Signature *signature;
+    Artifact copy;
+} Keeping;
+
+static void read_copy(Arena *arena, void *context) {
+    Keeping *keeping = context;
+    Codec reader = codec_reader(arena, keeping->stored);
+    codec_artifact(&reader, &keeping->copy, keeping->signature);
+}
+
+Artifact artifact_keep(Arena *scratch, Artifact artifact, const Signature *signature, Arena *kept) {
+    Codec writer = codec_writer(scratch);
+    codec_artifact(&writer, &artifact, signature);
+    Keeping keeping = {text_bytes(&writer.written), signature};
+    arena_check(scratch, arena_run(kept, read_copy, &keeping));
+    return keeping.copy;
+}

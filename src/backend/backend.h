@@ -112,6 +112,9 @@ typedef struct {
     // artifact under this driver; if it is refused, the code is built afresh.
     motif_status (*program_create)(BackendDevice *device, const Artifact *artifact, Bytes binary,
                                    BackendProgram **program);
+    // Optional: a program whose host code is already linked into the process.
+    motif_status (*program_link)(const Artifact *artifact, CpuEntry *entry,
+                                 BackendProgram **program);
     // Optional. What is worth storing to create this program faster; it lasts as the program does.
     Bytes (*program_binary)(BackendProgram *program);
     void (*program_destroy)(BackendDevice *device, BackendProgram *program);

@@ -93,10 +93,9 @@ static void load(Arena *arena, void *context) {
     search(arena, lookup);
     if (!lookup->serves)
         return;
-    arena_check(arena,
-                loaded_create(lookup->launch->device, lookup->launch->instance->signature->name,
-                              &lookup->artifact, lookup->binary, &lookup->arena, &lookup->loaded));
-    lookup->loaded->grade = lookup->speculation;
+    Loadable loadable = {lookup->launch->instance->signature->name, &lookup->artifact,
+                         lookup->speculation, lookup->binary, .arena = &lookup->arena};
+    arena_check(arena, loaded_create(lookup->launch->device, &loadable, &lookup->loaded));
     utimensat(AT_FDCWD, lookup->path, NULL, 0); // trimming takes the least recently used
 }
 
@@ -127,6 +126,7 @@ static void store(Arena *arena, void *context) {
 
 void cache_store(Launch *launch, const Loaded *variant) {
     Lookup lookup = {launch, variant->grade, variant};
-    arena_run_once(store, &lookup);
+    if (variant->runner == variant->device)
+        arena_run_once(store, &lookup);
     arena_release(&lookup.arena);
 }

@@ -5,50 +5,51 @@
 
 #include "artifact/codec.h"
 #include "jit/cache.h"
+#include "runtime/output.h"
 
 typedef struct {
     Launch *launch;
     VariantRequest request;
     Arena kept;
-    Bytes stored;
     Artifact artifact;
     uint32_t schedule_count;
 } Compiling;
 
-static void keep_artifact(Arena *arena, void *context) {
-    Compiling *job = context;
-    Codec reader = codec_reader(arena, job->stored);
-    codec_artifact(&reader, &job->artifact, job->launch->instance->signature);
-}
-
-// Going through the stored form leaves behind everything else that the compiler allocated.
 static void compile(Arena *arena, void *context) {
     Compiling *job = context;
     const Instance *instance = job->launch->instance;
     Variant variant = compile_variant(arena, instance->function, &job->request);
     job->schedule_count = variant.schedule_count;
-    Codec writer = codec_writer(arena);
-    codec_artifact(&writer, &variant.artifact, instance->signature);
-    job->stored = text_bytes(&writer.written);
-    arena_check(arena, arena_run(&job->kept, keep_artifact, job));
+    job->artifact = artifact_keep(arena, variant.artifact, instance->signature, &job->kept);
+}
+
+static motif_status compile_for(motif_device *runner, Compiling *job, Loaded **variant) {
+    Launch *launch = job->launch;
+    job->request.target = runner->details.target;
+    Loadable loadable = {launch->instance->signature->name, &job->artifact,
+                         job->request.speculation, .runner = runner, .arena = &job->kept};
+    motif_status status = arena_run_once(compile, job);
+    if (status == MOTIF_OK)
+        status = loaded_create(launch->device, &loadable, variant);
+    arena_release(&job->kept);
+    return status;
 }
 
 motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t schedule,
                          Loaded **variant, uint32_t *schedule_count) {
+    motif_device *device = launch->device, *interpreter;
     Compiling job = {launch,
-                     {.target = launch->device->details.target,
-                      .speculation = speculation,
-                      .sample = &launch->facts,
-                      .schedule = schedule}};
-    motif_status status = arena_run_once(compile, &job);
-    if (status == MOTIF_OK)
-        status = loaded_create(launch->device, launch->instance->signature->name, &job.artifact,
-                               (Bytes){0}, &job.kept, variant);
-    arena_release(&job.kept);
-    TRY(status);
-    (*variant)->grade = speculation;
+                     {.speculation = speculation, .sample = &launch->facts, .schedule = schedule}};
+    motif_status status = compile_for(device, &job, variant);
+    if (status == MOTIF_ERROR_DEVICE && device->details.target.format == CODE_C) {
+        if (!atomic_exchange(&device->interprets, true))
+            output_warn("%s. Until then kernels on %s are interpreted, which is very slow",
+                        motif_last_error()->message, device->id);
+        TRY(motif_device_get("check", &interpreter));
+        status = compile_for(interpreter, &job, variant);
+    }
     *schedule_count = job.schedule_count;
-    return MOTIF_OK;
+    return status;
 }
 
 static Speculation affordable(const Launch *launch) {

@@ -44,12 +44,13 @@ static bool fits_limits(const Artifact *artifact, const Target *device) {
     for (int axis = 0; axis < 3; axis++) {
         items *= artifact->local_size[axis];
         if (artifact->local_size[axis] > device->max_local_size[axis] ||
-            items > device->max_group_items)
+            items > device->max_group_items ||
+            artifact->target.max_groups[axis] > device->max_groups[axis])
             return false;
     }
     bool uniforms_in_buffer =
         artifact->bindings.count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
-    return (artifact->shared_bytes <= device->max_shared_bytes || device->format == CODE_C) &&
+    return artifact->shared_bytes <= device->max_shared_bytes &&
            artifact->bindings.count <= device->max_bindings &&
            (uniforms_in_buffer || artifact->uniform_bytes <= device->max_uniform_bytes);
 }
@@ -57,17 +58,16 @@ static bool fits_limits(const Artifact *artifact, const Target *device) {
 bool archive_runs_on(const Artifact *artifact, const Target *device) {
     const Target *code = &artifact->target;
     uint32_t needed = code->features & ~(uint32_t)HAS_FAST_SHARED;
-    if (code->format != device->format || !version_runs(code, device) ||
-        !fits_limits(artifact, device))
+    if (code->format != device->format || !version_runs(code, device))
         return false;
     // What a CPU's code does is fixed by its instruction set.
     if (code->format == CODE_C)
         return true;
-    return !(needed & ~device->features) &&
+    return fits_limits(artifact, device) && !(needed & ~device->features) &&
            (!(needed & HAS_SUBGROUPS) || code->subgroup_size == device->subgroup_size) &&
            code->binding_alignment && device->binding_alignment &&
            code->binding_alignment % device->binding_alignment == 0 &&
-           code->max_loop_turns == device->max_loop_turns;
+           (!device->max_loop_turns || code->max_loop_turns == device->max_loop_turns);
 }
 
 static motif_status load_variant(Launch *launch, const ArchivedVariant *variant, Loaded **result) {
@@ -76,10 +76,10 @@ static motif_status load_variant(Launch *launch, const ArchivedVariant *variant,
         if ((*result)->origin == variant && (*result)->device == launch->device)
             return MOTIF_OK;
     Loaded *loaded;
-    TRY(loaded_create(launch->device, instance->signature->name, &variant->artifact,
-                      variant->binary, &(Arena){0}, &loaded));
+    Loadable loadable = {instance->signature->name, &variant->artifact, variant->optimised,
+                         variant->binary, variant->entry};
+    TRY(loaded_create(launch->device, &loadable, &loaded));
     loaded->origin = variant;
-    loaded->grade = variant->optimised;
     PUBLISH(instance->variants, loaded);
     *result = loaded;
     return MOTIF_OK;
@@ -89,7 +89,8 @@ static motif_status choose_variant(Launch *launch, Loaded **result) {
     const ArchivedKernel *kernel = launch->instance->details;
     bool has_code = false;
     EACH (variant, kernel->variants) {
-        if (!archive_runs_on(&variant->artifact, &launch->device->details.target))
+        if (variant->left_out ||
+            !archive_runs_on(&variant->artifact, &launch->device->details.target))
             continue;
         has_code = true;
         Fit fit;
@@ -120,24 +121,52 @@ static void declare_kernel(motif_program *program, const ArchivedKernel *archive
     kernel->instances = instance;
 }
 
+typedef struct {
+    const char *name;
+    Bytes bytes;
+    motif_entry *const *entries; // NULL unless it is linked
+    uint32_t entry_count;
+} Opening;
+
+static void link_entries(const Codec *codec, Archive *archive, const Opening *opening) {
+    uint32_t used = 0;
+    EACH (kernel, archive->kernels)
+        EACH (variant, kernel->variants)
+            if (variant->artifact.target.format == CODE_C && used++ < opening->entry_count) {
+                variant->entry = opening->entries[used - 1];
+                variant->left_out = !variant->entry;
+            }
+    if (used != opening->entry_count)
+        arena_fail(codec->arena, MOTIF_ERROR_VALUE, "the archive has %u CPU variants, not %u", used,
+                   opening->entry_count);
+}
+
 static void read_archive(motif_program *program, const void *context) {
-    Codec codec = codec_unseal(&program->arena, *(const Bytes *)context, &archive_kind);
+    const Opening *opening = context;
+    Codec codec = codec_unseal(&program->arena, opening->bytes, &archive_kind);
     Archive *archive = NEW(&program->arena, Archive);
     codec_archive(&codec, archive);
+    if (opening->entries)
+        link_entries(&codec, archive, opening);
     program->details = archive;
     EACH (kernel, archive->kernels)
         declare_kernel(program, kernel);
 }
 
-static motif_status open_named(const char *name, Bytes bytes, motif_program **program) {
-    motif_status status = program_create(&provider, read_archive, &bytes, program);
+static motif_status open_archive(Opening opening, motif_program **program) {
+    motif_status status = program_create(&provider, read_archive, &opening, program);
     if (status != MOTIF_ERROR_FILE)
         return status;
-    return error_set(status, "cannot open %s: %s", name, motif_last_error()->message);
+    return error_set(status, "cannot open %s: %s", opening.name, motif_last_error()->message);
+}
+
+motif_status motif_archive_link(const void *data, size_t size, motif_entry *const *entries,
+                                uint32_t count, motif_program **program) {
+    return open_archive((Opening){"the archive", {data, size}, entries, count}, program);
 }
 
 motif_status motif_archive_open(const void *data, size_t size, motif_program **program) {
-    return open_named("the archive", (Bytes){data, size}, program);
+    return motif_archive_link(data, size, NULL, 0, program);
 }
 
 typedef struct {
@@ -147,10 +176,9 @@ typedef struct {
 
 static void load(Arena *arena, void *context) {
     const Loading *loading = context;
-    Bytes bytes;
-    arena_check(arena, file_read(arena, loading->path, MAX_ARCHIVE_BYTES, &bytes));
-    arena_check(arena,
-                open_named(arena_format(arena, "'%s'", loading->path), bytes, loading->program));
+    Opening opening = {arena_format(arena, "'%s'", loading->path)};
+    arena_check(arena, file_read(arena, loading->path, MAX_ARCHIVE_BYTES, &opening.bytes));
+    arena_check(arena, open_archive(opening, loading->program));
 }
 
 motif_status motif_archive_load(const char *path, motif_program **program) {

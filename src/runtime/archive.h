@@ -9,6 +9,9 @@ typedef struct {
     bool optimised;
     Artifact artifact;
     Bytes binary; // machine code for a CPU; otherwise empty
+    // Not stored:
+    CpuEntry *entry;
+    bool left_out; // of the program that the archive is linked into
 } ArchivedVariant;
 
 typedef struct {

@@ -19,6 +19,7 @@ struct motif_device {
     BackendDevice *handle;
     motif_queue *_Atomic default_queue; // set once the device is open
     _Atomic DeviceHealth health;
+    _Atomic bool interprets; // for want of a C compiler, and the user has been told
 
     pthread_mutex_t lock; // for the next three, and for queues' reference counts
     motif_queue *queues[MAX_QUEUES];

@@ -58,10 +58,10 @@ static motif_status build(const Recording *recording, motif_queue *queue, Comman
     for (uint32_t i = 0; i < recording->steps.count; i++) {
         const Step *step = &recording->steps.items[i];
         Touch touches[MAX_TOUCHES];
-        TRY(queue_bind_report(queue, &step->command, step->artifact));
+        TRY(queue_bind_report(queue, &step->command, step->code));
         commands[i] = step->command;
         commands[i].barrier =
-            hazards_add(&hazards, touches, command_touches(&commands[i], step->artifact, touches));
+            hazards_add(&hazards, touches, command_touches(&commands[i], step->code, touches));
     }
     return queue->device->backend->graph_create(queue->handle, commands, recording->steps.count,
                                                 handle);
@@ -107,7 +107,7 @@ static motif_status run_once(const Recording *recording, motif_queue *queue) {
         return MOTIF_OK;
     }
     EACH (step, recording->steps)
-        TRY(queue_submit(queue, &step->command, step->artifact));
+        TRY(queue_submit(queue, &step->command, step->code));
     return MOTIF_OK;
 }
 

@@ -5,10 +5,10 @@
 // Past this many ranges a barrier costs less than searching them.
 enum { WORTH_TRACKING = MAX_HAZARDS - MAX_TOUCHES };
 
-static uint32_t dispatch_touches(const Command *command, const Artifact *artifact, Touch *touches) {
+static uint32_t dispatch_touches(const Command *command, const Loaded *code, Touch *touches) {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < artifact->bindings.count; i++) {
-        const Binding *binding = &artifact->bindings.items[i];
+    for (uint32_t i = 0; i < code->artifact.bindings.count; i++) {
+        const Binding *binding = &code->artifact.bindings.items[i];
         const Range *range = &command->dispatch.bindings[i];
         if (binding->kind == BINDING_PARAMETER && range->memory)
             touches[count++] = (Touch){*range, binding->written};
@@ -16,9 +16,9 @@ static uint32_t dispatch_touches(const Command *command, const Artifact *artifac
     return count;
 }
 
-uint32_t command_touches(const Command *command, const Artifact *artifact, Touch *touches) {
+uint32_t command_touches(const Command *command, const Loaded *code, Touch *touches) {
     switch (command->kind) {
-    case COMMAND_DISPATCH: return dispatch_touches(command, artifact, touches);
+    case COMMAND_DISPATCH: return dispatch_touches(command, code, touches);
     case COMMAND_COPY:
         touches[0] = (Touch){command->copy.from, false};
         touches[1] = (Touch){command->copy.to, true};

@@ -2,7 +2,7 @@
 // of them writes there.
 #pragma once
 
-#include "backend/backend.h"
+#include "runtime/loaded.h"
 
 #include <motif/kernel.h>
 
@@ -17,9 +17,9 @@ typedef struct {
     bool written;
 } Touch;
 
-// Lists the memory that a command reads or writes, and returns how many ranges that is. `artifact`
+// Lists the memory that a command reads or writes, and returns how many ranges that is. `code`
 // is a dispatch's. The report buffer is left out, since kernels share it through atomics.
-uint32_t command_touches(const Command *command, const Artifact *artifact, Touch *touches);
+uint32_t command_touches(const Command *command, const Loaded *code, Touch *touches);
 
 // What was touched since the last barrier. Zeroed, it is empty.
 typedef struct {

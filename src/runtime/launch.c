@@ -213,7 +213,7 @@ motif_status launch_dispatch(Launch *launch, const Loaded *variant, motif_queue 
                              launch->device->details.target.max_groups[axis]);
         command.dispatch.groups[axis] = (uint32_t)groups;
     }
-    return queue_submit(queue, &command, artifact);
+    return queue_submit(queue, &command, variant);
 }
 
 motif_status launch_check_grid_array(const motif_launch_config *config) {

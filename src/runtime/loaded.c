@@ -15,20 +15,28 @@ static void enrol(Loaded *loaded) {
     pthread_mutex_unlock(&device->lock);
 }
 
-motif_status loaded_create(motif_device *device, const char *name, const Artifact *artifact,
-                           Bytes binary, Arena *arena, Loaded **result) {
-    TRY(device_open(device));
+motif_status loaded_create(motif_device *device, const Loadable *loadable, Loaded **result) {
+    motif_device *runner = loadable->runner ? loadable->runner : device;
+    TRY(device_open(runner));
     Loaded *loaded = malloc(sizeof *loaded);
     if (!loaded)
         return error_out_of_memory();
-    *loaded = (Loaded){*artifact, device, .name = name, .arena = *arena};
-    motif_status status = device->backend->program_create(device->handle, &loaded->artifact, binary,
-                                                          &loaded->program);
+    *loaded = (Loaded){*loadable->artifact, device, runner, .name = loadable->name,
+                       .grade = loadable->grade};
+    const Backend *backend = runner->backend;
+    motif_status status =
+        loadable->entry
+            ? backend->program_link(&loaded->artifact, loadable->entry, &loaded->program)
+            : backend->program_create(runner->handle, &loaded->artifact, loadable->binary,
+                                      &loaded->program);
     if (status != MOTIF_OK) {
         free(loaded);
         return status;
     }
-    *arena = (Arena){0};
+    if (loadable->arena) {
+        loaded->arena = *loadable->arena;
+        *loadable->arena = (Arena){0};
+    }
     enrol(loaded);
     *result = loaded;
     return MOTIF_OK;
@@ -42,7 +50,7 @@ void loaded_destroy(Loaded *loaded) {
         loaded->next_on_device->link = loaded->link;
     pthread_mutex_unlock(&device->lock);
     if (device->health != DEVICE_FORKED)
-        device->backend->program_destroy(device->handle, loaded->program);
+        loaded->runner->backend->program_destroy(loaded->runner->handle, loaded->program);
     arena_release(&loaded->arena);
     free(loaded);
 }

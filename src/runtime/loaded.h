@@ -8,6 +8,7 @@ typedef struct Loaded Loaded;
 struct Loaded {
     Artifact artifact;
     motif_device *device;
+    motif_device *runner; // the same, or the interpreter where it stands in for a C compiler
     BackendProgram *program;
     uint32_t ticket;
     const char *name; // the kernel's
@@ -22,9 +23,18 @@ struct Loaded {
     Loaded *next_on_device, **link;
 };
 
-// Takes over `arena`, which may be empty, if it succeeds. `binary` is as for the back end.
-motif_status loaded_create(motif_device *device, const char *name, const Artifact *artifact,
-                           Bytes binary, Arena *arena, Loaded **loaded);
+typedef struct {
+    const char *name;
+    const Artifact *artifact;
+    uint32_t grade;
+    // The rest is optional.
+    Bytes binary;    // as for the back end
+    CpuEntry *entry; // instead of any code
+    motif_device *runner;
+    Arena *arena; // is taken over, on success
+} Loadable;
+
+motif_status loaded_create(motif_device *device, const Loadable *loadable, Loaded **loaded);
 // No queued work uses it, and its reports have been collected.
 void loaded_destroy(Loaded *loaded);
 // NULL if there is none.

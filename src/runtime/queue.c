@@ -176,23 +176,21 @@ motif_status queue_require_running(const motif_queue *queue, const char *action)
     return device_open(queue->device);
 }
 
-motif_status queue_bind_report(motif_queue *queue, const Command *command,
-                               const Artifact *artifact) {
-    if (!artifact)
+motif_status queue_bind_report(motif_queue *queue, const Command *command, const Loaded *code) {
+    if (!code)
         return MOTIF_OK;
     // The bindings are the submitter's own, and constant only to the back end.
     Range *bindings = (Range *)command->dispatch.bindings;
-    for (uint32_t i = 0; i < artifact->bindings.count; i++)
-        if (artifact->bindings.items[i].kind == BINDING_REPORT)
+    for (uint32_t i = 0; i < code->artifact.bindings.count; i++)
+        if (code->artifact.bindings.items[i].kind == BINDING_REPORT)
             return report_range(&queue->report, queue->device, &bindings[i]);
     return MOTIF_OK;
 }
 
-static motif_status submit_to_device(motif_queue *queue, Command *command,
-                                     const Artifact *artifact) {
+static motif_status submit_to_device(motif_queue *queue, Command *command, const Loaded *code) {
     const Backend *backend = queue->device->backend;
     Touch touches[MAX_TOUCHES];
-    uint32_t count = command_touches(command, artifact, touches);
+    uint32_t count = command_touches(command, code, touches);
     queue->serial++;
     for (uint32_t i = 0; i < count; i++)
         tracked_use(&allocation_of(touches[i].range.memory)->tracked, queue);
@@ -204,10 +202,20 @@ static motif_status submit_to_device(motif_queue *queue, Command *command,
     return status;
 }
 
+static motif_status interpret(const motif_device *runner, const Command *command) {
+    motif_queue *queue = runner->default_queue;
+    pthread_mutex_lock(&queue->lock);
+    motif_status status = runner->backend->submit(queue->handle, command, 1);
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
 // The findings are taken under the same lock, so that they reach the thread that caused them.
-static motif_status submit_to_host(motif_queue *queue, const Command *command,
+static motif_status submit_to_host(motif_queue *queue, const Command *command, const Loaded *code,
                                    Findings **findings) {
-    motif_status status = queue->device->backend->submit(queue->handle, command, 1);
+    motif_status status = code && code->runner != queue->device
+                              ? interpret(code->runner, command)
+                              : queue->device->backend->submit(queue->handle, command, 1);
     if (report_is_written(&queue->report)) {
         report_collect(&queue->report, queue->device);
         *findings = report_take(&queue->report);
@@ -215,15 +223,15 @@ static motif_status submit_to_host(motif_queue *queue, const Command *command,
     return status;
 }
 
-motif_status queue_submit(motif_queue *queue, Command *command, const Artifact *artifact) {
+motif_status queue_submit(motif_queue *queue, Command *command, const Loaded *code) {
     if (queue->recording)
-        return recording_add(queue, command, artifact);
+        return recording_add(queue, command, code);
     Findings *findings = NULL;
     pthread_mutex_lock(&queue->lock);
-    motif_status status = queue_bind_report(queue, command, artifact);
+    motif_status status = queue_bind_report(queue, command, code);
     if (status == MOTIF_OK)
-        status = queue->device->backend->host ? submit_to_host(queue, command, &findings)
-                                              : submit_to_device(queue, command, artifact);
+        status = queue->device->backend->host ? submit_to_host(queue, command, code, &findings)
+                                              : submit_to_device(queue, command, code);
     pthread_mutex_unlock(&queue->lock);
     return findings ? findings_deliver(findings, status) : status;
 }

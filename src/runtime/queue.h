@@ -46,13 +46,12 @@ motif_queue *queue_next(motif_device *device, uint64_t slots, motif_queue *previ
 #define EACH_QUEUE(queue, device, slots)                                                           \
     for (motif_queue *queue = NULL; (queue = queue_next(device, slots, queue));)
 
-// Submits or records one command, and sets its `barrier`. For a dispatch, `artifact` describes
+// Submits or records one command, and sets its `barrier`. For a dispatch, `code` describes
 // `bindings`, in which the report buffer's place is filled in here. A host device reports the
 // kernel's fault at once.
-motif_status queue_submit(motif_queue *queue, Command *command, const Artifact *artifact);
+motif_status queue_submit(motif_queue *queue, Command *command, const Loaded *code);
 // Points a dispatch at the queue's report buffer, if it wants one. The queue is locked.
-motif_status queue_bind_report(motif_queue *queue, const Command *command,
-                               const Artifact *artifact);
+motif_status queue_bind_report(motif_queue *queue, const Command *command, const Loaded *code);
 
 // Starts the work so far, and names its end. The queue is locked.
 motif_status queue_mark(motif_queue *queue, Mark *mark);

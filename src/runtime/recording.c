@@ -21,15 +21,15 @@ static void keep_step(Arena *arena, void *context) {
     Entry *entry = context;
     Recording *recording = entry->recording;
     Command *command = &entry->step.command;
-    const Artifact *artifact = entry->step.artifact;
+    const Loaded *code = entry->step.code;
     Touch touches[MAX_TOUCHES];
-    for (uint32_t i = command_touches(command, artifact, touches); i-- > 0;)
+    for (uint32_t i = command_touches(command, code, touches); i-- > 0;)
         hold(recording, allocation_of(touches[i].range.memory));
-    if (artifact) {
-        command->dispatch.bindings =
-            arena_copy(arena, command->dispatch.bindings, artifact->bindings.count * sizeof(Range));
+    if (code) {
+        command->dispatch.bindings = arena_copy(arena, command->dispatch.bindings,
+                                                code->artifact.bindings.count * sizeof(Range));
         command->dispatch.uniforms =
-            arena_copy(arena, command->dispatch.uniforms, artifact->uniform_bytes);
+            arena_copy(arena, command->dispatch.uniforms, code->artifact.uniform_bytes);
     }
     PUSH(arena, recording->steps, entry->step);
     if (!recording->within_call)
@@ -48,13 +48,13 @@ static motif_status add_upload(motif_queue *queue, const Command *upload) {
     return status;
 }
 
-motif_status recording_add(motif_queue *queue, const Command *command, const Artifact *artifact) {
+motif_status recording_add(motif_queue *queue, const Command *command, const Loaded *code) {
     if (command->kind == COMMAND_UPLOAD)
         return add_upload(queue, command);
     Recording *recording = queue->recording;
     uint32_t steps = recording->steps.count;
     motif_status status =
-        arena_run(&recording->arena, keep_step, &(Entry){recording, {*command, artifact}});
+        arena_run(&recording->arena, keep_step, &(Entry){recording, {*command, code}});
     if (status != MOTIF_OK)
         recording->steps.count = steps;
     return status;

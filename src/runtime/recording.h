@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/allocation.h"
+#include "runtime/loaded.h"
 
 #include <motif/kernel.h>
 
@@ -16,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Command command;
-    const Artifact *artifact; // a dispatch's
+    const Loaded *code; // a dispatch's
 } Step;
 
 // Zeroed, it is empty.
@@ -30,7 +31,7 @@ typedef struct Recording {
 } Recording;
 
 // These leave the calls and steps as they were if they fail.
-motif_status recording_add(motif_queue *queue, const Command *command, const Artifact *artifact);
+motif_status recording_add(motif_queue *queue, const Command *command, const Loaded *code);
 motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
                               const motif_argument *arguments, uint32_t count,
                               const motif_launch_config *config);

@@ -284,6 +284,7 @@ const Backend cpu_backend = {
     .memory_create = memory_create,
     .memory_destroy = memory_destroy,
     .program_create = program_create,
+    .program_link = cpu_program_linked,
     .program_binary = program_binary,
     .program_destroy = program_destroy,
     .queue_create = queue_create,

@@ -1,0 +1,178 @@
+// For each target a kernel gets an optimised variant, for the launches that meet its condition,
+// and a plain one for the rest.
+#include "export/archive.h"
+
+#include "backend/cpu/cpu.h"
+#include "base/file.h"
+#include "compile/compile.h"
+#include "runtime/output.h"
+#include "runtime/program.h"
+
+#include <motif/compiler.h>
+
+#include <string.h>
+
+typedef struct {
+    Arena *arena; // the archive's
+    const ExportRequest *request;
+    const Instance *instance;
+    ArchivedKernel *kernel;
+    Target target;
+    ArchivedVariant pair[2];
+} Building;
+
+static bool belongs_to_this_architecture(CpuIsa isa) {
+#if defined(__x86_64__)
+    return isa != ISA_NEON;
+#else
+    return cpu_runs(isa);
+#endif
+}
+
+// Only the artifacts outlast the compiler's arena, so memory does not grow with the targets.
+static void compile(Arena *scratch, void *context) {
+    Building *job = context;
+    for (int i = 0; i < 2; i++) {
+        VariantRequest request = {job->target, i == 0 ? SPECULATE_SHAPES : SPECULATE_NOTHING};
+        Artifact artifact = compile_variant(scratch, job->instance->function, &request).artifact;
+        artifact.preference = FORMULA_TRUE; // there is no compiler to make a better one
+        job->pair[i] = (ArchivedVariant){
+            i == 0, artifact_keep(scratch, artifact, job->instance->signature, job->arena)};
+    }
+}
+
+static motif_status add_target(Building *job, Target target) {
+    job->target = target;
+    TRY(arena_run_once(compile, job));
+    PUSH(job->arena, job->kernel->variants, job->pair[0]);
+    PUSH(job->arena, job->kernel->variants, job->pair[1]);
+    return MOTIF_OK;
+}
+
+static Bytes without_target(const Building *job, Artifact artifact) {
+    artifact.target = (Target){artifact.target.format, artifact.target.version};
+    artifact.explanation = "";
+    Codec writer = codec_writer(job->arena);
+    codec_artifact(&writer, &artifact, job->instance->signature);
+    return text_bytes(&writer.written);
+}
+
+// Whether `later` is the same code, and runs wherever `variant` does.
+static bool makes_redundant(const Building *job, const ArchivedVariant *later,
+                            const ArchivedVariant *variant) {
+    if (later->artifact.code.size != variant->artifact.code.size ||
+        !archive_runs_on(&later->artifact, &variant->artifact.target))
+        return false;
+    Bytes a = without_target(job, later->artifact), b = without_target(job, variant->artifact);
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+// A target's two variants go together, so that its plain one never hides a later optimised one.
+static void drop_previous_if_same(Building *job, uint32_t first_of_family) {
+    ArchivedKernel *kernel = job->kernel;
+    if (kernel->variants.count < first_of_family + 4)
+        return;
+    ArchivedVariant *previous = &kernel->variants.items[kernel->variants.count - 4];
+    if (!makes_redundant(job, &previous[2], &previous[0]) ||
+        !makes_redundant(job, &previous[3], &previous[1]))
+        return;
+    memcpy(previous, previous + 2, 2 * sizeof *previous);
+    kernel->variants.count -= 2;
+    drop_previous_if_same(job, first_of_family);
+}
+
+// A target that lacks what the kernel needs is left out, if another of its family has it.
+static void add_family(Building *job, const TargetFamily *family) {
+    uint32_t first = job->kernel->variants.count;
+    const char *refusal = NULL;
+    EACH (target, family->targets) {
+        motif_status status = add_target(job, *target);
+        if (status == MOTIF_ERROR_COMPILE && !refusal)
+            refusal = arena_string(job->arena, motif_last_error()->message);
+        else if (status != MOTIF_ERROR_COMPILE)
+            arena_check(job->arena, status);
+        drop_previous_if_same(job, first);
+    }
+    if (job->kernel->variants.count > first)
+        return;
+    const char *message = arena_format(job->arena, "'%s' cannot be built for %s: %s",
+                                       job->kernel->signature.name, family->name, refusal);
+    bool last_chance =
+        first == 0 && family == &job->request->families[job->request->family_count - 1];
+    if (!job->request->lenient || last_chance)
+        arena_fail(job->arena, MOTIF_ERROR_COMPILE, "%s", message);
+    output_warn("%s", message);
+}
+
+static void add_machine_code(Arena *arena, ArchivedKernel *kernel) {
+    EACH (variant, kernel->variants) {
+        const Target *target = &variant->artifact.target;
+        if (target->format == CODE_C && belongs_to_this_architecture(target->version))
+            arena_check(arena, cpu_compile(arena, &variant->artifact, &variant->binary));
+    }
+}
+
+static ArchivedKernel build_kernel(Arena *arena, const ExportRequest *request,
+                                   const motif_kernel *source) {
+    const char *name = source->info.name;
+    if (source->generic)
+        arena_fail(arena, MOTIF_ERROR_TYPE,
+                   "'%s' cannot be built ahead of time: give each parameter a type, and none Const",
+                   name);
+    const Instance *instance = source->instances;
+    if (!instance->function)
+        arena_fail(arena, MOTIF_ERROR_VALUE, "'%s' was not compiled from source here", name);
+    ArchivedKernel kernel = {source->info.options, *instance->signature};
+    Building job = {arena, request, instance, &kernel};
+    for (uint32_t i = 0; i < request->family_count; i++)
+        add_family(&job, &request->families[i]);
+    if (request->machine_code)
+        add_machine_code(arena, &kernel);
+    return kernel;
+}
+
+Archive export_archive(Arena *arena, const ExportRequest *request) {
+    if (request->kernel_count == 0 || request->family_count == 0)
+        arena_fail(arena, MOTIF_ERROR_VALUE, "an archive needs a kernel and a target");
+    Archive archive = {"Motif " MOTIF_VERSION};
+    Map names = {0};
+    for (uint32_t i = 0; i < request->kernel_count; i++) {
+        motif_kernel *kernel = request->kernels[i];
+        if (map_get(&names, kernel->info.name))
+            arena_fail(arena, MOTIF_ERROR_VALUE, "two kernels are called '%s'", kernel->info.name);
+        map_set(arena, &names, kernel->info.name, kernel);
+        PUSH(arena, archive.kernels, build_kernel(arena, request, kernel));
+    }
+    return archive;
+}
+
+Bytes export_bytes(Arena *arena, Archive *archive) {
+    Codec writer = codec_writer(arena);
+    codec_archive(&writer, archive);
+    return codec_seal(&writer, &archive_kind);
+}
+
+typedef struct {
+    ExportRequest request;
+    const char *const *targets;
+    const char *path;
+} Saving;
+
+static void save(Arena *arena, void *context) {
+    Saving *saving = context;
+    LIST(TargetFamily) families = {0};
+    for (const char *const *name = saving->targets; *name; name++)
+        PUSH(arena, families, export_family(arena, *name));
+    saving->request.families = families.items;
+    saving->request.family_count = families.count;
+    Archive archive = export_archive(arena, &saving->request);
+    arena_check(arena, file_replace(saving->path, export_bytes(arena, &archive)));
+}
+
+motif_status motif_archive_save(motif_kernel *const *kernels, uint32_t count,
+                                const char *const *targets, const char *path) {
+    static const char *const all[] = {"cpu", "spirv", "ptx", "opencl", "metal", NULL};
+    Saving saving = {
+        {kernels, count, .lenient = !targets, .machine_code = true}, targets ? targets : all, path};
+    return arena_run_once(save, &saving);
+}
