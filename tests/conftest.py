@@ -1,11 +1,14 @@
 """A test that takes `device` runs once on each back end; one that is absent is skipped by name.
 
-MOTIF_TEST_DEVICES narrows the list, as in MOTIF_TEST_DEVICES=cpu,cuda.
+MOTIF_TEST_DEVICES narrows the list, as in MOTIF_TEST_DEVICES=cpu,cuda. A test that is about some
+back ends only names them, as in `@pytest.mark.backends("vulkan", "opencl")`.
 """
 
 import os
 
 import pytest
+
+pytest_plugins = ["plugins.validators"]
 
 BACKENDS = ["check", "cpu", "vulkan", "cuda", "opencl", "metal"]
 
@@ -13,7 +16,10 @@ BACKENDS = ["check", "cpu", "vulkan", "cuda", "opencl", "metal"]
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         chosen = os.environ.get("MOTIF_TEST_DEVICES")
-        metafunc.parametrize("device", chosen.split(",") if chosen else BACKENDS, indirect=True)
+        names = chosen.split(",") if chosen else BACKENDS
+        if only := metafunc.definition.get_closest_marker("backends"):
+            names = [name for name in names if name.partition(":")[0] in only.args]
+        metafunc.parametrize("device", names, indirect=True)
 
 
 @pytest.fixture(scope="session", autouse=True)

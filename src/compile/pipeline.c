@@ -1,4 +1,5 @@
 // The order of the passes.
+#include "base/file.h"
 #include "compile/as_written.h"
 #include "compile/compile.h"
 #include "compile/maths.h"
@@ -7,6 +8,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,6 +124,15 @@ static Bytes emit(const IrFunction *function, const Interface *interface) {
     }
 }
 
+static void dump_code(const IrUnit *unit, const char *folder, const char *entry, Bytes code) {
+    static const char *const suffixes[CODE_FORMAT_COUNT] = {"ir", "c",     "spv",  "ptx",
+                                                            "cl", "metal", "comp", "cu"};
+    const char *path =
+        arena_format(unit->arena, "%s/%s-%016" PRIx64 ".%s", folder, entry,
+                     hash_bytes(code.data, code.size), suffixes[unit->target.format]);
+    arena_check(unit->arena, file_replace(path, code));
+}
+
 Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantRequest *request) {
     IrUnit *unit = ir_unit_copy(arena, kernel->unit);
     unit->target = request->target;
@@ -141,5 +152,8 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
 
     Interface interface = interface_of(function, request->as_written);
     Bytes code = emit(function, &interface);
+    const char *folder = getenv("MOTIF_DUMP_CODE");
+    if (folder)
+        dump_code(unit, folder, interface.entry, code);
     return (Variant){package_artifact(function, &interface, code), function, unit->schedule_count};
 }

@@ -39,6 +39,7 @@ static const Spelling spellings[IR_OP_COUNT] = {
     [IR_NOT] = {0, SpvOpNot, SpvOpNot, SpvOpLogicalNot},
     [IR_SHL] = {0, SpvOpShiftLeftLogical, SpvOpShiftLeftLogical},
     [IR_SHR] = {0, SpvOpShiftRightArithmetic, SpvOpShiftRightLogical},
+    [IR_POPCOUNT] = {0, SpvOpBitCount, SpvOpBitCount},
     [IR_EQ] = {SpvOpFOrdEqual, SpvOpIEqual, SpvOpIEqual, SpvOpLogicalEqual},
     [IR_NE] = {SpvOpFUnordNotEqual, SpvOpINotEqual, SpvOpINotEqual, SpvOpLogicalNotEqual},
     [IR_LT] = {SpvOpFOrdLessThan, SpvOpSLessThan, SpvOpULessThan},
@@ -106,29 +107,9 @@ static SpvId multiply_high(SpirvEmitter *e, const IrInst *inst) {
     return spirv_op(e, SpvOpCompositeExtract, inst->type, WORDS(product, 1));
 }
 
-static SpvId count_in_word(SpirvEmitter *e, IrOp op, IrType type, SpvId x) {
-    if (op == IR_POPCOUNT)
-        return spirv_op(e, SpvOpBitCount, type, WORDS(x));
+static SpvId leading_zeros(SpirvEmitter *e, IrType type, SpvId x) {
     SpvId highest = apply(e, GLSL(FindUMsb), type, WORDS(x)); // -1 for 0
     return spirv_op(e, SpvOpISub, type, WORDS(spirv_constant(e->m, type, 31), highest));
-}
-
-// Vulkan counts bits only in 32-bit words.
-static SpvId count_bits(SpirvEmitter *e, const IrInst *inst) {
-    SpvId x = spirv_operand(e, inst, 0);
-    if (scalar_size(inst->type) == 4)
-        return count_in_word(e, inst->op, inst->type, x);
-    SpvId words = spirv_bitcast(e, ir_vector(MOTIF_U32, 2), inst->type, x), counts[2];
-    for (uint32_t i = 0; i < 2; i++) {
-        SpvId word = spirv_op(e, SpvOpCompositeExtract, MOTIF_U32, WORDS(words, i));
-        counts[i] = count_in_word(e, inst->op, MOTIF_U32, word);
-    }
-    SpvId count = spirv_op(e, SpvOpIAdd, MOTIF_U32, WORDS(counts[0], counts[1]));
-    if (inst->op == IR_CLZ) {
-        SpvId empty = spirv_op(e, SpvOpIEqual, MOTIF_BOOL, WORDS(counts[1], spirv_u32(e->m, 32)));
-        count = spirv_op(e, SpvOpSelect, MOTIF_U32, WORDS(empty, count, counts[1]));
-    }
-    return spirv_resize(e, inst->type, MOTIF_U32, count);
 }
 
 static SpvId half_pack(SpirvEmitter *e, SpvId x) {
@@ -173,8 +154,7 @@ SpvId spirv_pure(SpirvEmitter *e, const IrInst *inst) {
     case IR_DIV:
     case IR_REM: return scalar_is_float(inst->type) ? from_table(e, inst) : divide(e, inst);
     case IR_MUL_HIGH: return multiply_high(e, inst);
-    case IR_POPCOUNT:
-    case IR_CLZ: return count_bits(e, inst);
+    case IR_CLZ: return leading_zeros(e, inst->type, x);
     case IR_CONVERT: return convert(e, inst->type, from, x);
     case IR_BITCAST: return spirv_bitcast(e, inst->type, from, x);
     case IR_HALF_PACK: return half_pack(e, x);

@@ -1,0 +1,93 @@
+"""Fails a test if code that it generated is invalid, or if Vulkan's validation layer spoke.
+
+Motif writes all that it generates into the folder that MOTIF_DUMP_CODE names. After each test,
+every new file goes through its language's own validator. The run's header names any that is not
+installed, and MOTIF_TEST_VALIDATE=0 turns them all off.
+"""
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from pathlib import Path
+
+import pytest
+
+COMMANDS = {
+    ".spv": ["spirv-val", "--target-env", "vulkan1.1"],
+    ".comp": ["glslangValidator", "--target-env", "vulkan1.1", "-o", os.devnull],
+    ".ptx": ["ptxas", "-arch", "sm_90", "-o", os.devnull],
+}
+LAYER = "VK_LAYER_KHRONOS_validation"
+LAYER_MANIFEST = "vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
+
+
+def find_tool(name):
+    from_pip = Path(sysconfig.get_path("purelib")).glob(f"nvidia/*/bin/{name}")
+    return shutil.which(name) or next(map(str, from_pip), None)
+
+
+def has_layer():
+    folders = os.environ.get("XDG_DATA_DIRS", "/usr/local/share:/usr/share").split(":")
+    return any(Path(folder, LAYER_MANIFEST).exists() for folder in folders)
+
+
+class Validators:
+    def __init__(self, folder):
+        self.code = folder / "code"
+        self.log = folder / "vulkan.log"
+        self.tools = {suffix: find_tool(command[0]) for suffix, command in COMMANDS.items()}
+        self.seen = set()
+        self.code.mkdir()
+        self.log.touch()
+        os.environ["MOTIF_DUMP_CODE"] = str(self.code)
+        if has_layer():
+            self.enable_layer(folder / "vk_layer_settings.txt")
+
+    def enable_layer(self, settings):
+        settings.write_text(
+            "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n"
+            "khronos_validation.report_flags = error,warn\n"
+            "khronos_validation.enable_message_limit = false\n"
+            f"khronos_validation.log_filename = {self.log}\n"
+        )
+        os.environ.update(VK_INSTANCE_LAYERS=LAYER, VK_LAYER_SETTINGS_PATH=str(settings))
+
+    def code_complaints(self):
+        for path in sorted(self.code.iterdir()):
+            tool = self.tools.get(path.suffix)
+            if tool and path.name not in self.seen:
+                self.seen.add(path.name)
+                command = [tool, *COMMANDS[path.suffix][1:], path]
+                result = subprocess.run(command, capture_output=True, text=True, check=False)
+                if result.returncode:
+                    yield f"{path.name} is invalid:\n{result.stdout}{result.stderr}"
+            path.unlink()
+
+    def layer_complaints(self):
+        # The layer goes on writing at its old offset, which leaves zeros before it.
+        said = self.log.read_text(errors="replace").replace("\0", "")
+        if said:
+            os.truncate(self.log, 0)
+            yield f"Vulkan's validation layer said:\n{said[:4000]}"
+
+    def pytest_report_header(self):
+        missing = [COMMANDS[suffix][0] for suffix, tool in self.tools.items() if not tool]
+        missing += [] if has_layer() else [LAYER]
+        return f"validators that are not installed: {', '.join(missing) or 'none'}"
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self):
+        try:
+            return (yield)
+        finally:
+            if complaints := [*self.code_complaints(), *self.layer_complaints()]:
+                pytest.fail("\n".join(complaints), pytrace=False)
+
+
+def pytest_configure(config):
+    if os.environ.get("MOTIF_TEST_VALIDATE") != "0":
+        folder = tempfile.TemporaryDirectory(prefix="motif-validators-")
+        config.add_cleanup(folder.cleanup)
+        config.pluginmanager.register(Validators(Path(folder.name)))
