@@ -142,6 +142,13 @@ IrOp ir_combine_op(IrCombine combine) {
     return ops[combine];
 }
 
+IrOp ir_combine_op_for(IrCombine combine, motif_scalar scalar) {
+    IrOp op = ir_combine_op(combine);
+    if (scalar != MOTIF_BOOL || op == IR_XOR)
+        return op;
+    return op == IR_ADD || op == IR_MAX || op == IR_OR ? IR_OR : IR_AND;
+}
+
 uint64_t ir_combine_identity(IrCombine combine, motif_scalar scalar) {
     bool real = scalar_is_float(scalar);
     switch (combine) {

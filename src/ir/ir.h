@@ -272,5 +272,6 @@ bool ir_has_trait(const IrFunction *function, IrValue value, uint32_t traits);
 
 // The op that an IrCombine up to COMBINE_XOR applies, and the pattern that it leaves unchanged.
 IrOp ir_combine_op(IrCombine combine);
+IrOp ir_combine_op_for(IrCombine combine, motif_scalar scalar); // bools have only logic
 uint64_t ir_combine_identity(IrCombine combine, motif_scalar scalar);
 const char *ir_combine_spelling(IrCombine combine);

@@ -12,10 +12,7 @@ static IrValue own_lane(IrBuilder *b) {
 }
 
 IrValue build_combine(IrBuilder *b, IrCombine combine, IrValue x, IrValue y) {
-    IrOp op = ir_combine_op(combine);
-    if (ir_type(b, x) == MOTIF_BOOL && op != IR_XOR)
-        op = op == IR_ADD || op == IR_MAX || op == IR_OR ? IR_OR : IR_AND;
-    return ir_binary(b, op, x, y);
+    return ir_binary(b, ir_combine_op_for(combine, ir_scalar(ir_type(b, x))), x, y);
 }
 
 IrValue build_identity(IrBuilder *b, IrCombine combine, IrType type) {
