@@ -64,7 +64,7 @@ static bool is_complete(const motif_argument *argument) {
     }
 }
 
-static bool keep(Call *call, PyObject *object) {
+bool call_keep(Call *call, PyObject *object) {
     if (object && !call->kept)
         call->kept = PyList_New(0);
     bool kept = object && call->kept && PyList_Append(call->kept, object) == 0;
@@ -72,12 +72,23 @@ static bool keep(Call *call, PyObject *object) {
     return kept;
 }
 
+static bool bind_borrowed(Call *call, PyObject *borrowed, motif_argument *argument) {
+    Stream stream = {0};
+    argument->kind = MOTIF_ARGUMENT_DEVICE;
+    return PyArg_ParseTuple(borrowed, "O&iK", as_view, &argument->host, &stream.device,
+                            &stream.handle) &&
+           call_add_stream(call, stream);
+}
+
 static bool bind_converted(Call *call, uint32_t index, PyObject *value) {
     motif_argument *argument = &call->arguments[index];
     PyObject *name;
     PyObject *answer = PyObject_CallMethod(hooks, "convert", "OIO", call->compiled, index, value);
-    if (!keep(call, answer) || !PyArg_ParseTuple(answer, "OO", &value, &name) ||
-        !read_argument(value, argument))
+    if (!call_keep(call, answer) || !PyArg_ParseTuple(answer, "OO", &value, &name))
+        return false;
+    if (PyTuple_Check(value))
+        return bind_borrowed(call, value, argument);
+    if (!read_argument(value, argument))
         return false;
     if (name == Py_None)
         return true;
@@ -89,8 +100,10 @@ static bool bind_converted(Call *call, uint32_t index, PyObject *value) {
 
 static bool bind(Call *call, uint32_t index, PyObject *value) {
     motif_argument *argument = &call->arguments[index];
-    return read_argument(value, argument) &&
-           (is_complete(argument) || bind_converted(call, index, value));
+    if (!read_argument(value, argument) ||
+        (argument->kind == MOTIF_ARGUMENT_DEFAULT && !dlpack_borrow(call, value, argument)))
+        return false;
+    return is_complete(argument) || bind_converted(call, index, value);
 }
 
 // Reads an integer, or a tuple or list of up to three. Returns how many, or 0 with an exception.
@@ -173,6 +186,7 @@ static bool interrupted(void) {
 bool call_begin(Call *call, PyObject *compiled, PyObject *args, PyObject *kwargs) {
     call->compiled = compiled;
     call->kept = NULL;
+    call->stream_count = 0;
     call->config = (motif_launch_config){.interrupted = interrupted};
     if (!as_kernel(PyTuple_GetItem(compiled, COMPILED_HANDLE), &call->kernel))
         return false;

@@ -46,7 +46,9 @@ static PyObject *launcher_call(PyObject *self, PyObject *args, PyObject *kwargs)
         return NULL;
     Call call;
     bool launched = call_begin(&call, compiled, args, kwargs) &&
-                    CALL(motif_launch(call.kernel, call.arguments, call.count, &call.config));
+                    CALL(call.stream_count
+                             ? call_launch_in_streams(&call)
+                             : motif_launch(call.kernel, call.arguments, call.count, &call.config));
     call_end(&call);
     Py_DECREF(compiled);
     return none_if(launched);

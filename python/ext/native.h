@@ -65,7 +65,7 @@ PyObject *layout_object(const motif_view *view);
 bool launcher_init(PyObject *module);
 
 extern PyMethodDef device_functions[], queue_functions[], array_functions[], program_functions[],
-    kernel_functions[], graph_functions[];
+    kernel_functions[], graph_functions[], dlpack_functions[];
 
 // Defines a function of the module, whose arguments are in the tuple `args`.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)

@@ -19,6 +19,23 @@ FUNCTION(queue_create) {
     return handle_new(HANDLE_QUEUE, queue, NULL);
 }
 
+FUNCTION(queue_adopt) {
+    motif_device *device;
+    unsigned long long stream;
+    motif_queue *queue;
+    if (!PyArg_ParseTuple(args, "O&K", as_device, &device, &stream) ||
+        !CALL(motif_queue_adopt(device, (void *)(uintptr_t)stream, &queue)))
+        return NULL;
+    return handle_new(HANDLE_QUEUE, queue, NULL);
+}
+
+FUNCTION(queue_stream) {
+    motif_queue *queue;
+    if (!PyArg_ParseTuple(args, "O&", as_queue, &queue))
+        return NULL;
+    return PyLong_FromVoidPtr(motif_queue_stream(queue));
+}
+
 FUNCTION(queue_device) {
     motif_queue *queue;
     if (!PyArg_ParseTuple(args, "O&", as_queue, &queue))
@@ -128,7 +145,9 @@ FUNCTION(timer_read) {
 }
 
 PyMethodDef queue_functions[] = {
-    ENTRY(device_queue), ENTRY(queue_create),      ENTRY(queue_device),      ENTRY(queue_use),
-    ENTRY(queue_flush),  ENTRY(queue_synchronize), ENTRY(queue_wait),        ENTRY(queue_notify),
-    ENTRY(event_record), ENTRY(event_query),       ENTRY(event_synchronize), ENTRY(timer_new),
-    ENTRY(timer_start),  ENTRY(timer_stop),        ENTRY(timer_read),        {NULL}};
+    ENTRY(device_queue),      ENTRY(queue_create),      ENTRY(queue_adopt),
+    ENTRY(queue_stream),      ENTRY(queue_device),      ENTRY(queue_use),
+    ENTRY(queue_flush),       ENTRY(queue_synchronize), ENTRY(queue_wait),
+    ENTRY(queue_notify),      ENTRY(event_record),      ENTRY(event_query),
+    ENTRY(event_synchronize), ENTRY(timer_new),         ENTRY(timer_start),
+    ENTRY(timer_stop),        ENTRY(timer_read),        {NULL}};

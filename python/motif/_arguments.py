@@ -14,7 +14,7 @@ from . import _exchange
 from ._array import Array
 from ._capture import REFUSED, SCOPE
 from ._reflection import Compiled, Parameter, unpadded_shape
-from ._types import Subscripted, scalar_code
+from ._types import Subscripted, noted, scalar_code
 from ._vectors import Aggregate
 
 
@@ -66,7 +66,7 @@ def _generic(compiled: Compiled, value: Any) -> tuple[Any, Any]:
         return None, _name(compiled, value)
     if not _holds_records(array):
         return array, None
-    struct = (array.dtype.metadata or {}).get("struct")
+    struct = noted(array.dtype, "struct")
     if struct is None:
         raise TypeError("records need a @motif.struct class as their dtype, or an annotation")
     return array, _name(compiled, Subscripted("Buffer", (struct, max(array.ndim, 1))))
@@ -121,7 +121,7 @@ def _pack(dtype: np.dtype[Any], value: Any) -> bytes:
     return memory.tobytes()
 
 
-def _store(memory: np.ndarray[Any, Any], dtype: np.dtype[Any], value: Any) -> None:
+def _store(memory: Any, dtype: np.dtype[Any], value: Any) -> None:
     if dtype.names:
         for name, field in zip(dtype.names, _fields(dtype.names, value), strict=True):
             _store(memory[name], dtype[name], field)

@@ -7,27 +7,17 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from . import _exchange, _native
+from . import _exchange, _native, _streams
 from ._device import Device, DeviceLike
+from ._exchange import CPU, CUDA, Layout
 from ._types import as_dtype, f32, scalar_code, scalar_dtype, scalar_name
 
 HostArray = np.ndarray[Any, Any]
 Shape = int | Sequence[int]
-
-
-class Layout(NamedTuple):
-    """A motif_view."""
-
-    address: int
-    scalar: int
-    item_size: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...] | None = None  # in bytes; None if the items are dense
-    read_only: bool = False
 
 
 class Array(_native.Handle):
@@ -88,16 +78,18 @@ class Array(_native.Handle):
         """Its only item, as a Python number."""
         return self.numpy().item()
 
+    def _interface(self, address: int) -> dict[str, Any]:
+        return {
+            "version": 3,
+            "data": (address if self.size else 0, self._layout.read_only),
+            "typestr": self.dtype.str,
+            "shape": self.shape,
+            "strides": self._layout.strides,
+        }
+
     def map(self) -> HostArray:
         """Its own memory as a NumPy array, after waiting. It must be pinned, or on the CPU."""
-        layout = self._layout
-        interface = {
-            "version": 3,
-            "data": (_native.array_map(self), layout.read_only),
-            "typestr": self.dtype.str,
-            "shape": layout.shape,
-            "strides": layout.strides,
-        }
+        interface = self._interface(_native.array_map(self))
         if not self.size:
             return np.empty(self.shape, self.dtype)
         holder = SimpleNamespace(__array_interface__=interface, array=self)
@@ -188,11 +180,40 @@ class Array(_native.Handle):
         host = self.map() if copy is False else self.numpy()
         return np.asarray(host, dtype, copy=False if copy is False else None)
 
-    def __dlpack__(self, **request: Any) -> Any:
-        return self.map().__dlpack__(**request)
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: Any = None,
+        dl_device: Any = None,
+        copy: Any = None,
+    ) -> Any:
+        place, device = self.__dlpack_device__(), self.device
+        wanted = tuple(dl_device or place)
+        if wanted[0] == CPU:
+            if copy is False and not device.host:
+                raise BufferError(f"an array on {device.id} reaches the host only as a copy")
+            host: Any = self.map() if device.host and not copy else self.numpy()
+            return host.__dlpack__(max_version=max_version) if max_version else host.__dlpack__()
+        versioned = bool(max_version) and max_version[0] >= 1
+        if wanted != place or self.dtype.names or (self._layout.read_only and not versioned):
+            raise BufferError(f"{self!r} cannot be shared in the way that was asked")
+        shared = self.copy() if copy else self
+        if stream != -1:
+            _streams.hand_over(device, stream or _streams.LEGACY)
+        return _native.dlpack_capsule(shared, _streams.Loan(shared), versioned)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return 1, 0
+        """Only `cpu` and `cuda` can share memory; other back ends offer a copy on the host."""
+        device = self.device
+        return (CUDA, device.index) if device.backend == "cuda" else (CPU, 0)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self.device.backend != "cuda":
+            raise AttributeError(f"an array on {self.device.id} has no __cuda_array_interface__")
+        _streams.hand_over(self.device, _streams.LEGACY)  # PyTorch ignores the stream
+        return self._interface(self._layout.address) | {"stream": _streams.own_stream(self.device)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return array, (self.numpy(),)
@@ -281,6 +302,8 @@ def array(data: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool 
 
     An array keeps its type unless `dtype` is given. Python's floats become f32, and its ints i32.
     """
+    if not isinstance(data, Array) and _exchange.cuda_index(data) is not None:
+        data = from_dlpack(data)
     if isinstance(data, Array) and not pinned:
         same = dtype is None or as_dtype(dtype) == data.dtype
         if not same:
@@ -298,5 +321,8 @@ def from_dlpack(source: Any) -> Array:
     """An Array that shares the memory of another library's array, on `cpu` or `cuda`."""
     if isinstance(source, Array):
         return source
-    host = _exchange.argument(source)
+    if (index := _exchange.cuda_index(source)) is not None:
+        return _exchange.cuda_view(source, index)
+    if (host := _exchange.host_view(source)) is None:
+        raise TypeError(f"a {type(source).__name__} has no memory to share")
     return _with_dtype(_native.array_wrap("cpu", host, host), host.dtype)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native, _source
-from ._types import Annotation, StructOrigin, Subscripted, scalar_name, type_name
+from ._types import Annotation, StructOrigin, Subscripted, noted, scalar_name, type_name
 from ._vectors import Aggregate
 
 MISSING, EXPRESSION, DEFINITION, SCOPE, REFUSED = range(5)
@@ -260,7 +260,7 @@ class PartsScope(LiveScope):
         if isinstance(value, Subscripted):
             return f"motif.{value.name}[{', '.join(map(self._part, value.arguments))}]"
         if isinstance(value, np.dtype):
-            return self._part((value.metadata or {}).get("struct", value.type))
+            return self._part(noted(value, "struct", value.type))
         if origin := vars(type(value)).get("__motif_struct__"):
             fields = (self._part(getattr(value, name)) for name in origin.fields)
             return f"{self._part(type(value))}({', '.join(fields)})"

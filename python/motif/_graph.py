@@ -65,5 +65,5 @@ class Graph(_native.Handle):
 
 
 def record(device: DeviceLike = None) -> Graph:
-    """A graph that records the launches and copies of a `with` block, to `run` them at less cost."""
+    """A graph that records a `with` block's launches and copies, to `run` them at less cost."""
     return _native.graph_create(device)

@@ -13,9 +13,10 @@ from ._graph import Graph
 from ._program import Program
 from ._queue import Event, Queue, Timer
 from ._reflection import KernelHandle
+from ._streams import adopt
 
 __all__ = ["Array", "Device", "Event", "Graph", "KernelHandle", "Program", "Queue", "Timer"]
-__all__ += ["convert", "error", "output", "resolve"]
+__all__ += ["adopt", "convert", "error", "output", "resolve"]
 
 _MISSING = Name(MISSING).encoded()
 

@@ -117,7 +117,7 @@ class Kernel(_native.Launcher):
         return code if target == "spirv" else code.decode(errors="replace")
 
     def explain(self, /, *args: Any, **kwargs: Any) -> str:
-        """In words: this launch's schedule, the checks that remain, and why a step did not apply."""
+        """In words: this launch's schedule, the checks left, and why a step did not apply."""
         return _native.kernel_explain(self._current(), args, kwargs).decode(errors="replace")
 
     def tune(

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native, _vectors
 from ._capture import Capture
-from ._types import scalar_dtype, type_name
+from ._types import noted, scalar_dtype, type_name
 
 _KINDS = ("value", "buffer", "local", "constant", "generic")
 _MATH = ("default", "exact", "fast")
@@ -76,7 +76,7 @@ def _dtype(described: Any, count: int = 0) -> np.dtype[Any]:
 
 def unpadded_shape(dtype: np.dtype[Any]) -> tuple[int, ...]:
     """The shape of a vector, matrix or array field, as a kernel sees it."""
-    columns = (dtype.base.metadata or {}).get("columns")
+    columns = noted(dtype.base, "columns")
     return (*dtype.shape[:-1], columns) if columns else dtype.shape
 
 

@@ -56,6 +56,11 @@ def scalar_dtype(code: int) -> np.dtype[Any]:
     return np.dtype(globals()[SCALARS[code]])
 
 
+def noted(dtype: np.dtype[Any], key: str, default: Any = None) -> Any:
+    """What Motif has put in a dtype's metadata."""
+    return dtype.metadata.get(key, default) if dtype.metadata else default
+
+
 def as_dtype(kind: Any) -> np.dtype[Any]:
     """The dtype of a Motif or NumPy type. As in a kernel, `int` and `float` are 32 bits wide."""
     return np.dtype(np.int32 if kind is int else np.float32 if kind is float else kind)
