@@ -1,0 +1,1 @@
+"""Times Motif beside its peers: `python -m bench --help`."""

@@ -1,0 +1,1 @@
+"""One case to a file. Each has `run(bench)`, which prints its tables."""
