@@ -1,0 +1,166 @@
+"""Devices, Arrays, queues, timers and graphs, from Python."""
+
+import copy
+import gc
+import threading
+
+import motif
+import numpy as np
+import pytest
+from motif import Buffer, f32
+
+
+@motif.kernel
+def axpy(x: Buffer, y: Buffer, a: float):
+    i = motif.global_id(0)
+    y[i] += a * x[i]
+
+
+CUBE = np.arange(60, dtype=np.int16).reshape(3, 4, 5)
+KEYS = np.s_[1, -1, 1:], np.s_[::-1, ::2], np.s_[..., 3], np.s_[None, :, 2, ..., None], np.s_[5:]
+
+
+def test_a_device_describes_itself(device):
+    assert device is motif.device(device.id) and device in motif.devices()
+    assert device.id == f"{device.backend}:{device.index}" and device.name in repr(device)
+    assert device.limits.max_group_items >= 128 and isinstance(device.features, frozenset)
+
+
+def test_with_sets_the_default_device_for_one_thread():
+    outer, seen = motif.device(), []
+    with motif.device("check") as check:
+        thread = threading.Thread(target=lambda: seen.append(motif.device()))
+        thread.start()
+        thread.join()
+        with motif.device("cpu") as cpu:
+            assert motif.zeros(1).device is cpu
+        assert motif.zeros(1).device is check
+    assert seen == [outer] and motif.device() is outer and outer.kind != "software"
+
+
+def test_making_arrays(device):
+    with device:
+        made = [
+            (motif.array([1.5, 2]), np.float32([1.5, 2])),
+            (motif.array([[1], [2]]), np.int32([[1], [2]])),
+            (motif.array(np.arange(3.0)[::-1]), np.float64([2, 1, 0])),
+            (motif.array(np.arange(3, dtype=">u2")), np.uint16([0, 1, 2])),
+            (motif.array([1, 0], dtype=bool), np.array([True, False])),
+            (motif.array(7, int), np.int32(7)),
+            (motif.zeros((2, 0)), np.zeros((2, 0), f32)),
+            (motif.zeros(2, motif.float3), np.zeros((2, 3), f32)),
+            (motif.full(3, 2.5), np.full(3, 2.5, f32)),
+            (motif.full(2, (1, 2), motif.int2), np.int32([[1, 2], [1, 2]])),
+        ]
+    for array, expected in made:
+        assert (array.shape, array.dtype, array.device) == (expected.shape, expected.dtype, device)
+        np.testing.assert_array_equal(array.numpy(), expected)
+
+
+def test_what_cannot_be_an_array_is_refused():
+    with pytest.raises(TypeError, match="complex"):
+        motif.array([1j])
+    with pytest.raises(OverflowError):
+        motif.array([2**40])
+    with pytest.raises(ValueError, match="-1"):
+        motif.empty(-1)
+    with pytest.raises(ValueError, match="at most 8 axes"):
+        motif.empty((1,) * 9)
+    with pytest.raises(TypeError):
+        motif.Array()
+
+
+def test_views_read_and_write_as_numpy_does(device):
+    for key in KEYS:
+        array, expected = motif.array(CUBE, device=device), CUBE.copy()
+        np.testing.assert_array_equal(array[key].numpy(), CUBE[key], strict=True)
+        array[key] = expected[key] = -CUBE[key]
+        array[key][..., :1] = expected[key][..., :1] = 99
+        np.testing.assert_array_equal(array, expected)
+    np.testing.assert_array_equal(array.T.reshape(-1, 6), CUBE.T.reshape(-1, 6))
+    np.testing.assert_array_equal(array.transpose(1, -1, 0), CUBE.transpose(1, -1, 0))
+    array[1:] = array[:2]
+    np.testing.assert_array_equal(array, CUBE[[0, 0, 1]])
+
+
+def test_bad_indices():
+    array = motif.array(CUBE, device="cpu")
+    assert [int(row[0, 0]) for row in array] == [0, 20, 40]
+    for key, error in [(3, IndexError), ((0, 0, 0, 0), IndexError), ([0], TypeError)]:
+        with pytest.raises(error):
+            array[key]
+    with pytest.raises(ValueError):
+        array.reshape(7, -1)
+
+
+def test_copies_and_conversions(device):
+    array = motif.array([-1.5, 300.0], device=device)
+    copies = [array.copy(), copy.deepcopy(array), motif.array(array), array.copy().to("cpu")]
+    assert array.astype(motif.u8).numpy().tolist() == [0, 255] and array.to(device) is array
+    array.fill(0)
+    assert all(each.numpy().tolist() == [-1.5, 300] for each in copies)
+
+
+def test_pinned_memory_is_shared_with_the_host(device):
+    y = motif.zeros(4, device=device, pinned=True)
+    y.map()[:] = 1
+    axpy(y, y, 2)
+    host = y.map()
+    del y
+    assert host.tolist() == [3] * 4
+
+
+def test_memory_is_given_back(device):
+    gc.collect()
+    device.synchronize()
+    before = device.memory.bytes
+    view = motif.empty(2**18, device=device)[:1]
+    assert device.memory.bytes >= before + 2**20
+    del view
+    device.synchronize()
+    assert device.memory.bytes <= before
+
+
+def test_one_queue_waits_for_an_event_of_another(device):
+    first, second, done = device.queue(), device.queue(), threading.Event()
+    x, y = motif.full(4096, 1.0, device=device), motif.zeros(4096, device=device)
+    device.synchronize()
+    with first, device.timer() as timer:
+        for _ in range(10):
+            axpy(x, x, 1)
+    second.wait(event := first.record())
+    with second:
+        axpy(x, y, 1)
+    second.notify(lambda error: error is None and done.set())
+    assert done.wait(30) and event.done and 0 < timer.seconds < 30
+    assert set(y.numpy()) == {1024}
+
+
+def test_a_graph_replays_with_new_scalars_and_arrays(device):
+    x, y, z = (motif.full(5, value, device=device) for value in (1.0, 0.0, 100.0))
+    with motif.record(device) as graph:
+        axpy(x, y, 1)
+        axpy(x, y, 10)
+    assert not y.numpy().any() and "2 launches" in repr(graph)
+    graph.run(times=3)
+    graph.set(1, a=np.float32(0.5))
+    graph.run()
+    assert set(y.numpy()) == {34.5}
+    graph.replace(y, z)
+    graph.set(a=2, x=y)
+    graph.run()
+    assert set(z.numpy()) == {238} and set(y.numpy()) == {34.5}
+    with pytest.raises((TypeError, ValueError), match="gain"):
+        graph.set(gain=1)
+
+
+def test_a_graph_refuses_host_memory_and_outlives_its_kernel():
+    text = "kernel void bump(global float *x) { x[get_global_id(0)] += 1; }"
+    x = motif.zeros(2, device="cpu")
+    with motif.record("cpu") as graph:
+        motif.compile(text, "c").bump(x)
+        with pytest.raises((TypeError, ValueError), match="graph"):
+            axpy(x, np.zeros(2, f32), 1)
+    gc.collect()
+    graph.run(2)
+    assert x.numpy().tolist() == [2, 2]

@@ -1,0 +1,231 @@
+"""The names that a kernel captures: it follows them, and never runs stale code."""
+
+import enum
+import importlib
+import math
+import os
+import pickle
+import subprocess
+import sys
+import types
+
+import motif
+import numpy as np
+import pytest
+from motif import Buffer, f32
+
+GAIN = 2.0
+
+
+def helper(x):
+    return x * GAIN
+
+
+@motif.kernel
+def uses_globals(out: Buffer):
+    out[motif.global_id(0)] = helper(3.0)
+
+
+def result(kernel, *args):
+    out = np.zeros(1, f32)
+    kernel(out, *args, grid=1, device="check")
+    return out[0]
+
+
+def python(*args, cwd=None, stdin=None):
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, *args]
+    return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
+
+
+def test_a_global_or_a_helper_that_is_bound_anew(monkeypatch):
+    assert result(uses_globals) == 6
+    monkeypatch.setitem(globals(), "GAIN", 5.0)
+    assert result(uses_globals) == 15
+    monkeypatch.setitem(globals(), "helper", lambda x: -x)
+    assert result(uses_globals) == -3
+    monkeypatch.delitem(globals(), "helper")
+    with pytest.raises(motif.CompileError, match="helper"):
+        result(uses_globals)
+    monkeypatch.undo()
+    assert result(uses_globals) == 6
+
+
+def test_closures_attributes_and_shadowed_builtins(monkeypatch):
+    settings, offset = types.SimpleNamespace(weights=(1.0, 2.0)), 0.0
+
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = min(settings.weights[1], 100.0) + offset
+
+    assert result(kernel) == 2
+    offset = 0.5
+    assert result(kernel) == 2.5
+    settings.weights = 1.0, 7.0
+    assert result(kernel) == 7.5
+    monkeypatch.setitem(globals(), "min", max)
+    assert result(kernel) == 100.5
+
+
+def test_equal_numbers_that_mean_different_things():
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = math.copysign(1.0, value) * (value + 2**24 + 1 - 2**24 + 2)
+
+    results = []
+    for each in (0.0, -0.0, np.float32(0), np.float64(0)):
+        value = each
+        results.append(result(kernel))
+    assert results[0] == -results[1] and results[2:] == [2, 3]
+
+
+def test_kinds_of_constant():
+    class Mode(enum.Enum):
+        HALF = 0.5
+
+    @motif.struct
+    class Range:
+        low: float
+        high: float
+
+    span, axis, root, huge, mode = Range(1, 4), motif.float3(0, 8, 0), np.sqrt, math.inf, Mode.HALF
+
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = root(span.high) + axis.y + min(huge, 16.0) + mode
+
+    assert result(kernel) == 26.5
+
+
+@pytest.mark.parametrize("table", [[1.0], np.ones(1, f32), {0: 1.0}])
+def test_what_could_change_unseen_is_refused(table):
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = table[0]
+
+    with pytest.raises(motif.CompileError, match="pass it as an argument"):
+        result(kernel)
+
+
+def test_a_lambda_in_the_call_is_compiled_once():
+    @motif.kernel
+    def kernel(out: Buffer, function):
+        out[0] = function(3.0)
+
+    watches = {(result(kernel, lambda x: x * x), len(kernel._compiled.watches)) for _ in range(5)}
+    assert [value for value, _ in watches] == [9]
+
+
+MAIN = """
+import numpy as np, motif, helpers
+OFFSET = {}
+
+@motif.kernel
+def kernel(out: motif.Buffer):
+    out[motif.global_id(0)] = helpers.shape(3.0) + OFFSET
+
+out = np.zeros(1, np.float32)
+kernel(out, device="cpu")
+print(out[0])
+"""
+
+
+def test_edits_between_runs_never_meet_stale_code(tmp_path):
+    def run(body, factor, offset):
+        (tmp_path / "helpers.py").write_text(f"K = {factor}\ndef shape(x):\n    return {body}\n")
+        (tmp_path / "main.py").write_text(MAIN.format(offset))
+        os.utime(tmp_path / "helpers.py", (1e9, 1e9))  # so that only the text differs
+        done = python("main.py", cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        return float(done.stdout)
+
+    assert run("x * K", 2, 0) == 6
+    assert run("x + K", 2, 0) == 5
+    assert run("x + K", 4, 0) == 7
+    assert run("x + K", 4, 1) == 8
+    assert run("x * K", 2, 0) == 6
+
+
+def test_a_helper_is_what_python_read_until_it_is_reloaded(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    file = tmp_path / "edited_helper.py"
+    file.write_text("def shape(x):\n    return x + 1\n")
+    module = importlib.import_module("edited_helper")
+
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = module.shape(3.0)
+
+    assert result(kernel) == 4
+    file.write_text("def shape(x):\n    return x + 100\n")
+    assert result(kernel) == result(kernel.with_options(math="exact")) == 4
+    importlib.reload(module)
+    file.write_text("def shape(x):\n    return x + 10000\n")
+    with pytest.raises(motif.CompileError, match="has changed since Python read it"):
+        result(kernel)
+    importlib.reload(module)
+    assert result(kernel) == 10003
+
+
+def test_a_file_with_a_bom_crlf_tabs_and_postponed_annotations(tmp_path):
+    text = """from __future__ import annotations
+import numpy as np, motif
+def make(тип):
+\t@motif.kernel
+\tdef ядро(out: motif.Buffer[тип]):
+\t\tout[motif.global_id(0)] = 7  # семь
+\treturn ядро
+out = np.zeros(1, np.uint8); make(motif.u8)(out, device="check"); print(out[0])"""
+    (tmp_path / "main.py").write_text(text, "utf-8-sig", newline="\r\n")
+    done = python("main.py", cwd=tmp_path)
+    assert done.stdout == "7\n", done.stderr
+
+
+CELLS = [
+    "import numpy as np, motif\nout = np.zeros(1, np.float32)\nK = 2.0",
+    "def twice(x):\n    return K * x\n",
+    "@motif.kernel\ndef kernel(out: motif.Buffer):\n    out[0] = twice(3.0)\n",
+    "kernel(out, grid=1, device='check'); print('first', out[0])",
+    "def twice(x):\n    return K + x\n",
+    "kernel(out, grid=1, device='check'); print('second', out[0])",
+]
+
+
+def test_notebook_cells(tmp_path, monkeypatch):
+    pytest.importorskip("IPython")
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
+    script = f"""from IPython.core.interactiveshell import InteractiveShell
+for cell in {CELLS!r}: InteractiveShell.instance().run_cell(cell, store_history=True)"""
+    done = python("-c", script)
+    assert done.stdout == "first 6.0\nsecond 5.0\n", done.stdout + done.stderr
+
+
+def test_the_prompt():
+    done = python("-i", stdin="\n".join(CELLS) + "\n")
+    if sys.version_info >= (3, 13):
+        assert done.stdout == "first 6.0\nsecond 5.0\n", done.stderr
+    else:
+        assert "keeps no source" in done.stderr and "motif.compile" in done.stderr
+
+
+def test_a_pickle_carries_all_that_a_kernel_needs(tmp_path):
+    @motif.struct
+    class Pair:
+        a: float
+        b: float
+
+    settings = types.SimpleNamespace(inner=types.SimpleNamespace(size=10.0))
+
+    @motif.kernel(math="exact")
+    def generic(out, by=1.0):
+        pair = Pair(helper(by), settings.inner.size)
+        out[0] = pair.a + pair.b
+
+    from_text = motif.compile("kernel void k(global float *x) { x[0] = N; }", "c", {"N": 3}).k
+    (tmp_path / "p").write_bytes(pickle.dumps((generic, from_text, motif.array([1.0, 2.0]))))
+    script = """import pickle
+generic, from_text, x = pickle.load(open("p", "rb"))
+generic(x, grid=1); from_text(x[1:], grid=1); print(x.numpy(), generic.options["math"])"""
+    done = python("-c", script, cwd=tmp_path)
+    assert done.stdout == "[12.  3.] exact\n", done.stderr

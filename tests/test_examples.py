@@ -1,0 +1,118 @@
+"""The Python examples, and the README's first one from an installed wheel."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import motif
+import numpy as np
+import pytest
+from test_api_capture import python
+
+ROOT = Path(__file__).parent.parent
+
+
+def output_of(example, *args):
+    done = python(ROOT / "examples" / example, *args)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_vecadd():
+    assert re.search(
+        r"(?s)\[ 0\. 11\. 22\. 33\.\] \.\.\. 10989.*#version 450", output_of("vecadd.py")
+    )
+
+
+def test_matmul():
+    assert re.search(r"cpu:0 +[\d.]+ +[\d.]+ +[\d.]+x", output_of("matmul.py", "48"))
+
+
+@pytest.mark.parametrize(
+    ("features", "labels", "start", "steps", "expected"),
+    [
+        (
+            [[0, 1, 1, 1, 1], [0, 0, 0, 1, 1]],
+            [0, 0, 0, 1, 1],
+            [0.001, 0.001, 0],
+            100,
+            [0.000327, 1.587460, -0.794009],
+        ),
+        (
+            [[0, 1, 1, 3], [0, 1, 2, 3]],
+            [0, 0, 1, 1],
+            [0, 0, 0],
+            200,
+            [0.170166, 1.523251, -2.028335],
+        ),
+    ],
+)
+def test_logistic_regression(device, features, labels, start, steps, expected):
+    train = runpy.run_path(str(ROOT / "examples/logistic.py"))["train"]
+    with device:
+        np.testing.assert_allclose(
+            train(features, labels, start, steps), expected, atol=1e-4, rtol=0
+        )
+
+
+def test_torch_op():
+    torch = pytest.importorskip("torch")
+    swish = runpy.run_path(str(ROOT / "examples/torch_op.py"))["swish"]
+    x = torch.randn(7, 9, device="cuda" if torch.cuda.is_available() else "cpu", requires_grad=True)
+    results = [function(x.T) for function in (swish, torch.nn.functional.silu)]
+    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(torch.autograd.grad(each.sum(), x) for each in results))
+
+
+def test_dask_on_a_local_cluster():
+    distributed = pytest.importorskip("distributed")
+    import dask.array
+
+    example = runpy.run_path(str(ROOT / "examples/dask_blur.py"))
+    image = np.random.default_rng(0).random((40, 48), np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(image, 2, "edge"), (5, 5))
+    gain = 3.0
+
+    @motif.kernel
+    def amplify(x: motif.Buffer[motif.f32, 2], out: motif.Buffer[motif.f32, 2]):
+        col, row = motif.global_id(0), motif.global_id(1)
+        out[row, col] = gain * x[row, col]
+
+    cluster = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    with distributed.Client(**cluster, dashboard_address=None, scheduler_port=0):
+        blocks = dask.array.from_array(image, chunks=20)
+        blocks = blocks.map_blocks(example["apply"], kernel=amplify, meta=image[:0])
+        blocks = blocks.map_overlap(example["apply"], depth=2, boundary="none", meta=image[:0])
+        result = blocks.compute()
+    np.testing.assert_allclose(result, gain * windows.mean(axis=(2, 3)), rtol=1e-5)
+
+
+def pip(*args):
+    subprocess.run([sys.executable, "-m", "pip", "-q", *args, "--no-deps"], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installation_runs_the_readme(source, tmp_path):
+    if source == "wheel":
+        pip("wheel", ROOT, "--no-build-isolation", "--wheel-dir", tmp_path)
+        (requirement,) = tmp_path.glob("motif_gpu-*-cp311-abi3-*.whl")
+        assert requirement.stat().st_size <= 3_000_000
+    else:
+        requirement = f"git+{ROOT.as_uri()}"
+    pip("install", requirement, "--no-build-isolation", "--target", tmp_path / "site")
+    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    (tmp_path / "first.py").write_text(f"{example}\nimport motif\nprint(motif.__file__)\n")
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    output = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=env, text=True)
+    assert output.splitlines()[-1] == str(tmp_path / "site/motif/__init__.py")
+
+
+def test_the_manuals_examples(tmp_path):
+    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text())
+    (tmp_path / "manual.py").write_text("\n".join(blocks))
+    done = python(tmp_path / "manual.py")
+    assert len(blocks) >= 3 and done.returncode == 0, done.stderr
