@@ -49,7 +49,7 @@ static void mark(Finisher *f, IrValue value) {
 }
 
 static void mark_breaks(Finisher *f, IrValue loop, uint32_t operand) {
-    EACH_LINKED(value, f, region_of(f, loop, 0)) {
+    EACH_LINKED (value, f, region_of(f, loop, 0)) {
         if (f->insts[value].op == IR_BREAK)
             mark(f, operand ? f->insts[value].args[operand] : value);
     }
@@ -102,7 +102,7 @@ static void mark_needs(Finisher *f, IrValue value) {
 }
 
 static void mark_effects(Finisher *f, const Region *region) {
-    EACH_LINKED(value, f, region) {
+    EACH_LINKED (value, f, region) {
         const IrInst *inst = &f->insts[value];
         if (inst->op == IR_RESULT && inst->imm == 0)
             f->first_result[inst->args[0]] = value;
@@ -155,7 +155,7 @@ static IrValue append(Finisher *f, IrValue value, IrValue construct) {
 }
 
 static void lay_out(Finisher *f, const Region *region) {
-    EACH_LINKED(value, f, region) {
+    EACH_LINKED (value, f, region) {
         if (!f->live[value])
             continue;
         IrInst *inst = &f->out->insts[append(f, value, region->construct)];

@@ -15,23 +15,23 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
     TRY(cpu_backend.enumerate(infos, capacity, count));
     if (!*count)
         return MOTIF_OK;
-    Target target = {.format = CODE_IR,
-                     .features = HAS_I64 | HAS_F64 | HAS_SMALL_ACCESS | HAS_TYPED_ALIASES | HAS_FMA |
-                                 HAS_EXACT_DIVIDE | HAS_EXACT_DIVIDE_64 | HAS_HALF_CONVERT |
-                                 HAS_FLOAT_MIN_MAX | HAS_SATURATION | HAS_ATOMIC_ADD_F32 |
-                                 HAS_ATOMIC_ADD_F64 | HAS_ATOMIC_64 | HAS_SUBGROUPS |
-                                 HAS_SUBGROUP_ARITHMETIC | HAS_SUBNORMALS | HAS_FAST_SHARED,
-                     .subgroup_size = 32,
-                     .compute_units = 1,
-                     .max_group_items = MOST_ITEMS,
-                     .max_local_size = {MOST_ITEMS, MOST_ITEMS, MOST_ITEMS},
-                     .max_groups = {INT32_MAX, INT32_MAX, INT32_MAX},
-                     .max_shared_bytes = 1 << 20,
-                     .max_bindings = 1024,
-                     .max_uniform_bytes = UINT32_MAX,
-                     .binding_alignment = 1};
-    *infos = (DeviceInfo){"checking interpreter", "interpreter", DEVICE_CPU, infos->memory_bytes,
-                          infos->max_buffer_bytes, target};
+    Target target = {
+        .format = CODE_IR,
+        .features = HAS_I64 | HAS_F64 | HAS_SMALL_ACCESS | HAS_TYPED_ALIASES | HAS_FMA |
+                    HAS_EXACT_DIVIDE | HAS_EXACT_DIVIDE_64 | HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX |
+                    HAS_SATURATION | HAS_ATOMIC_ADD_F32 | HAS_ATOMIC_ADD_F64 | HAS_ATOMIC_64 |
+                    HAS_SUBGROUPS | HAS_SUBGROUP_ARITHMETIC | HAS_SUBNORMALS | HAS_FAST_SHARED,
+        .subgroup_size = 32,
+        .compute_units = 1,
+        .max_group_items = MOST_ITEMS,
+        .max_local_size = {MOST_ITEMS, MOST_ITEMS, MOST_ITEMS},
+        .max_groups = {INT32_MAX, INT32_MAX, INT32_MAX},
+        .max_shared_bytes = 1 << 20,
+        .max_bindings = 1024,
+        .max_uniform_bytes = UINT32_MAX,
+        .binding_alignment = 1};
+    *infos = (DeviceInfo){"checking interpreter", "interpreter",           DEVICE_CPU,
+                          infos->memory_bytes,    infos->max_buffer_bytes, target};
     return MOTIF_OK;
 }
 
@@ -43,7 +43,8 @@ static void close_device(BackendDevice *device) {
     cpu_backend.close(device);
 }
 
-static motif_status memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes, Memory *memory) {
+static motif_status memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
+                                  Memory *memory) {
     return cpu_backend.memory_create(device, kind, bytes, memory);
 }
 
@@ -60,25 +61,29 @@ static void queue_destroy(BackendQueue *queue) {
 }
 
 // The text and the artifact number their formulas apart, but equal ones are one in a common table.
-static uint32_t uniform_offset(const Artifact *artifact, FormulaTable *table, Formula *copies, const IrInst *fact) {
+static uint32_t uniform_offset(const Artifact *artifact, FormulaTable *table, Formula *copies,
+                               const IrInst *fact) {
     EACH (uniform, artifact->uniforms)
         if (formula_import(table, &artifact->formulas, uniform->formula, copies) == fact->imm &&
             (scalar_size(uniform->scalar) == 8) == (scalar_size(ir_scalar(fact->type)) == 8))
             return uniform->offset;
-    arena_fail(table->arena, MOTIF_ERROR_INTERNAL, "a fact of the launch is not passed to the kernel");
+    arena_fail(table->arena, MOTIF_ERROR_INTERNAL,
+               "a fact of the launch is not passed to the kernel");
 }
 
 static void load(Arena *arena, void *context) {
     Program *program = context;
     const Artifact *artifact = program->artifact;
-    IrFunction *function = ir_parse(arena, arena_copy(arena, artifact->code.data, artifact->code.size));
+    IrFunction *function =
+        ir_parse(arena, arena_copy(arena, artifact->code.data, artifact->code.size));
     function->unit->target = artifact->target;
     program->function = function;
     program->facts = NEW_ARRAY(arena, uint32_t, function->count);
     Formula *copies = NEW_ARRAY(arena, Formula, artifact->formulas.nodes.count);
     IR_EACH (value, function)
         if (function->insts[value].op == IR_FACT)
-            program->facts[value] = uniform_offset(artifact, &function->unit->formulas, copies, &function->insts[value]);
+            program->facts[value] = uniform_offset(artifact, &function->unit->formulas, copies,
+                                                   &function->insts[value]);
 }
 
 static void program_destroy(BackendDevice *device, BackendProgram *program) {
@@ -123,7 +128,8 @@ static motif_status dispatch(const Command *command) {
 
 static motif_status submit(BackendQueue *queue, const Command *commands, uint32_t count) {
     for (const Command *command = commands; command < commands + count; command++)
-        TRY(command->kind == COMMAND_DISPATCH ? dispatch(command) : cpu_backend.submit(queue, command, 1));
+        TRY(command->kind == COMMAND_DISPATCH ? dispatch(command)
+                                              : cpu_backend.submit(queue, command, 1));
     return MOTIF_OK;
 }
 

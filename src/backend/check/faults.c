@@ -19,7 +19,8 @@ static const char *name_of(const Machine *m, uint32_t number) {
     Text text = {.arena = m->arena};
     text_put(&text, axes > 1 ? "work-item (" : "work-item ");
     for (uint32_t axis = 0; axis < axes; axis++) {
-        text_format(&text, "%s%u", axis ? ", " : "", group % groups[axis] * size[axis] + local % size[axis]);
+        text_format(&text, "%s%u", axis ? ", " : "",
+                    group % groups[axis] * size[axis] + local % size[axis]);
         local /= size[axis];
         group /= groups[axis];
     }
@@ -37,7 +38,8 @@ static const char *element_of(const Machine *m, IrValue access, int64_t address)
     int64_t size = m->function->insts[access].access.stride;
     if (memory->space == SPACE_BUFFER && memory->parameter < signature->parameter_count)
         size = signature->parameters[memory->parameter].type->size;
-    return arena_format(m->arena, "%s[%lld]", memory->name, (long long)(address / (size ? size : 1)));
+    return arena_format(m->arena, "%s[%lld]", memory->name,
+                        (long long)(address / (size ? size : 1)));
 }
 
 static const char *verb_of(const Machine *m, IrValue access) {
@@ -56,19 +58,21 @@ static _Noreturn void fail(const Machine *m, IrValue at, const char *message) {
 void machine_stray(const Machine *m, IrValue access, Item item, int64_t address) {
     fail(m, access,
          arena_format(m->arena, "%s %s %s, which is out of bounds or misaligned, with no check",
-                      name_of(m, m->first_item + item), verb_of(m, access), element_of(m, access, address)));
+                      name_of(m, m->first_item + item), verb_of(m, access),
+                      element_of(m, access, address)));
 }
 
 // An item that is not at a barrier counts as finished, so it must come to no later one.
 void machine_barrier(Machine *m, IrValue barrier, Items active) {
-    EACH_ITEM(item, active) {
+    EACH_ITEM (item, active) {
         if (m->barriers_passed[item]++ == m->barriers)
             continue;
-        fail(m, barrier,
-             arena_format(m->arena,
-                          "the work-items of a group reach barriers differently: %s waits here, but "
-                          "was not at the barrier at %s when others of its group passed it",
-                          name_of(m, m->first_item + item), place_of(m, m->barrier_missed[item])));
+        fail(
+            m, barrier,
+            arena_format(m->arena,
+                         "the work-items of a group reach barriers differently: %s waits here, but "
+                         "was not at the barrier at %s when others of its group passed it",
+                         name_of(m, m->first_item + item), place_of(m, m->barrier_missed[item])));
     }
     for (uint32_t item = 0; active.count < m->items && item < m->items; item++)
         if (m->barriers_passed[item] == m->barriers)
@@ -94,22 +98,26 @@ static void require_order(const Machine *m, Touch earlier, Touch now, uint64_t a
         (insts[earlier.at].op == IR_ATOMIC && insts[now.at].op == IR_ATOMIC))
         return;
     fail(m, now.at,
-         arena_format(m->arena, "data race on %s: %s %s it here, and %s %s it at %s, %s",
-                      element_of(m, now.at, (int64_t)address), name_of(m, now.item), verb_of(m, now.at),
-                      name_of(m, earlier.item), verb_of(m, earlier.at), place_of(m, earlier.at),
-                      earlier.time < m->group_began ? "in another group" : "with no barrier between them"));
+         arena_format(
+             m->arena, "data race on %s: %s %s it here, and %s %s it at %s, %s",
+             element_of(m, now.at, (int64_t)address), name_of(m, now.item), verb_of(m, now.at),
+             name_of(m, earlier.item), verb_of(m, earlier.at), place_of(m, earlier.at),
+             earlier.time < m->group_began ? "in another group" : "with no barrier between them"));
 }
 
 static void watch_cell(Machine *m, Cell *cell, Touch now, uint64_t address, bool changes) {
     const IrInst *inst = &m->function->insts[now.at];
     bool shared = memory_of(m, now.at)->space == SPACE_SHARED;
-    bool stores = inst->op == IR_STORE ||
-                  (inst->op == IR_ATOMIC && (inst->imm == COMBINE_STORE || inst->imm == COMBINE_EXCHANGE));
+    bool stores =
+        inst->op == IR_STORE ||
+        (inst->op == IR_ATOMIC && (inst->imm == COMBINE_STORE || inst->imm == COMBINE_EXCHANGE));
     bool fresh = shared && cell->write.time < m->group_began;
     if (fresh && !stores)
         fail(m, now.at,
-             arena_format(m->arena, "%s %s the shared element %s, which nothing in its group has written",
-                          name_of(m, now.item), verb_of(m, now.at), element_of(m, now.at, (int64_t)address)));
+             arena_format(m->arena,
+                          "%s %s the shared element %s, which nothing in its group has written",
+                          name_of(m, now.item), verb_of(m, now.at),
+                          element_of(m, now.at, (int64_t)address)));
     if (changes || !stores)
         require_order(m, cell->write, now, address);
     if (inst->op == IR_LOAD || (inst->op == IR_ATOMIC && inst->imm == COMBINE_LOAD)) {

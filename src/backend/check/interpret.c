@@ -16,7 +16,7 @@ static void evaluate(Machine *m, IrValue value, Items active) {
     motif_scalar type = ir_scalar(inst->type);
     motif_scalar from = ir_scalar(m->function->insts[inst->args[0]].type);
     uint32_t lanes = ir_lanes(inst->type);
-    EACH_ITEM(item, active) {
+    EACH_ITEM (item, active) {
         for (uint32_t lane = 0; lane < lanes; lane++) {
             uint64_t args[3] = {0};
             for (uint32_t i = 0; i < inst->count && i < COUNT_OF(args); i++)
@@ -64,7 +64,7 @@ static void hand_over(Machine *m, IrValue to, const IrValue *from, uint32_t coun
 
 static void yield_to(Machine *m, IrValue to, IrValue yield, Items active) {
     const IrInst *inst = &m->function->insts[yield];
-    EACH_ITEM(item, active) {
+    EACH_ITEM (item, active) {
         hand_over(m, to, inst->args, inst->count, item);
     }
 }
@@ -85,7 +85,7 @@ static void run_if(Machine *m, IrValue branch, Items active) {
     for (uint64_t i = 0; i < 2; i++) {
         Items *taking = &m->subsets[branch];
         taking->count = 0;
-        EACH_ITEM(item, active) {
+        EACH_ITEM (item, active) {
             if (condition[item] == (first ^ i))
                 taking->items[taking->count++] = item;
         }
@@ -97,9 +97,10 @@ static void run_if(Machine *m, IrValue branch, Items active) {
 static void run_break(Machine *m, const IrInst *exit, Items *active) {
     Items before = *active;
     active->count = 0;
-    EACH_ITEM(item, before) {
+    EACH_ITEM (item, before) {
         if (m->values[exit->args[0]][item])
-            hand_over(m, ir_result_of(m->function, exit->parent, 0), exit->args + 1, exit->count - 1, item);
+            hand_over(m, ir_result_of(m->function, exit->parent, 0), exit->args + 1,
+                      exit->count - 1, item);
         else
             active->items[active->count++] = item;
     }
@@ -112,7 +113,7 @@ static void count_turn(Machine *m, IrValue loop, Items *active, bool first) {
     uint64_t *counter = m->values[ir_counter_of(loop)];
     Items before = *active;
     active->count = 0;
-    EACH_ITEM(item, before) {
+    EACH_ITEM (item, before) {
         counter[item] = first ? m->values[inst->args[FOR_BEGIN]][item] : counter[item] + 1;
         if ((int64_t)counter[item] < (int64_t)m->values[inst->args[FOR_END]][item])
             active->items[active->count++] = item;
@@ -126,7 +127,7 @@ static void run_loop(Machine *m, IrValue loop, Items active) {
     Items *turning = &m->subsets[loop];
     memcpy(turning->items, active.items, active.count * sizeof(Item));
     turning->count = active.count;
-    EACH_ITEM(item, active) {
+    EACH_ITEM (item, active) {
         hand_over(m, carries, ir_initial_values(inst), ir_carry_count(inst), item);
     }
     for (bool first = true; turning->count; first = false) {
@@ -136,7 +137,7 @@ static void run_loop(Machine *m, IrValue loop, Items active) {
         yield_to(m, carries, inst->last, *turning);
     }
     for (uint32_t i = 0; inst->op == IR_FOR && i < ir_carry_count(inst); i++) {
-        EACH_ITEM(item, active) {
+        EACH_ITEM (item, active) {
             hand_over(m, ir_result_of(function, loop, i), &(IrValue){carries + i}, 1, item);
         }
     }
@@ -161,7 +162,7 @@ static void run_instruction(Machine *m, IrValue value, Items *active) {
     } else if (ir_op_is(inst->op, TRAIT_CONVERGENT)) {
         machine_collective(m, value, *active);
     } else if (!ir_op_is(inst->op, TRAIT_LEAF | TRAIT_PROJECTION)) {
-        EACH_ITEM(item, *active) {
+        EACH_ITEM (item, *active) {
             for (uint32_t lane = 0; lane < ir_lanes(inst->type); lane++)
                 lanes_of(m, value, item)[lane] = vector_lane(m, inst, item, lane);
         }
@@ -181,7 +182,8 @@ static void run_region(Machine *m, IrRegion region, Items *active) {
             run_instruction(m, value, active);
 }
 
-static uint64_t leaf_value(const Machine *m, const IrInst *inst, uint32_t fact, Item item, uint32_t lane) {
+static uint64_t leaf_value(const Machine *m, const IrInst *inst, uint32_t fact, Item item,
+                           uint32_t lane) {
     const uint32_t *size = m->function->layout.local_size;
     uint32_t width = m->function->unit->target.subgroup_size, axis = inst->imm % 3;
     uint32_t local[] = {item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
@@ -190,7 +192,8 @@ static uint64_t leaf_value(const Machine *m, const IrInst *inst, uint32_t fact, 
     case IR_FACT:
         return scalar_wrap(scalar, scalar_load(scalar_size(scalar) == 8 ? MOTIF_U64 : MOTIF_U32,
                                                (const char *)m->command->dispatch.uniforms + fact));
-    case IR_GLOBAL_ID: return scalar_wrap(scalar, (uint64_t)m->group[axis] * size[axis] + local[axis]);
+    case IR_GLOBAL_ID:
+        return scalar_wrap(scalar, (uint64_t)m->group[axis] * size[axis] + local[axis]);
     case IR_LOCAL_ID: return local[axis];
     case IR_GROUP_ID: return m->group[axis];
     case IR_SUBGROUP_LANE: return item % width;
@@ -207,7 +210,8 @@ static void set_leaves(Machine *m, const uint32_t *facts, bool all) {
             continue;
         for (uint32_t item = 0; item < m->items; item++)
             for (uint32_t lane = 0; lane < ir_lanes(insts[value].type); lane++)
-                lanes_of(m, value, item)[lane] = leaf_value(m, &insts[value], facts[value], item, lane);
+                lanes_of(m, value, item)[lane] =
+                    leaf_value(m, &insts[value], facts[value], item, lane);
     }
 }
 
@@ -220,7 +224,8 @@ static void make_room(Machine *m) {
         const IrInst *inst = &function->insts[value];
         all_lanes += ir_lanes(inst->type);
         if (inst->type != MOTIF_VOID)
-            m->values[value] = NEW_ARRAY(m->arena, uint64_t, (size_t)m->items * ir_lanes(inst->type));
+            m->values[value] =
+                NEW_ARRAY(m->arena, uint64_t, (size_t)m->items *ir_lanes(inst->type));
         if (ir_op_is(inst->op, TRAIT_CONSTRUCT))
             m->subsets[value].items = NEW_ARRAY(m->arena, Item, m->items);
     }

@@ -46,17 +46,20 @@ static void watch(Machine *m, uint32_t number) {
     uint32_t grain = 8;
     for (uint64_t before = 0; before != span.bytes;) {
         before = span.bytes;
-        for (const Storage *other = m->storage; other < m->storage + function->memories.count; other++) {
+        for (const Storage *other = m->storage; other < m->storage + function->memories.count;
+             other++) {
             if (!overlaps(&span, other))
                 continue;
-            char *end = span.data + max_of((int64_t)span.bytes, other->data + other->bytes - span.data);
+            char *end =
+                span.data + max_of((int64_t)span.bytes, other->data + other->bytes - span.data);
             span.data += min_of(0, other->data - span.data);
             span.bytes = (uint64_t)(end - span.data);
         }
     }
     IR_EACH (value, function) {
         const IrInst *inst = &function->insts[value];
-        if (ir_ops[inst->op].rule == RULE_ACCESS && overlaps(&span, &m->storage[inst->access.memory]))
+        if (ir_ops[inst->op].rule == RULE_ACCESS &&
+            overlaps(&span, &m->storage[inst->access.memory]))
             grain = min_of(grain, scalar_size(inst->access.stored));
     }
     Cell *cells = m->blocks[number] = calloc(span.bytes / grain + 2, sizeof(Cell));
@@ -92,7 +95,8 @@ void machine_begin_group(Machine *m) {
     memset(m->barrier_missed, 0, m->items * sizeof *m->barrier_missed);
 }
 
-static uint64_t updated(const Machine *m, const IrInst *inst, Item item, uint32_t lane, uint64_t old) {
+static uint64_t updated(const Machine *m, const IrInst *inst, Item item, uint32_t lane,
+                        uint64_t old) {
     motif_scalar stored = inst->access.stored;
     uint64_t value = scalar_wrap(stored, lane_of(m, inst->args[ACCESS_VALUE], item, lane));
     switch (inst->op == IR_STORE ? COMBINE_STORE : inst->imm) {
@@ -100,7 +104,9 @@ static uint64_t updated(const Machine *m, const IrInst *inst, Item item, uint32_
     case COMBINE_STORE: return value;
     case COMBINE_LOAD: return old;
     case COMBINE_COMPARE_EXCHANGE:
-        return old == scalar_wrap(stored, lane_of(m, inst->args[ACCESS_EXPECTED], item, lane)) ? value : old;
+        return old == scalar_wrap(stored, lane_of(m, inst->args[ACCESS_EXPECTED], item, lane))
+                   ? value
+                   : old;
     default: return ir_evaluate(ir_combine_op(inst->imm), stored, stored, (uint64_t[]){old, value});
     }
 }
@@ -137,7 +143,7 @@ void machine_access(Machine *m, IrValue value, Items active) {
     if (inst->op == IR_PREFETCH)
         return;
     IrType data = m->function->insts[inst->op == IR_STORE ? inst->args[ACCESS_VALUE] : value].type;
-    EACH_ITEM(item, active) {
+    EACH_ITEM (item, active) {
         for (uint32_t lane = 0; lane < ir_lanes(data); lane++) {
             bool allowed = lane_of(m, inst->args[ACCESS_PREDICATE], item, lane);
             uint64_t result = allowed ? access_lane(m, value, item, lane) : 0;

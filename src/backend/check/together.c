@@ -45,15 +45,17 @@ static void run_among(Machine *m, IrValue value, Items members, uint32_t first, 
     uint64_t slots[MOST_ITEMS] = {0};
     for (uint32_t i = 0; combines && i < width; i++)
         slots[i] = ir_combine_identity(inst->imm, ir_scalar(inst->type));
-    EACH_ITEM(item, members) {
+    EACH_ITEM (item, members) {
         slots[item - first] = m->values[inst->args[0]][item];
     }
     if (inst->op == IR_SUBGROUP_BALLOT)
         ballot(inst, slots, width);
     else if (combines)
-        (inst->op == IR_GROUP_SCAN || inst->op == IR_SUBGROUP_SCAN ? scan : reduce)(inst, slots, width);
-    EACH_ITEM(item, members) {
-        uint64_t from = inst->op == IR_SUBGROUP_SHUFFLE ? m->values[inst->args[1]][item] % width : item - first;
+        (inst->op == IR_GROUP_SCAN || inst->op == IR_SUBGROUP_SCAN ? scan : reduce)(inst, slots,
+                                                                                    width);
+    EACH_ITEM (item, members) {
+        uint64_t from =
+            inst->op == IR_SUBGROUP_SHUFFLE ? m->values[inst->args[1]][item] % width : item - first;
         m->values[value][item] = slots[from];
     }
 }
