@@ -102,6 +102,7 @@ static void hold(uint32_t *limit, uint32_t most) {
 
 void target_hold_to_android(Target *target) {
     target->features &= HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX | HAS_SATURATION | HAS_FAST_SHARED;
+    target->subgroup_size = 1;
     hold(&target->version, 0x103);
     hold(&target->max_group_items, 128);
     for (int axis = 0; axis < 3; axis++) {

@@ -87,14 +87,13 @@ static Target target_of(cl_device_id id) {
     uint32_t parameter_bytes = min_of(number(id, CL_DEVICE_MAX_PARAMETER_SIZE), 4096);
     Target target = {.format = CODE_OPENCL,
                      .features = features_of(id),
+                     .subgroup_size = 1, // OpenCL 1.2 has none
                      .compute_units = number(id, CL_DEVICE_MAX_COMPUTE_UNITS),
                      .max_group_items = min_of(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024),
                      .max_shared_bytes = number(id, CL_DEVICE_LOCAL_MEM_SIZE),
                      .max_bindings = min_of(parameter_bytes / 2 / 8, OPENCL_MAX_BINDINGS),
                      .max_uniform_bytes = parameter_bytes / 2,
                      .binding_alignment = OPENCL_BINDING_ALIGNMENT};
-    // OpenCL 1.2 has no subgroups, so this is the width that they are emulated at.
-    target.subgroup_size = target.max_group_items >= 32 ? 32 : 1;
     size_t sizes[16] = {1, 1, 1};
     opencl->GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
     for (int axis = 0; axis < 3; axis++) {

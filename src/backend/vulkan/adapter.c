@@ -103,7 +103,7 @@ static void link_optional(Survey *s) {
         link_to(&s->properties, &s->floats, PHYSICAL(FLOAT_CONTROLS_PROPERTIES));
 }
 
-static void read_device(Survey *s, bool android) {
+static void read_device(Survey *s) {
     Adapter *a = s->adapter;
     a->features.sType = PHYSICAL(FEATURES_2);
     s->properties.sType = PHYSICAL(PROPERTIES_2);
@@ -114,10 +114,8 @@ static void read_device(Survey *s, bool android) {
     if (offers(s, VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME))
         link_to(&s->properties, &s->amd, PHYSICAL(SHADER_CORE_PROPERTIES_AMD));
     enable(s, "VK_KHR_portability_subset"); // a device that offers it demands it
-    if (!android) {
-        link_optional(s);
-        vulkan->GetPhysicalDeviceFeatures2(a->handle, &a->features);
-    }
+    link_optional(s);
+    vulkan->GetPhysicalDeviceFeatures2(a->handle, &a->features);
     // Robust buffer access costs time, and kernels check their own bounds. Double precision needs
     // 64-bit integers for its maths.
     VkPhysicalDeviceFeatures *core = &a->features.features;
@@ -182,7 +180,6 @@ static void describe_subgroups(const Survey *s, Target *target) {
     const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &s->subgroup_sizes;
     uint32_t size = s->subgroups.subgroupSize, ops = s->subgroups.supportedOperations;
     bool sane = is_power_of_two(size) && size >= 4 && size <= 128;
-    target->subgroup_size = sane ? size : 4;
     a->pins_subgroups = sane && sizes->minSubgroupSize != sizes->maxSubgroupSize &&
                         a->size_control.subgroupSizeControl &&
                         sizes->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
@@ -197,6 +194,7 @@ static void describe_subgroups(const Survey *s, Target *target) {
         (!(target->features & HAS_I64) || a->subgroup_types.shaderSubgroupExtendedTypes))
         target->features |=
             HAS_SUBGROUPS | when(ops & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT, HAS_SUBGROUP_ARITHMETIC);
+    target->subgroup_size = target->features & HAS_SUBGROUPS ? size : 1;
 }
 
 // Only two vendors tell, so for the rest it is a typical figure.
@@ -235,22 +233,6 @@ static Target describe_target(const Survey *s, DeviceKind kind) {
     }
     describe_subgroups(s, &target);
     return target;
-}
-
-// Khronos's Android 2022 profile, but with 12 buffers.
-static void hold_to_android(DeviceInfo *info) {
-    Target *target = &info->target;
-    target->features &= HAS_FAST_SHARED;
-    target->max_group_items = 128;
-    target->max_shared_bytes = 16 << 10;
-    target->max_bindings = min_of(target->max_bindings, 12);
-    target->max_uniform_bytes = 128;
-    target->binding_alignment = 256;
-    for (int axis = 0; axis < 3; axis++) {
-        target->max_local_size[axis] = axis < 2 ? 128 : 64;
-        target->max_groups[axis] = 65535;
-    }
-    info->max_buffer_bytes = 128 << 20;
 }
 
 static DeviceKind kind_of(VkPhysicalDeviceType type) {
@@ -295,19 +277,12 @@ static motif_status read_extensions(VkPhysicalDevice handle, Survey *s) {
 }
 
 motif_status adapter_describe(VkPhysicalDevice handle, Adapter *adapter) {
-    const char *limits = getenv("MOTIF_LIMITS");
-    bool android = limits && *limits;
-    if (android && strcmp(limits, "android") != 0)
-        return error_set(MOTIF_ERROR_DEVICE, "MOTIF_LIMITS is '%s'; it can only be 'android'",
-                         limits);
     *adapter = (Adapter){.handle = handle};
     Survey survey = {.adapter = adapter};
     motif_status status = read_extensions(handle, &survey);
     if (status == MOTIF_OK) {
-        read_device(&survey, android);
+        read_device(&survey);
         describe(&survey, &adapter->info);
-        if (android)
-            hold_to_android(&adapter->info);
         // Under a second on the slowest devices of each kind, whose watchdogs allow about two.
         adapter->work_limit = (uint64_t)1 << (adapter->info.kind == DEVICE_DISCRETE ? 40 : 34);
     }
