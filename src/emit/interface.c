@@ -91,6 +91,10 @@ static void place_facts(Interface *interface, const IrFunction *function) {
                     add_uniform(interface, unit->arena, (Formula)inst->imm, ir_scalar(inst->type));
         }
     }
+    // Languages that take the block as a struct pad it to its widest member.
+    EACH (uniform, interface->uniforms)
+        interface->uniform_bytes =
+            (uint32_t)round_up(interface->uniform_bytes, scalar_size(uniform->scalar));
     interface->uniforms_in_buffer = interface->uniform_bytes > unit->target.max_uniform_bytes;
     if (interface->uniforms_in_buffer)
         PUSH(unit->arena, interface->bindings, (Binding){BINDING_UNIFORMS, .read = true});

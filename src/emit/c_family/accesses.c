@@ -102,13 +102,9 @@ Expr access_place(Printer *printer, IrValue access, uint32_t lane) {
 motif_scalar moved_scalar(const Printer *printer, const IrInst *access) {
     motif_scalar stored = access->access.stored;
     motif_scalar declared = printer->arrays[access->access.memory].scalar;
-    // An atomic that only moves bits works on integers where the language has none for floats.
-    if (access->op == IR_ATOMIC)
-        return access->imm >= COMBINE_EXCHANGE && !find_pattern(printer->dialect, access, stored)
-                   ? scalar_integer(scalar_size(stored), false)
-                   : stored;
-    return scalar_size(stored) == scalar_size(declared) && scalar_size(stored) >= 4 ? declared
-                                                                                    : stored;
+    bool casts = access->op != IR_ATOMIC && scalar_size(stored) == scalar_size(declared) &&
+                 scalar_size(stored) >= 4;
+    return casts ? declared : stored;
 }
 
 static Expr retype(Printer *printer, Expr value, motif_scalar scalar) {
@@ -173,15 +169,10 @@ static bool gives_value(const IrInst *inst) {
 }
 
 static Expr atomic(Printer *printer, IrValue value) {
-    const IrInst *original = inst_of(printer, value);
-    IrInst inst = *original;
-    inst.type = moved_scalar(printer, original);
-    Expr operands[] = {
-        place_as(printer, value, inst.type, operand(printer, value, ACCESS_INDEX), 0),
-        retype(printer, operand(printer, value, ACCESS_VALUE), inst.type),
-        retype(printer, operand(printer, value, inst.count - 1), inst.type)};
-    Expr old = apply(printer, &inst, operands);
-    return gives_value(original) ? retype(printer, old, original->type) : old;
+    const IrInst *inst = inst_of(printer, value);
+    Expr operands[] = {access_place(printer, value, 0), operand(printer, value, ACCESS_VALUE),
+                       operand(printer, value, inst->count - 1)};
+    return apply(printer, inst, operands);
 }
 
 Expr print_access(Printer *printer, IrValue access) {

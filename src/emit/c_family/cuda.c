@@ -6,15 +6,12 @@ static const Spelling spellings[] = {
     {IR_LOCAL_ID, T_I32, "(int)threadIdx.$x"},
     {IR_GROUP_ID, T_I32, "(int)blockIdx.$x"},
     {IR_SUBGROUP_LANE, T_I32, "motif_lane()"},
-    {IR_SUBGROUP_SIZE, T_I32, "warpSize"},
 
     // nvcc fuses a plain product into a sum, but never one of these.
     {IR_MUL, T_F32, "__fmul_rn($0, $1)"},
     {IR_MUL, T_F64, "__dmul_rn($0, $1)"},
     {IR_MUL_HIGH, T_I32, "__mulhi($0, $1)"},
     {IR_MUL_HIGH, T_U32, "__umulhi($0, $1)"},
-    {IR_MUL_HIGH, T_I64, "__mul64hi($0, $1)"},
-    {IR_MUL_HIGH, T_U64, "__umul64hi($0, $1)"},
     {IR_ABS, T_FLOAT, "fabs($0)"},
     {IR_MIN, T_ANY, "min($0, $1)"},
     {IR_MAX, T_ANY, "max($0, $1)"},
@@ -32,19 +29,8 @@ static const Spelling spellings[] = {
     {IR_FAST_SIN, T_F32, "__sinf($0)"},
     {IR_FAST_COS, T_F32, "__cosf($0)"},
     {IR_POPCOUNT, T_INT32, "($T)__popc($0)"},
-    {IR_POPCOUNT, T_INT64, "($T)__popcll($0)"},
     {IR_CLZ, T_INT32, "($T)__clz($0)"},
-    {IR_CLZ, T_INT64, "($T)__clzll($0)"},
 
-    {IR_CONVERT, T_INTEGER, "($T)$0", T_FLOAT, .flags = IR_TAME},
-    {IR_CONVERT, T_I32, "__float2int_rz($0)", T_F32},
-    {IR_CONVERT, T_U32, "__float2uint_rz($0)", T_F32},
-    {IR_CONVERT, T_I64, "$0 == $0 ? __float2ll_rz($0) : 0", T_F32},
-    {IR_CONVERT, T_U64, "$0 == $0 ? __float2ull_rz($0) : 0", T_F32},
-    {IR_CONVERT, T_I32, "$0 == $0 ? __double2int_rz($0) : 0", T_F64},
-    {IR_CONVERT, T_U32, "$0 == $0 ? __double2uint_rz($0) : 0", T_F64},
-    {IR_CONVERT, T_I64, "$0 == $0 ? __double2ll_rz($0) : 0", T_F64},
-    {IR_CONVERT, T_U64, "$0 == $0 ? __double2ull_rz($0) : 0", T_F64},
     {IR_BITCAST, T_I32, "__float_as_int($0)", T_F32},
     {IR_BITCAST, T_U32, "__float_as_uint($0)", T_F32},
     {IR_BITCAST, T_INT64, "($T)__double_as_longlong($0)", T_F64},
@@ -67,7 +53,7 @@ static const Spelling spellings[] = {
     {IR_FENCE, T_ANY, "__threadfence()"},
     {IR_BARRIER, T_ANY, "__syncthreads()"},
     {IR_SUBGROUP_SHUFFLE, T_ANY, "__shfl_sync(__activemask(), $0, $1)"},
-    {IR_SUBGROUP_BALLOT, T_U32, "$i ? 0u : __ballot_sync(__activemask(), $0)"},
+    {IR_SUBGROUP_BALLOT, T_U32, "__ballot_sync(__activemask(), $0)"},
     {0}};
 
 static void outline(Printer *printer) {

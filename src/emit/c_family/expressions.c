@@ -221,6 +221,14 @@ static bool may_trap(const Printer *printer, const IrInst *inst) {
            printer->function->insts[inst->args[1]].op != IR_CONST;
 }
 
+// The builder writes x - 1 as x + -1.
+static void prefer_subtraction(IrInst *inst, Expr *term) {
+    if (inst->op == IR_ADD && *term->text == '-' && is_number(*term)) {
+        inst->op = IR_SUB;
+        *term = atom(term->text + 1, term->type);
+    }
+}
+
 Expr expression_of(Printer *printer, IrValue value) {
     const IrInst *insts = printer->function->insts;
     IrInst inst = insts[value];
@@ -240,6 +248,8 @@ Expr expression_of(Printer *printer, IrValue value) {
         return call(printer, &inst, operands);
     if (inst.op == IR_EXTRACT && insts[inst.args[1]].op == IR_CONST)
         inst.imm = insts[inst.args[1]].imm % ir_lanes(operands[0].type);
+    if (inst.count == 2 && insts[inst.args[1]].op == IR_CONST)
+        prefer_subtraction(&inst, &operands[1]);
     if (may_trap(printer, &inst))
         operands[1] = apply(printer, &(IrInst){.op = IR_MAX, .type = inst.type, .count = 2},
                             (Expr[]){operands[1], literal(printer, inst.type, 1)});

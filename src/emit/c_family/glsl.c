@@ -6,10 +6,8 @@ static const Spelling spellings[] = {
     {IR_GLOBAL_ID, T_I32, "int(gl_GlobalInvocationID.$x)"},
     {IR_LOCAL_ID, T_I32, "int(gl_LocalInvocationID.$x)"},
     {IR_GROUP_ID, T_I32, "int(gl_WorkGroupID.$x)"},
-    {IR_SUBGROUP_LANE, T_I32, "int(gl_SubgroupInvocationID)"},
-    {IR_SUBGROUP_SIZE, T_I32, "int(gl_SubgroupSize)"},
 
-    {IR_MUL_HIGH, T_INTEGER, "motif_mul_high_$t($0, $1)"},
+    {IR_MUL_HIGH, T_INT32, "motif_mul_high_$t($0, $1)"},
     {IR_ABS, T_SIGNED | T_FLOAT, "abs($0)"},
     {IR_MIN, T_ANY, "min($0, $1)"},
     {IR_MAX, T_ANY, "max($0, $1)"},
@@ -28,9 +26,7 @@ static const Spelling spellings[] = {
     {IR_FAST_COS, T_F32, "cos($0)"},
     {IR_POPCOUNT, T_I32, "bitCount($0)"},
     {IR_POPCOUNT, T_U32, "uint(bitCount($0))"},
-    {IR_POPCOUNT, T_INT64, "$T(bitCount(uint($0)) + bitCount(uint($0 >> 32)))"},
     {IR_CLZ, T_INT32, "$T(31 - findMSB(uint($0)))"},
-    {IR_CLZ, T_INT64, "$T(motif_clz_u64(uint64_t($0)))"},
 
     {IR_CONVERT, T_ANY, "$T($0)"},
     {IR_BITCAST, T_INTEGER, "$T($0)", T_INTEGER},
@@ -42,8 +38,6 @@ static const Spelling spellings[] = {
     {IR_BITCAST, T_F32, "uintBitsToFloat($0)"},
     {IR_BITCAST, T_F64, "int64BitsToDouble($0)", T_I64},
     {IR_BITCAST, T_F64, "uint64BitsToDouble($0)"},
-    {IR_HALF_PACK, T_U32, "packHalf2x16(vec2($0, 0.0))"},
-    {IR_HALF_UNPACK, T_F32, "unpackHalf2x16($0).x"},
     {IR_SPLAT, T_ANY, "$T($0)"},
     {IR_PACK, T_ANY, "$T($*)"},
     {IR_EXTRACT, T_ANY, "$0.$x"},
@@ -56,15 +50,9 @@ static const Spelling spellings[] = {
     {IR_ATOMIC, T_INT64, "motif_atomic_64(atomicCompSwap($0, $2, $1))",
      .combines = C_COMPARE_EXCHANGE},
     {IR_ATOMIC, T_INT64, "motif_atomic_64(atomicOr($0, $T(0)))", .combines = C_LOAD},
-    {IR_ATOMIC, T_FLOAT, "motif_atomic_float(atomicAdd($0, $1))", .combines = C_ADD},
     {IR_FENCE, T_ANY, "memoryBarrier()"},
     {IR_BARRIER, T_ANY, "groupMemoryBarrier(), barrier()", .flags = IR_GLOBAL},
     {IR_BARRIER, T_ANY, "barrier()"},
-    {IR_SUBGROUP_REDUCE, T_ANY, "subgroup$c($0)"},
-    {IR_SUBGROUP_SCAN, T_ANY, "subgroupExclusive$c($0)", .flags = IR_EXCLUSIVE},
-    {IR_SUBGROUP_SCAN, T_ANY, "subgroupInclusive$c($0)"},
-    {IR_SUBGROUP_SHUFFLE, T_ANY, "subgroupShuffle($0, uint($1))"},
-    {IR_SUBGROUP_BALLOT, T_U32, "subgroupBallot($0).$x"},
     {0}};
 
 // Where there are fences, what other work-items write must not be served from a stale cache.
@@ -157,7 +145,7 @@ const Dialect glsl_dialect = {
                 "int64_t", "uint64_t", "float16_t", "float", "double"},
     .vectors = {[MOTIF_I32] = "ivec", "uvec", "i64vec", "u64vec", "f16vec", "vec", "dvec"},
     .suffixes = {[MOTIF_U32] = "u", [MOTIF_I64] = "l", [MOTIF_U64] = "ul", [MOTIF_F64] = "lf"},
-    .combines = {"Add", "Mul", "Min", "Max", "And", "Or", "Xor", "Exchange",
+    .combines = {"Add", NULL, "Min", "Max", "And", "Or", "Xor", "Exchange",
                  [COMBINE_STORE] = "Exchange"},
     // Not pow, which GLSL leaves undefined for a negative base.
     .functions = "sin cos tan asin acos atan atan2=atan sinh cosh tanh asinh acosh atanh "

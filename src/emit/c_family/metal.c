@@ -6,7 +6,6 @@ static const Spelling spellings[] = {
     {IR_LOCAL_ID, T_I32, "int(local_id.$x)"},
     {IR_GROUP_ID, T_I32, "int(group_id.$x)"},
     {IR_SUBGROUP_LANE, T_I32, "int(simd_lane)"},
-    {IR_SUBGROUP_SIZE, T_I32, "int(simd_size)"},
 
     {IR_MUL_HIGH, T_INTEGER, "mulhi($0, $1)"},
     {IR_ABS, T_F32, "fabs($0)"},
@@ -49,10 +48,8 @@ static const Spelling spellings[] = {
     {IR_BARRIER, T_ANY, "threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device)",
      .flags = IR_GLOBAL},
     {IR_BARRIER, T_ANY, "threadgroup_barrier(mem_flags::mem_threadgroup)"},
-    {IR_SUBGROUP_SHUFFLE, T_BOOL, "simd_shuffle(int($0), ushort($1)) != 0"},
-    {IR_SUBGROUP_SHUFFLE, T_INT64, "as_type<$T>(simd_shuffle(as_type<uint2>($0), ushort($1)))"},
     {IR_SUBGROUP_SHUFFLE, T_ANY, "simd_shuffle($0, ushort($1))"},
-    {IR_SUBGROUP_BALLOT, T_U32, "motif_ballot($0, $i)"},
+    {IR_SUBGROUP_BALLOT, T_U32, "uint(simd_vote::vote_t(simd_ballot($0)))"},
     {0}};
 
 static const struct {
@@ -61,8 +58,7 @@ static const struct {
 } built_ins[] = {{IR_GLOBAL_ID, "uint3 global_id [[thread_position_in_grid]]"},
                  {IR_LOCAL_ID, "uint3 local_id [[thread_position_in_threadgroup]]"},
                  {IR_GROUP_ID, "uint3 group_id [[threadgroup_position_in_grid]]"},
-                 {IR_SUBGROUP_LANE, "uint simd_lane [[thread_index_in_simdgroup]]"},
-                 {IR_SUBGROUP_SIZE, "uint simd_size [[threads_per_simdgroup]]"}};
+                 {IR_SUBGROUP_LANE, "uint simd_lane [[thread_index_in_simdgroup]]"}};
 
 static Parameters parameters_of(Printer *printer) {
     const Interface *interface = printer->interface;

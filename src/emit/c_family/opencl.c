@@ -5,8 +5,6 @@ static const Spelling spellings[] = {
     {IR_GLOBAL_ID, T_I32, "(int)get_global_id($i)"},
     {IR_LOCAL_ID, T_I32, "(int)get_local_id($i)"},
     {IR_GROUP_ID, T_I32, "(int)get_group_id($i)"},
-    {IR_SUBGROUP_LANE, T_I32, "(int)get_sub_group_local_id()"},
-    {IR_SUBGROUP_SIZE, T_I32, "(int)get_max_sub_group_size()"},
 
     {IR_MUL_HIGH, T_INTEGER, "mul_hi($0, $1)"},
     {IR_ABS, T_FLOAT, "fabs($0)"},
@@ -49,9 +47,6 @@ static const Spelling spellings[] = {
     {IR_FENCE, T_ANY, "motif_fence()"},
     {IR_BARRIER, T_ANY, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)", .flags = IR_GLOBAL},
     {IR_BARRIER, T_ANY, "barrier(CLK_LOCAL_MEM_FENCE)"},
-    {IR_SUBGROUP_SHUFFLE, T_BOOL, "sub_group_shuffle((int)$0, $1) != 0"},
-    {IR_SUBGROUP_SHUFFLE, T_ANY, "sub_group_shuffle($0, $1)"},
-    {IR_SUBGROUP_BALLOT, T_U32, "sub_group_ballot($0).$x"},
     {0}};
 
 // The order that artifact.h gives.

@@ -21,8 +21,7 @@ static void print_table_data(Printer *printer, const IrMemory *table, motif_scal
         uint8_t bytes[sizeof(uint64_t)] = {0};
         memcpy(bytes, (const char *)table->data + at, min_of(size, table->bytes - at));
         Expr value = literal(printer, scalar, scalar_load(scalar, bytes));
-        if (size < 4 && printer->dialect->no_pointers)
-            value = apply_unary(printer, IR_CONVERT, scalar, value);
+
         bool last = at + size >= table->bytes;
         text_format(&line, "%s%s%s", line.size ? " " : "", value.text, last ? "" : ",");
         if (last || (at / size + 1) % VALUES_PER_LINE == 0) {

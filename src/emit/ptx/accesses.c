@@ -264,11 +264,8 @@ Operand ptx_access(Ptx *ptx, IrValue value) {
     } else if (inst->op == IR_LOAD) {
         result = result_registers(ptx, inst);
         transfer(ptx, inst, inst->type, result);
-    } else if (inst->op == IR_STORE) {
+    } else {
         store(ptx, inst);
-    } else if (ptx->function->memories.items[inst->access.memory].space == SPACE_BUFFER) {
-        const char *place = bracketed(ptx, address_of(ptx, inst), 0);
-        ptx_line(ptx, "%sprefetch.global.L2 %s", guard_of(ptx, inst), place);
     }
     return result;
 }

@@ -32,7 +32,7 @@ static bool is_warp_uniform(const Ptx *ptx, const IrInst *inst) {
     if (inst->op == IR_COUNTER)
         return ptx->warp_uniform[ptx->function->insts[inst->args[0]].args[FOR_BEGIN]];
     if (inst->op == IR_CONST || inst->op == IR_FACT || inst->op == IR_GROUP_ID ||
-        inst->op == IR_SUBGROUP_SIZE || counts_warps(ptx->function, inst))
+        counts_warps(ptx->function, inst))
         return true;
     return ir_op_is(inst->op, TRAIT_PURE) && all_uniform(ptx, inst->args, inst->count);
 }

@@ -20,7 +20,6 @@ static const struct {
     {IR_LOCAL_ID, T_I32, "mov.u32 $d, %tid.$x;"},
     {IR_GROUP_ID, T_I32, "mov.u32 $d, %ctaid.$x;"},
     {IR_SUBGROUP_LANE, T_I32, "mov.u32 $d, %laneid;"},
-    {IR_SUBGROUP_SIZE, T_I32, "mov.u32 $d, 32;"},
 
     {IR_ADD, T_INTEGER, "add.$t $d, $0, $1;"},
     {IR_ADD, T_FLOAT, "add.rn.$t $d, $0, $1;"},
@@ -92,13 +91,7 @@ static const struct {
     {IR_HALF_UNPACK, T_F32, "{ .reg .b16 h; cvt.u16.u32 h, $0; cvt.f32.f16 $d, h; }"},
 
     {IR_BARRIER, T_ANY, "bar.sync 0;"},
-    {IR_SUBGROUP_SHUFFLE, T_BOOL,
-     "{ .reg .b32 v; selp.u32 v, 1, 0, $0; shfl.sync.idx.b32 v, v, $1, 31, $m; "
-     "setp.ne.u32 $d, v, 0; }"},
     {IR_SUBGROUP_SHUFFLE, T_INT32 | T_F32, "shfl.sync.idx.b32 $d, $0, $1, 31, $m;"},
-    {IR_SUBGROUP_SHUFFLE, T_INT64 | T_F64,
-     "{ .reg .b32 l, h; mov.b64 $d, $0; mov.b64 {l, h}, $d; shfl.sync.idx.b32 l, l, $1, 31, $m; "
-     "shfl.sync.idx.b32 h, h, $1, 31, $m; mov.b64 $d, {l, h}; }"},
     {IR_SUBGROUP_BALLOT, T_U32, "vote.sync.ballot.b32 $d, $0, $m;"}};
 
 const char *ptx_pattern(const IrInst *inst, motif_scalar from) {
@@ -181,7 +174,7 @@ Operand ptx_operation(Ptx *ptx, IrValue value) {
     case IR_FENCE:
         ptx_line(ptx, "%s", ptx->architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl");
         return result;
-    case IR_SUBGROUP_BALLOT: return inst->imm ? splat("0") : spell(ptx, inst);
+
     default: return spell(ptx, inst);
     }
 }
