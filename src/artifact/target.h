@@ -43,6 +43,10 @@ typedef enum {
     HAS_DENORM_CONTROL = 1 << 19       // SPIR-V: the mode that keeps subnormals
 } Feature;
 
+// An OpenCL kernel is given a whole buffer and adds its view's offset itself, since sub-buffers
+// cost a call each and may not overlap. Only an offset this large is too much for 32-bit indices.
+enum { OPENCL_BINDING_ALIGNMENT = 1 << 30 };
+
 typedef struct {
     uint32_t format;   // a CodeFormat
     uint32_t version;  // PTX: 90 for sm_90. SPIR-V: 0x103 for 1.3. Host C: a CpuIsa.

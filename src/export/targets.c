@@ -10,32 +10,48 @@
 
 enum { TYPICAL_THREADS = 8, LAVAPIPE_LOOP_TURNS = 65535 };
 
+enum {
+    KEEPS_SUBNORMALS = HAS_DENORM_CONTROL | HAS_SUBNORMALS,
+    PHONE = HAS_FAST_SHARED,
+    DESKTOP = PHONE | HAS_FLOAT_CONTROLS | HAS_I64 | HAS_F64 | HAS_SMALL_ACCESS | HAS_ATOMIC_64,
+    NVIDIA = DESKTOP | HAS_FMA | HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX | HAS_ATOMIC_ADD_F32 |
+        HAS_SUBGROUPS | HAS_SUBGROUP_ARITHMETIC | HAS_FORWARD_PROGRESS
+};
+
 // Old releases of lavapipe end long loops, and only code that checks for that may run there.
-static void add_spirv(Arena *arena, TargetFamily *family, Target target) {
-    PUSH(arena, family->targets, target);
-    target.max_loop_turns = LAVAPIPE_LOOP_TURNS;
-    PUSH(arena, family->targets, target);
-}
+static const struct {
+    uint32_t features, loop_turns;
+} spirv_ladder[] = {{NVIDIA | KEEPS_SUBNORMALS},
+                    {NVIDIA},
+                    {DESKTOP | HAS_FMA | KEEPS_SUBNORMALS},
+                    {DESKTOP},
+                    {DESKTOP & ~HAS_FLOAT_CONTROLS & ~HAS_ATOMIC_64, LAVAPIPE_LOOP_TURNS},
+                    {PHONE | HAS_FLOAT_CONTROLS | KEEPS_SUBNORMALS},
+                    {PHONE},
+                    {PHONE, LAVAPIPE_LOOP_TURNS}};
 
 static void list_spirv(Arena *arena, TargetFamily *family) {
-    Target typical = compile_typical_target(CODE_SPIRV), phone = typical;
-    target_hold_to_android(&phone);
-    Target desktop = phone;
-    desktop.features |= HAS_I64 | HAS_F64 | HAS_SMALL_ACCESS;
-    desktop.max_group_items = desktop.max_local_size[0] = desktop.max_local_size[1] = 1024;
-    desktop.max_shared_bytes = 32 << 10;
-    desktop.max_bindings = typical.max_bindings;
-    PUSH(arena, family->targets, typical);
-    add_spirv(arena, family, desktop);
-    add_spirv(arena, family, phone);
+    for (size_t i = 0; i < COUNT_OF(spirv_ladder); i++) {
+        Target target = compile_typical_target(CODE_SPIRV);
+        if (!(spirv_ladder[i].features & HAS_F64))
+            target_hold_to_android(&target);
+        target.features = spirv_ladder[i].features;
+        target.max_loop_turns = spirv_ladder[i].loop_turns;
+        target.subgroup_size = target.features & HAS_SUBGROUPS ? 32 : 1;
+        target.binding_alignment = 256; // the most that Vulkan lets a device ask for
+        PUSH(arena, family->targets, target);
+    }
 }
 
+// The second needs no optional feature.
 static void list_opencl(Arena *arena, TargetFamily *family) {
     Target target = compile_typical_target(CODE_OPENCL);
+    target.version = 0;
+    target.binding_alignment = OPENCL_BINDING_ALIGNMENT;
+    target.features |= HAS_SATURATION | HAS_HALF_CONVERT | HAS_EXACT_DIVIDE | HAS_ATOMIC_64;
     PUSH(arena, family->targets, target);
-    target.features &= ~(uint32_t)(HAS_F64 | HAS_EXACT_DIVIDE | HAS_EXACT_DIVIDE_64 |
-                                   HAS_ATOMIC_64 | HAS_SUBGROUPS | HAS_SUBGROUP_ARITHMETIC |
-                                   HAS_SUBNORMALS | HAS_FORWARD_PROGRESS);
+    target.features = HAS_SMALL_ACCESS | HAS_TYPED_ALIASES | HAS_SATURATION | HAS_FAST_SHARED;
+    target.max_group_items = target.max_local_size[0] = target.max_local_size[1] = 256;
     PUSH(arena, family->targets, target);
 }
 

@@ -6,9 +6,6 @@
 
 #include <pthread.h>
 
-// A kernel is given a whole buffer and adds its view's offset itself, since sub-buffers cost a
-// call each and may not overlap. Only an offset this large is too much for its 32-bit indices.
-enum { OPENCL_BINDING_ALIGNMENT = 1 << 30 };
 enum { OPENCL_MAX_BINDINGS = 128, IDLE_BUFFERS = 64 };
 
 typedef struct {
