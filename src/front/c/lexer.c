@@ -43,7 +43,8 @@ static void advance(CLexer *lexer) {
         lexer->at.column = 0;
     }
     lexer->at.column++;
-    skip_splices(lexer);
+    if (*lexer->next == '\\')
+        skip_splices(lexer);
 }
 
 static char second(const CLexer *lexer) {

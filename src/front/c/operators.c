@@ -12,14 +12,15 @@ static const COperator operators[] = {
     {"&&", NULL, OPERATOR_AND, 2},           {"||", NULL, OPERATOR_OR, 1}};
 
 const COperator *c_binary_operator(const CToken *token) {
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
+    for (size_t i = 0; token->kind == C_PUNCTUATOR && i < COUNT_OF(operators); i++)
         if (c_token_is(token, operators[i].spelling))
             return &operators[i];
     return NULL;
 }
 
 const COperator *c_assigning_operator(const CToken *token) {
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
+    for (size_t i = 0; token->kind == C_PUNCTUATOR && token->text[1] && i < COUNT_OF(operators);
+         i++)
         if (operators[i].assigning && c_token_is(token, operators[i].assigning))
             return &operators[i];
     return NULL;

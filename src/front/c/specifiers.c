@@ -59,8 +59,9 @@ static bool spells(const CToken *token, const char *word) {
 static Word word_of(const CToken *token) {
     if (token->kind != C_NAME)
         return WORD_NONE;
+    char initial = token->text[strspn(token->text, "_")];
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (spells(token, words[i].spelling))
+        if (words[i].spelling[0] == initial && spells(token, words[i].spelling))
             return words[i].word;
     return c_token_is(token, "__attribute__") ? WORD_ATTRIBUTE : WORD_NONE;
 }
