@@ -388,7 +388,7 @@ static IrValue lower_full_words(const Lowering *l, Access a) {
     Access whole = as_word(a.at.stride % 4 || a.at.offset % 4 ? counted_in(b, a, 4) : a, MOTIF_U32);
     whole.type = ir_vector(MOTIF_U32, count);
     whole.at.alignment = count > 1 ? 4 * count : 0;
-    IrValue loaded = a.op == IR_LOAD ? emit(l, whole) : IR_NONE, parts[IR_MAX_LANES];
+    IrValue loaded = a.op == IR_LOAD ? emit(l, whole) : IR_NONE, parts[IR_MAX_LANES] = {0};
     for (uint32_t i = 0; i < ir_lanes(a.type); i++) {
         Field field = {a.at.stored, ir_int(b, MOTIF_U32, i % each * size * 8)};
         if (loaded) {

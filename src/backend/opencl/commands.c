@@ -166,7 +166,8 @@ motif_status opencl_submit(BackendQueue *created, const Command *commands, uint3
 
 motif_status opencl_timer_create(BackendDevice *device, BackendTimer **timer) {
     (void)device;
-    *timer = calloc(1, sizeof(OpenclTimer));
+    OpenclTimer *created = calloc(1, sizeof *created);
+    *timer = (BackendTimer *)created;
     return *timer ? MOTIF_OK : error_out_of_memory();
 }
 

@@ -9,6 +9,11 @@
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, VENDOR_NVIDIA = 0x10de };
 
+// NVIDIA's compiler takes inline PTX, which reaches what OpenCL 1.2 has no words for.
+enum {
+    NVIDIA_FEATURES = HAS_SUBGROUPS | HAS_ATOMIC_ADD_F32 | HAS_FLOAT_MIN_MAX | HAS_FORWARD_PROGRESS
+};
+
 // A property of any unsigned type; 0 if the driver does not know it.
 static uint64_t number(cl_device_id id, cl_device_info name) {
     union {
@@ -79,7 +84,7 @@ static uint32_t features_of(cl_device_id id) {
            when(floats & CL_FP_FMA, HAS_FMA) | when(floats & CL_FP_DENORM, HAS_SUBNORMALS) |
            when(floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, HAS_EXACT_DIVIDE) |
            when(number(id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL, HAS_FAST_SHARED) |
-           when(number(id, CL_DEVICE_VENDOR_ID) == VENDOR_NVIDIA, HAS_FORWARD_PROGRESS);
+           when(number(id, CL_DEVICE_VENDOR_ID) == VENDOR_NVIDIA, NVIDIA_FEATURES);
 }
 
 static Target target_of(cl_device_id id) {
@@ -87,13 +92,13 @@ static Target target_of(cl_device_id id) {
     uint32_t parameter_bytes = min_of(number(id, CL_DEVICE_MAX_PARAMETER_SIZE), 4096);
     Target target = {.format = CODE_OPENCL,
                      .features = features_of(id),
-                     .subgroup_size = 1, // OpenCL 1.2 has none
                      .compute_units = number(id, CL_DEVICE_MAX_COMPUTE_UNITS),
                      .max_group_items = min_of(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), 1024),
                      .max_shared_bytes = number(id, CL_DEVICE_LOCAL_MEM_SIZE),
                      .max_bindings = min_of(parameter_bytes / 2 / 8, OPENCL_MAX_BINDINGS),
                      .max_uniform_bytes = parameter_bytes / 2,
                      .binding_alignment = OPENCL_BINDING_ALIGNMENT};
+    target.subgroup_size = target.features & HAS_SUBGROUPS ? 32 : 1;
     size_t sizes[16] = {1, 1, 1};
     opencl->GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
     for (int axis = 0; axis < 3; axis++) {

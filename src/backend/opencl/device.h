@@ -25,9 +25,9 @@ typedef struct {
 } OpenclDevice;
 
 // Memory.handle is a cl_mem.
-motif_status opencl_memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
+motif_status opencl_memory_create(BackendDevice *opened, MemoryKind kind, uint64_t bytes,
                                   Memory *memory);
-void opencl_memory_destroy(BackendDevice *device, Memory *memory);
+void opencl_memory_destroy(BackendDevice *opened, Memory *memory);
 void opencl_release_idle(OpenclDevice *device);
 
 typedef struct {
@@ -40,18 +40,18 @@ typedef struct {
     size_t binary_size;
 } OpenclProgram;
 
-motif_status opencl_program_create(BackendDevice *device, const Artifact *artifact, Bytes binary,
-                                   BackendProgram **program);
-Bytes opencl_program_binary(BackendProgram *program);
-void opencl_program_destroy(BackendDevice *device, BackendProgram *program);
+motif_status opencl_program_create(BackendDevice *opened, const Artifact *artifact, Bytes binary,
+                                   BackendProgram **created);
+Bytes opencl_program_binary(BackendProgram *created);
+void opencl_program_destroy(BackendDevice *device, BackendProgram *created);
 
-motif_status opencl_queue_create(BackendDevice *device, BackendQueue **queue);
-void opencl_queue_destroy(BackendQueue *queue);
-motif_status opencl_submit(BackendQueue *queue, const Command *commands, uint32_t count);
-motif_status opencl_mark(BackendQueue *queue, Mark *mark);
-motif_status opencl_completed(BackendQueue *queue, Mark *mark);
-motif_status opencl_wait(BackendQueue *queue, Mark mark);
-motif_status opencl_wait_for(BackendQueue *queue, BackendQueue *other, Mark mark);
+motif_status opencl_queue_create(BackendDevice *opened, BackendQueue **created);
+void opencl_queue_destroy(BackendQueue *created);
+motif_status opencl_submit(BackendQueue *created, const Command *commands, uint32_t count);
+motif_status opencl_mark(BackendQueue *created, Mark *mark);
+motif_status opencl_completed(BackendQueue *created, Mark *mark);
+motif_status opencl_wait(BackendQueue *created, Mark mark);
+motif_status opencl_wait_for(BackendQueue *created, BackendQueue *other, Mark mark);
 
 motif_status opencl_timer_create(BackendDevice *device, BackendTimer **timer);
 motif_status opencl_timer_read(BackendDevice *device, BackendTimer *timer, double *seconds);

@@ -33,9 +33,9 @@ typedef struct {
     Memory nothing; // what an empty range is bound to
 } Device;
 
-motif_status vulkan_memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
+motif_status vulkan_memory_create(BackendDevice *opened, MemoryKind kind, uint64_t bytes,
                                   Memory *memory);
-void vulkan_memory_destroy(BackendDevice *device, Memory *memory);
+void vulkan_memory_destroy(BackendDevice *opened, Memory *memory);
 // The buffer in which Memory.address is an offset.
 VkBuffer vulkan_buffer(const Memory *memory);
 void vulkan_release_idle_blocks(Device *device);
@@ -51,14 +51,14 @@ typedef struct {
 } Program;
 
 motif_status vulkan_program_create(BackendDevice *device, const Artifact *artifact, Bytes binary,
-                                   BackendProgram **program);
-Bytes vulkan_program_binary(BackendProgram *program);
-void vulkan_program_destroy(BackendDevice *device, BackendProgram *program);
+                                   BackendProgram **created);
+Bytes vulkan_program_binary(BackendProgram *created);
+void vulkan_program_destroy(BackendDevice *device, BackendProgram *created);
 
 typedef struct {
     VkQueryPool stamps; // the start and the stop
 } Timer;
 
-motif_status vulkan_timer_create(BackendDevice *device, BackendTimer **timer);
-motif_status vulkan_timer_read(BackendDevice *device, BackendTimer *timer, double *seconds);
+motif_status vulkan_timer_create(BackendDevice *opened, BackendTimer **created);
+motif_status vulkan_timer_read(BackendDevice *opened, BackendTimer *timer, double *seconds);
 void vulkan_timer_destroy(BackendDevice *device, BackendTimer *timer);

@@ -47,6 +47,12 @@ static const Spelling spellings[] = {
     {IR_FENCE, T_ANY, "motif_fence()"},
     {IR_BARRIER, T_ANY, "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)", .flags = IR_GLOBAL},
     {IR_BARRIER, T_ANY, "barrier(CLK_LOCAL_MEM_FENCE)"},
+
+    // Only NVIDIA's devices are said to have these, and the prelude reaches them by inline PTX.
+    {IR_SUBGROUP_LANE, T_I32, "motif_lane()"},
+    {IR_SUBGROUP_SHUFFLE, T_ANY, "as_$T(motif_shuffle(as_uint($0), $1))"},
+    {IR_SUBGROUP_BALLOT, T_U32, "$i ? 0u : motif_ballot($0)"},
+    {IR_ATOMIC, T_F32, "motif_atomic_add(&$0, $1)", .combines = C_ADD},
     {0}};
 
 // The order that artifact.h gives.
