@@ -1,0 +1,53 @@
+# `make test` installs what the tests need on Debian or Ubuntu, builds, lints and runs every test.
+# The library itself needs only CMake, or pip.
+
+PYTHON ?= python3
+VENV ?= .venv
+BUILD ?= build/release
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+C_FILES = $(shell git ls-files '*.c' '*.h')
+PYTEST = pytest -q -n $(JOBS)
+
+.PHONY: test setup build lint test-c test-python test-limits clean
+
+test: lint test-c test-python test-limits
+
+setup: build/system.stamp $(VENV)/ready.stamp
+
+build/system.stamp: tests/system-packages.txt
+	dpkg -s $$(cat $<) >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && $(SUDO) env \
+	    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$(cat $<); }
+	mkdir -p build && touch $@
+
+$(VENV)/ready.stamp: pyproject.toml | build/system.stamp
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install -q 'pip>=25.1'
+	$(VENV)/bin/pip install -q --group test
+	touch $@
+
+build: setup
+	cmake -S . -B $(BUILD) -G Ninja -DMOTIF_PYTHON=ON -DMOTIF_TESTS=ON \
+	    -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+	cmake --build $(BUILD)
+
+lint: build
+	clang-format --dry-run --Werror $(C_FILES)
+	ruff format --check
+	ruff check
+	mypy
+	run-clang-tidy.py -quiet -j $(JOBS) -p $(BUILD) '^$(CURDIR)/(src|python|tests|examples|bench)/'
+
+test-c: build
+	ctest --test-dir $(BUILD) --output-on-failure
+
+test-python: build
+	$(PYTEST)
+
+test-limits: build
+	MOTIF_TEST_DEVICES=vulkan MOTIF_LIMITS=android $(PYTEST) -m on_device
+
+clean:
+	rm -rf build $(VENV) python/motif/*.so
