@@ -7,6 +7,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "opt/variance.h"
 
 // multiple * factor * atom
 typedef struct {
@@ -23,12 +24,15 @@ typedef struct {
     int64_t constant;
 } Affine;
 
-// The forms of a function's values, found as they are asked for.
+// The forms of a function's values.
 typedef struct Forms Forms;
 
 Forms *affine_analyse(const IrFunction *function);
 // A value that is not an integer scalar of 32 or 64 bits is its own atom.
 Affine affine_of(Forms *forms, IrValue value);
+bool affine_is_atom(const Forms *forms, IrValue value);
+// The function's variance, found once.
+const Variances *affine_variances(Forms *forms);
 
 static inline Affine affine_constant(int64_t constant) {
     return (Affine){.constant = constant};

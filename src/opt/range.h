@@ -2,16 +2,18 @@
 // loops and guards around that place, and the clamps, masks and quotients within the value.
 //
 // An answer comes with the launch condition that it needs. That is FORMULA_TRUE where it holds for
-// every launch, and the caller passes it to range_assume before relying on the answer.
+// every launch, and the caller passes it to ir_assume before relying on the answer.
 #pragma once
 
-#include "opt/affine.h"
+#include "opt/uniform.h"
 
-// A box of work-items: on each axis, the global ids from `begin` up to `end`. Both lie between 0
-// and the grid's size, and `begin` may be beyond `end`.
+// A box of work-items: on each axis, the global ids from `begin` up to `end`. Both are i32 values
+// that are not negative, and `begin` may be beyond `end`.
 typedef struct {
     Formula begin[3], end[3];
 } Domain;
+
+Domain whole_grid(IrUnit *unit);
 
 typedef struct Ranges Ranges;
 
@@ -36,9 +38,3 @@ Formula range_within(Ranges *ranges, Affine form, int64_t low, int64_t high, IrV
 Formula range_exact(Ranges *ranges, IrValue value, IrValue at);
 // That a + gap <= b, for two values.
 Formula range_ordered(Ranges *ranges, IrValue a, int64_t gap, IrValue b, IrValue at);
-
-// As ir_assume, but each part of a conjunction joins the variant's condition only once.
-bool range_assume(IrUnit *unit, Formula needs);
-
-// A formula's value at the sample, or at a large launch if there is none.
-int64_t range_estimate(IrUnit *unit, Formula f);

@@ -5,13 +5,12 @@
 //     function = isolate_domain(function, &domain);
 //     function = keep_in_registers(flatten_branches(function), &domain);
 //
-// and then repeats the body over its work-items with jam.h. specialise has already made the small
+// and then repeats the body over its work-items. specialise has already made the small
 // scalars that bound loops constant.
 #pragma once
 
 #include "opt/range.h"
 
-Domain whole_grid(IrUnit *unit);
 // How many ids the domain has on an axis.
 Formula domain_extent(IrUnit *unit, const Domain *domain, uint32_t axis);
 
@@ -28,6 +27,8 @@ IrFunction *isolate_interior(IrFunction *function, const Domain *domain, Domain 
 
 // Turns short branches that differ between work-items into selections and predicated accesses.
 IrFunction *flatten_branches(IrFunction *function);
+// Turns short branches that only compute into selections, and selections into minima and maxima.
+IrFunction *select_values(IrFunction *function);
 
 // Moves loads that a loop does not change out of it, and keeps an element that a loop updates in a
 // carried value. A NULL domain is the whole grid.
@@ -44,3 +45,18 @@ IrFunction *normalise_indices(IrFunction *function);
 
 // Whether nothing writes the memory while the kernel runs.
 bool memory_is_constant(const IrFunction *function, uint32_t memory);
+
+// Whether the memory may be written by the instruction, or by any within it.
+bool may_write(const IrFunction *function, IrValue value, uint32_t memory);
+// Whether accesses to two memories may touch the same bytes.
+bool memories_overlap(const IrFunction *function, uint32_t a, uint32_t b);
+
+// The last step of specialise: removes the checks and special cases that ranges rule out.
+IrFunction *remove_checks(IrFunction *function);
+
+// Roughly how many instructions one work-item runs.
+Formula item_work(const IrFunction *function);
+// Roughly how many machine instructions one instruction becomes, without its regions.
+uint32_t instruction_cost(const IrInst *inst);
+// A FOR's end less its begin; unknown for any other instruction.
+Affine loop_turns(Forms *forms, const IrFunction *function, IrValue loop);

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t items[3];     // how many the block has along each axis; at least 1
     const IrValue *ids[3]; // for each of those, what replaces GLOBAL_ID
     // For each of those, whether it is in the domain; NULL if all are. Items that are not have no
-    // effect, but the domain must not be empty.
+    // effect. They come last along their axis, and the domain is not empty.
     const IrValue *active[3];
 } Block;
 
@@ -37,8 +37,6 @@ struct Jam {
 // `b` has the memories of `from`. Then: jam_region(jam, ir_body(from)).
 Jam *jam_start(const IrFunction *from, IrBuilder *b, Block block, JamVisitor *visit, void *context);
 void jam_region(Jam *jam, IrRegion region);
-// Builds one instruction for all the items, without asking the visitor about it.
-void jam_copy(Jam *jam, IrValue old);
 
 // An item's place in the block, along an axis.
 uint32_t jam_place(const Jam *jam, uint32_t item, uint32_t axis);

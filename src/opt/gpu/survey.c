@@ -1,0 +1,80 @@
+// The shape of a kernel's loops, and what they cost.
+#include "opt/gpu/footprint.h"
+
+#include "base/integer.h"
+
+#include <stdlib.h>
+
+// A short loop has constant bounds, and is small enough to unroll with all that it holds.
+enum { SHORT_TURNS = 32, SHORT_NEST = 256 };
+
+Survey survey_of(const IrFunction *function) {
+    Arena *arena = function->unit->arena;
+    Forms *forms = affine_analyse(function);
+    Survey survey = {function, forms, affine_variances(forms),
+                     NEW_ARRAY(arena, uint32_t, function->count),
+                     NEW_ARRAY(arena, IrValue, function->count)};
+    for (IrValue value = function->count - 1; value; value--) {
+        const IrInst *inst = &function->insts[value];
+        uint32_t *nest = &survey.nest[value];
+        int64_t turns = LONG_LOOP;
+        if (inst->op == IR_FOR || inst->op == IR_LOOP) {
+            constant_turns(function, value, &turns);
+            int64_t total = turns * max_of(*nest, 1);
+            *nest = turns <= SHORT_TURNS && total <= SHORT_NEST ? total : LONG_LOOP;
+        }
+        survey.nest[inst->parent] = max_of(survey.nest[inst->parent], *nest);
+        for (uint32_t i = 0; i < inst->count; i++)
+            survey.user[inst->args[i]] = max_of(survey.user[inst->args[i]], value);
+    }
+    return survey;
+}
+
+bool is_strip_loop(const Survey *survey, IrValue loop) {
+    const IrFunction *f = survey->function;
+    if (f->insts[loop].op != IR_FOR || survey->nest[loop] != LONG_LOOP)
+        return false;
+    IR_EACH_IN (value, f, ir_region(f, loop))
+        if (survey->nest[value] == LONG_LOOP)
+            return false;
+    return true;
+}
+
+// Sums of indices and the loads that they feed mostly vanish, into offsets and into each other.
+static int64_t instruction_block_cost(const Survey *survey, IrValue value,
+                                      const uint32_t items[3]) {
+    const IrInst *inst = &survey->function->insts[value];
+    bool clamp = (inst->op == IR_MIN || inst->op == IR_MAX) && inst->type == MOTIF_I32;
+    if (inst->op == IR_LOAD || clamp || !affine_is_atom(survey->forms, value))
+        return 0;
+    int64_t cost = instruction_cost(inst);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (survey->variances->of[value] & VARIES_AXIS(axis) || ir_op_is(inst->op, TRAIT_EFFECT))
+            cost *= items[axis];
+    return cost;
+}
+
+int64_t block_cost(const Survey *survey, IrRegion region, const uint32_t items[3]) {
+    const IrFunction *f = survey->function;
+    int64_t total = 1, turns;
+    IR_EACH_IN (value, f, region) {
+        const IrInst *inst = &f->insts[value];
+        int64_t cost = instruction_block_cost(survey, value, items);
+        if (ir_op_is(inst->op, TRAIT_CONSTRUCT))
+            cost = block_cost(survey, ir_region(f, value), items);
+        if (inst->op == IR_IF)
+            cost += block_cost(survey, ir_else_region(f, value), items);
+        if (survey->nest[value] != LONG_LOOP && constant_turns(f, value, &turns))
+            cost *= turns;
+        total += cost;
+    }
+    return total;
+}
+
+int64_t byte_stride(const Survey *survey, const IrInst *access, IrValue variable) {
+    Step step = affine_step(survey->forms, access->args[ACCESS_INDEX], variable);
+    int64_t stride;
+    if (step.kind == STEP_IRREGULAR || !affine_is_constant(step.stride, &stride))
+        return FAR_APART;
+    return min_of(min_of(llabs(stride), FAR_APART) * access->access.stride, FAR_APART);
+}
