@@ -1,0 +1,64 @@
+// Opens the Metal framework, which brings Foundation and the Objective-C runtime with it.
+#include "backend/metal/objc.h"
+
+#include "base/symbols.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+Objc objc;
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static char load_failure[512];
+
+static motif_status open_framework(void) {
+    static const Symbol symbols[] = {
+        {"objc_msgSend", offsetof(Objc, send)},
+        {"objc_getClass", offsetof(Objc, get_class)},
+        {"sel_registerName", offsetof(Objc, register_name)},
+        {"objc_autoreleasePoolPush", offsetof(Objc, push_pool)},
+        {"objc_autoreleasePoolPop", offsetof(Objc, pop_pool)},
+        {"MTLCopyAllDevices", offsetof(Objc, copy_all_devices), true},
+        {"MTLCreateSystemDefaultDevice", offsetof(Objc, create_default_device)}};
+    const char *libraries[] = {getenv("MOTIF_METAL_LIBRARY"), NULL};
+#ifdef __APPLE__
+    if (!libraries[0])
+        libraries[0] = "/System/Library/Frameworks/Metal.framework/Metal";
+#endif
+    if (!libraries[0])
+        return error_set(MOTIF_ERROR_DEVICE, "Metal exists only on Apple's systems");
+    TRY(symbols_load(libraries, symbols, sizeof symbols / sizeof *symbols, &objc));
+#define X(name, selector, ...) objc.selectors.name = objc.register_name(selector);
+    METAL_MESSAGES(X)
+#undef X
+    return MOTIF_OK;
+}
+
+static void load(void) {
+    if (open_framework() != MOTIF_OK)
+        snprintf(load_failure, sizeof load_failure, "%s", motif_last_error()->message);
+}
+
+motif_status objc_load(void) {
+    pthread_once(&once, load);
+    return *load_failure ? error_set(MOTIF_ERROR_DEVICE, "%s", load_failure) : MOTIF_OK;
+}
+
+void objc_end_pool(void *const *pool) {
+    objc.pop_pool(*pool);
+}
+
+void objc_disown(const Id *object) {
+    SEND(*object, release);
+}
+
+Id objc_new_string(const void *text, size_t size) {
+    return SEND(SEND(objc.get_class("NSString"), alloc), init_string, text, size, NS_UTF8_ENCODING);
+}
+
+motif_status metal_failure(Id error, const char *doing) {
+    const char *reason = SEND(SEND(error, description), utf8);
+    return error_set(MOTIF_ERROR_DEVICE, "Metal could not %s%s%s", doing, reason ? ": " : "",
+                     reason ? reason : "");
+}
