@@ -67,7 +67,7 @@ def numba(function: Callable[..., object]) -> Peer:
     return lambda problem: numpy(numba_compile(function))(problem)
 
 
-_ISPC_DRIVER = """
+_DRIVER = """
 void {name}({types}, int, int);
 void run({parameters}, int count) {{
     int chunk = (count / 64 + {multiple}) / {multiple} * {multiple};
@@ -78,34 +78,44 @@ void run({parameters}, int count) {{
 """
 
 
-def _ispc_library(text: str, driver: str) -> ctypes.CDLL:
-    if not shutil.which("ispc"):
-        raise Missing("no ispc on the PATH")
+def _library(command: str, source: str, text: str, driver: str) -> ctypes.CDLL:
+    if not shutil.which(compiler := command.split()[0]):
+        raise Missing(f"no {compiler} on the PATH")
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "peer.ispc").write_text(text)
+        Path(folder, source).write_text(text)
         Path(folder, "driver.c").write_text(driver)
-        for command in (
-            "ispc -O3 --pic --woff --opt=fast-math --target=host peer.ispc -o peer.o",
-            "cc -O2 -fopenmp -fPIC -shared driver.c peer.o -o peer.so",
+        for step in (
+            f"{command} {source} -o peer.o",
+            "cc -O2 -fopenmp -fPIC -shared driver.c peer.o -lm -o peer.so",
         ):
-            subprocess.run(command.split(), cwd=folder, check=True)
+            subprocess.run(step.split(), cwd=folder, check=True)
         return ctypes.CDLL(f"{folder}/peer.so")
 
 
 def ispc(text: str, name: str) -> Peer:
     """An exported function of the arguments, then `first` and `last`: a part of the last axis."""
+    command = "ispc -O3 --pic --woff --opt=fast-math --target=host"
+    return _on_threads(command, "peer.ispc", text, name)
 
+
+def openmp(text: str, name: str) -> Peer:
+    """The same in C, for gcc to vectorise."""
+    command = "gcc -O3 -ffast-math -march=native -mtune=generic -fPIC -c"
+    return _on_threads(command, "peer.c", text, name)
+
+
+def _on_threads(command: str, source: str, text: str, name: str) -> Peer:
     def prepare(problem: Problem) -> Contender:
         args = problem.copied(_aligned)
         types = [{int: "int", float: "float"}.get(type(arg), "void *") for arg in args]
-        driver = _ISPC_DRIVER.format(
+        driver = _DRIVER.format(
             name=name,
             types=", ".join(types),
             parameters=", ".join(f"{kind} p{i}" for i, kind in enumerate(types)),
             names=", ".join(f"p{i}" for i in range(len(args))),
             multiple=64 if len(problem.grid) == 1 else 1,
         )
-        run = _ispc_library(text, driver).run
+        run = _library(command, source, text, driver).run
         raw = [a.ctypes if isinstance(a, np.ndarray) else _C_TYPES[type(a)](a) for a in args]
         return Contender(lambda: run(*raw, problem.grid[-1]), lambda: args[problem.output])
 
