@@ -53,7 +53,7 @@ struct Type {
     bool read_only;
     uint32_t unit; // the bytes that one step of its index covers
     uint32_t target_count;
-    const uint32_t *targets; // the numbers of regions, ascending
+    const uint32_t *targets; // the numbers of storages, ascending
 };
 
 // A scalar of a type, and its place in memory.
@@ -97,8 +97,9 @@ static inline bool type_is_union(const Type *type) {
 }
 
 bool type_equal(const Type *a, const Type *b);
+const char *scalar_c_name(motif_scalar scalar); // "uchar"
 // As the language at hand spells it.
-const char *type_name(Lowerer *l, const Type *type);
+const char *type_text(Lowerer *l, const Type *type);
 // One for each part.
 const Leaf *type_leaves(Lowerer *l, const Type *type);
 const motif_type *type_reflect(Lowerer *l, const Type *type);

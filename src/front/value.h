@@ -17,6 +17,7 @@ struct Value {
     const IrValue *parts;
     const struct Reference *reference; // it stands in memory, and has not been loaded
     const struct Choice *choice;       // a weak number that is one of two, chosen at run time
+    IrValue whole; // for the int that round() or math.floor() gives, the float that it came from
     union {
         Integer integer; // a weak literal
         double real;
@@ -30,6 +31,7 @@ struct Value {
 
 typedef struct Choice {
     IrValue condition;
+    uint32_t depth;
     Value then, otherwise;
 } Choice;
 
@@ -57,6 +59,10 @@ static inline bool value_is_literal(Value value) {
     return value.type->weak && !value.parts && !value.choice && !value.reference;
 }
 
+// The inverse of value_parts.
+Value value_from_parts(Lowerer *l, const Type *type, const IrValue *parts);
+bool value_is_constant(Lowerer *l, Value value);
+double literal_real(Value literal);
 bool value_is_known_integer(Lowerer *l, Value value, Integer *integer);
 // Refuses, saying that `what` must be a constant from `low` to `high`, unless it is.
 int64_t value_known_integer(Lowerer *l, Value value, const char *what, int64_t low, int64_t high);
@@ -68,6 +74,9 @@ Value value_harden(Lowerer *l, Value value);
 Value value_bitcast(Lowerer *l, Value value, const Type *to); // between types of one size
 Value value_construct(Lowerer *l, const Type *type, const Value *args, uint32_t count);
 IrValue value_truth(Lowerer *l, Value value);
+bool integer_fits(Integer integer, motif_scalar scalar);
+// Refuses with "<problem> <a> and <b>", and a likely fix.
+_Noreturn void refuse_mixture(Lowerer *l, const char *problem, const Type *a, const Type *b);
 // Converts numbers, in place, to the one type that they all meet in, and returns it.
 const Type *values_unify(Lowerer *l, Value *values, uint32_t count);
 // The same, with integers becoming float.
@@ -84,6 +93,11 @@ Value value_map(Lowerer *l, IrOp op, const Value *args, uint32_t count);
 Value value_map_call(Lowerer *l, const char *callee, const Value *args, uint32_t count);
 // A number made of bools, as a comparison of numbers of type `compared` gives it.
 Value value_from_truths(Lowerer *l, const Type *compared, const IrValue *truths);
+
+Value literal_binary(Lowerer *l, Operator op, Value x, Value y);
+Value value_matmul(Lowerer *l, Value x, Value y);
+Value value_transpose(Lowerer *l, Value matrix);
+Value quaternion_product(Lowerer *l, Value p, Value q);
 
 // C's pointers. Accesses are checked.
 Value pointer_add(Lowerer *l, Value pointer, Value elements);

@@ -1,0 +1,268 @@
+// Functions that work on numbers element by element. Those that need an approximation become calls
+// of the maths library, and the rest are built here from ops.
+#include "front/lowerer.h"
+
+#include <math.h>
+#include <string.h>
+
+// Of literals, Python's math module gives a Python number, which constants are often made of.
+static bool fold_as_python(const Call *call, Value *result) {
+    static const struct {
+        const char *name;
+        double (*function)(double);
+    } functions[] = {{"math.sqrt", sqrt}, {"math.exp", exp},     {"math.log", log},
+                     {"math.log2", log2}, {"math.log10", log10}, {"math.sin", sin},
+                     {"math.cos", cos},   {"math.tan", tan},     {"math.asin", asin},
+                     {"math.acos", acos}, {"math.atan", atan},   {"math.tanh", tanh},
+                     {"math.cbrt", cbrt}};
+    for (size_t i = 0;
+         call->count == 1 && value_is_literal(call->args[0]) && i < COUNT_OF(functions); i++)
+        if (!strcmp(functions[i].name, call->name)) {
+            *result = value_real(functions[i].function(literal_real(call->args[0])));
+            return true;
+        }
+    return false;
+}
+
+static Value lower_float_function(Lowerer *l, const Call *call) {
+    Value folded;
+    if (fold_as_python(call, &folded))
+        return folded;
+    values_unify_float(l, call->args, call->count);
+    return call->builtin->data ? value_map(l, call->builtin->data, call->args, call->count)
+                               : value_map_call(l, call->builtin->name, call->args, call->count);
+}
+
+static Value lower_rounding(Lowerer *l, const Call *call) {
+    const Type *type = values_unify(l, call->args, 1);
+    return scalar_is_float(type->scalar) ? value_map(l, call->builtin->data, call->args, 1)
+                                         : call->args[0];
+}
+
+static Value lower_abs(Lowerer *l, const Call *call) {
+    Value x = call->args[0];
+    if (value_is_literal(x))
+        return signbit(literal_real(x)) ? value_unary(l, OPERATOR_NEGATE, x) : x;
+    motif_scalar scalar = values_unify(l, &x, 1)->scalar;
+    return scalar_is_float(scalar) || scalar_is_signed(scalar) ? value_map(l, IR_ABS, &x, 1) : x;
+}
+
+static Value lower_operator(Lowerer *l, const Call *call) {
+    if (l->is_c)
+        values_unify_float(l, call->args, 2);
+    return value_binary(l, call->builtin->data, call->args[0], call->args[1]);
+}
+
+static IrValue is_nan(IrBuilder *b, IrValue x) {
+    return ir_binary(b, IR_NE, x, x);
+}
+
+static bool is_float(IrBuilder *b, IrValue x) {
+    return scalar_is_float(ir_scalar(ir_type(b, x)));
+}
+
+static IrValue constant_like(IrBuilder *b, IrValue x, double value) {
+    return is_float(b, x) ? ir_float(b, ir_type(b, x), value)
+                          : ir_int(b, ir_type(b, x), (int64_t)value);
+}
+
+// IR_MIN or IR_MAX, except that a NaN wins.
+static IrValue extreme(IrBuilder *b, IrOp op, IrValue x, IrValue y) {
+    if (ir_type(b, x) == MOTIF_BOOL)
+        return ir_binary(b, op == IR_MIN ? IR_AND : IR_OR, x, y);
+    IrValue plain = ir_binary(b, op, x, y);
+    return is_float(b, x) ? ir_select(b, is_nan(b, x), x, ir_select(b, is_nan(b, y), y, plain))
+                          : plain;
+}
+
+static IrValue minimum(IrBuilder *b, const IrValue *x) {
+    return extreme(b, IR_MIN, x[0], x[1]);
+}
+
+static IrValue maximum(IrBuilder *b, const IrValue *x) {
+    return extreme(b, IR_MAX, x[0], x[1]);
+}
+
+static IrValue ignoring_minimum(IrBuilder *b, const IrValue *x) {
+    return is_float(b, x[0]) ? ir_binary(b, IR_MIN, x[0], x[1]) : minimum(b, x);
+}
+
+static IrValue ignoring_maximum(IrBuilder *b, const IrValue *x) {
+    return is_float(b, x[0]) ? ir_binary(b, IR_MAX, x[0], x[1]) : maximum(b, x);
+}
+
+static IrValue clamp(IrBuilder *b, const IrValue *x) {
+    return extreme(b, IR_MIN, extreme(b, IR_MAX, x[0], x[1]), x[2]);
+}
+
+static IrValue below_zero(IrBuilder *b, IrValue x) {
+    return ir_type(b, x) == MOTIF_BOOL ? ir_bool(b, false) : ir_with(b, IR_LT, x, 0);
+}
+
+static IrValue relu(IrBuilder *b, const IrValue *x) {
+    return ir_select(b, below_zero(b, x[0]), constant_like(b, x[0], 0), x[0]);
+}
+
+static IrValue leaky_relu(IrBuilder *b, const IrValue *x) {
+    IrValue slope = x[1] ? x[1] : constant_like(b, x[0], 0.01);
+    return ir_select(b, below_zero(b, x[0]), ir_binary(b, IR_MUL, x[0], slope), x[0]);
+}
+
+static IrValue sign(IrBuilder *b, const IrValue *x) {
+    IrValue zero = constant_like(b, x[0], 0);
+    IrValue unit =
+        ir_select(b, below_zero(b, x[0]), constant_like(b, x[0], -1), constant_like(b, x[0], 1));
+    return ir_select(b, is_nan(b, x[0]), x[0],
+                     ir_select(b, ir_binary(b, IR_EQ, x[0], zero), zero, unit));
+}
+
+static IrValue bits_of(IrBuilder *b, IrValue x) {
+    return ir_bitcast(b, scalar_integer(scalar_size(ir_scalar(ir_type(b, x))), true), x);
+}
+
+static IrValue sign_bit(IrBuilder *b, const IrValue *x) {
+    return ir_with(b, IR_LT, bits_of(b, x[0]), 0);
+}
+
+static IrValue copy_sign(IrBuilder *b, const IrValue *x) {
+    IrValue size = ir_unary(b, IR_ABS, x[0]);
+    return ir_select(b, sign_bit(b, x + 1), ir_unary(b, IR_NEG, size), size);
+}
+
+static IrValue fraction(IrBuilder *b, const IrValue *x) {
+    return ir_binary(b, IR_SUB, x[0], ir_unary(b, IR_FLOOR, x[0]));
+}
+
+static IrValue test_nan(IrBuilder *b, const IrValue *x) {
+    return is_nan(b, x[0]);
+}
+
+static IrValue test_infinite(IrBuilder *b, const IrValue *x) {
+    return ir_binary(b, IR_EQ, ir_unary(b, IR_ABS, x[0]), constant_like(b, x[0], INFINITY));
+}
+
+static IrValue test_finite(IrBuilder *b, const IrValue *x) {
+    return ir_binary(b, IR_LT, ir_unary(b, IR_ABS, x[0]), constant_like(b, x[0], INFINITY));
+}
+
+static IrValue mix(IrBuilder *b, const IrValue *x) {
+    return ir_binary(b, IR_ADD, x[0], ir_binary(b, IR_MUL, ir_binary(b, IR_SUB, x[1], x[0]), x[2]));
+}
+
+static IrValue step(IrBuilder *b, const IrValue *x) {
+    return ir_convert(b, ir_scalar(ir_type(b, x[0])), ir_binary(b, IR_LE, x[0], x[1]));
+}
+
+static IrValue smoothstep(IrBuilder *b, const IrValue *x) {
+    IrValue offset = ir_binary(b, IR_SUB, x[2], x[0]),
+            t = ir_binary(b, IR_DIV, offset, ir_binary(b, IR_SUB, x[1], x[0]));
+    t = extreme(b, IR_MIN, extreme(b, IR_MAX, t, constant_like(b, t, 0)), constant_like(b, t, 1));
+    IrValue slope = ir_binary(b, IR_SUB, constant_like(b, t, 3), ir_with(b, IR_MUL, t, 2));
+    return ir_binary(b, IR_MUL, ir_binary(b, IR_MUL, t, t), slope);
+}
+
+// X(name, function, least, most, whether integers become floats, parameters)
+#define COMPOSED(X)                                                                                \
+    X("minimum", minimum, 2, 2, false, "a b")                                                      \
+    X("maximum", maximum, 2, 2, false, "a b")                                                      \
+    X("fmin", ignoring_minimum, 2, 2, false, "a b")                                                \
+    X("fmax", ignoring_maximum, 2, 2, false, "a b")                                                \
+    X("clamp", clamp, 3, 3, false, "x low high")                                                   \
+    X("relu", relu, 1, 1, false, "x")                                                              \
+    X("leaky_relu", leaky_relu, 1, 2, true, "x slope")                                             \
+    X("sign", sign, 1, 1, false, "x")                                                              \
+    X("signbit", sign_bit, 1, 1, true, "x")                                                        \
+    X("copysign", copy_sign, 2, 2, true, "x y")                                                    \
+    X("fract", fraction, 1, 1, true, "x")                                                          \
+    X("isnan", test_nan, 1, 1, true, "x")                                                          \
+    X("isinf", test_infinite, 1, 1, true, "x")                                                     \
+    X("isfinite", test_finite, 1, 1, true, "x")                                                    \
+    X("mix", mix, 3, 3, true, "a b t")                                                             \
+    X("step", step, 2, 2, true, "edge x")                                                          \
+    X("smoothstep", smoothstep, 3, 3, true, "low high x")
+
+#define X(name, function, ...) COMPOSED_##function,
+enum { COMPOSED(X) };
+#undef X
+
+static Value lower_composed(Lowerer *l, const Call *call) {
+#define X(name, function, least, most, floats, parameters) {function, floats},
+    static const struct {
+        IrValue (*function)(IrBuilder *b, const IrValue *x);
+        bool floats;
+    } composed[] = {COMPOSED(X)};
+#undef X
+    uint32_t which = call->builtin->data;
+    const Type *type =
+        (composed[which].floats ? values_unify_float : values_unify)(l, call->args, call->count);
+    IrValue *parts = new_parts(l, type->parts);
+    for (uint32_t i = 0; i < type->parts; i++) {
+        IrValue operands[3] = {IR_NONE};
+        for (uint32_t j = 0; j < call->count; j++)
+            operands[j] = call->args[j].parts[i];
+        parts[i] = composed[which].function(l->w.b, operands);
+    }
+    return ir_type(l->w.b, parts[0]) == type->scalar ? value_of(l, type, parts)
+                                                     : value_from_truths(l, type, parts);
+}
+
+static Value lower_angle(Lowerer *l, const Call *call) {
+    return value_binary(l, OPERATOR_MULTIPLY, call->args[0],
+                        value_real(call->builtin->data ? M_PI / 180 : 180 / M_PI));
+}
+
+static Value lower_where(Lowerer *l, const Call *call) {
+    Value *args = call->args;
+    if (args[0].type->kind == TYPE_SCALAR)
+        return value_select(l, value_truth(l, args[0]), args[1], args[2]);
+    const Type *shape = values_unify(l, args, 1),
+               *type = type_like(l, shape, values_unify(l, args + 1, 2)->scalar);
+    Value operands[3] = {value_cast(l, args[0], type_like(l, shape, MOTIF_BOOL)),
+                         value_cast(l, args[1], type), value_cast(l, args[2], type)};
+    return value_map(l, IR_SELECT, operands, 3);
+}
+
+#define LIBRARY(name) {name, lower_float_function, 1, 1, 0, "x"}
+#define X(name, function, least, most, floats, parameters)                                         \
+    {name, lower_composed, least, most, COMPOSED_##function, parameters},
+const Builtin maths_builtins[] = {LIBRARY("rsqrt"),
+                                  LIBRARY("exp"),
+                                  LIBRARY("exp2"),
+                                  LIBRARY("expm1"),
+                                  LIBRARY("log"),
+                                  LIBRARY("log2"),
+                                  LIBRARY("log10"),
+                                  LIBRARY("log1p"),
+                                  LIBRARY("sin"),
+                                  LIBRARY("cos"),
+                                  LIBRARY("tan"),
+                                  LIBRARY("asin"),
+                                  LIBRARY("acos"),
+                                  LIBRARY("atan"),
+                                  LIBRARY("sinh"),
+                                  LIBRARY("cosh"),
+                                  LIBRARY("tanh"),
+                                  LIBRARY("asinh"),
+                                  LIBRARY("acosh"),
+                                  LIBRARY("atanh"),
+                                  LIBRARY("erf"),
+                                  LIBRARY("erfc"),
+                                  LIBRARY("cbrt"),
+                                  LIBRARY("sigmoid"),
+                                  {"atan2", lower_float_function, 2, 2, 0, "y x"},
+                                  {"hypot", lower_float_function, 2, 2, 0, "x y"},
+                                  {"fmod", lower_float_function, 2, 2, 0, "x y"},
+                                  {"sqrt", lower_float_function, 1, 1, IR_SQRT, "x"},
+                                  {"fabs", lower_float_function, 1, 1, IR_ABS, "x"},
+                                  {"fma", lower_float_function, 3, 3, IR_FMA, "a b c"},
+                                  {"floor", lower_rounding, 1, 1, IR_FLOOR, "x"},
+                                  {"ceil", lower_rounding, 1, 1, IR_CEIL, "x"},
+                                  {"trunc", lower_rounding, 1, 1, IR_TRUNC, "x"},
+                                  {"round", lower_rounding, 1, 1, IR_ROUND, "x"},
+                                  {"abs", lower_abs, 1, 1, 0, "x"},
+                                  {"pow", lower_operator, 2, 2, OPERATOR_POWER, "x y"},
+                                  {"degrees", lower_angle, 1, 1, false, "x"},
+                                  {"radians", lower_angle, 1, 1, true, "x"},
+                                  {"where", lower_where, 3, 3, 0, "condition x y"},
+                                  COMPOSED(X){NULL}};
+#undef X

@@ -1,0 +1,114 @@
+// Functions of Python, math and NumPy that Motif has no name for, or that mean something else
+// there.
+#include "front/memory.h"
+
+#include <math.h>
+
+static Value lower_len(Lowerer *l, const Call *call) {
+    if (call->args[0].type->kind == TYPE_VIEW)
+        return value_scalar(l, view_length(call->args[0], 0));
+    uint32_t count;
+    value_items(l, call->args[0], &count);
+    return value_integer(count);
+}
+
+// Python's round, floor, ceil and trunc give an int. A Python int has no limit, so one that goes
+// straight back to a float does not saturate on the way.
+static Value lower_to_integer(Lowerer *l, const Call *call) {
+    Value x = call->args[0];
+    IrOp op = call->builtin->data;
+    if (call->count > 1) {
+        Value scale = value_real(pow(
+            10, (double)value_known_integer(l, call->args[1], "the number of digits", -30, 30)));
+        x = value_binary(l, OPERATOR_MULTIPLY, x, scale);
+        return value_binary(l, OPERATOR_DIVIDE, builtin_call(l, "round", &x, 1), scale);
+    }
+    if (type_is_number(x.type) && !scalar_is_float(x.type->scalar))
+        return x;
+    if (value_is_literal(x) && fabs(x.real) < 0x1p64)
+        return value_integer((Integer)(op == IR_FLOOR   ? floor
+                                       : op == IR_CEIL  ? ceil
+                                       : op == IR_TRUNC ? trunc
+                                                        : nearbyint)(x.real));
+    const Type *type = values_unify(l, &x, 1);
+    Value whole = value_map(l, op, &x, 1);
+    if (type->kind != TYPE_SCALAR)
+        return whole;
+    Value integer = value_cast(l, whole, type_scalar(l, MOTIF_I32));
+    integer.whole =
+        value_binary(l, OPERATOR_ADD, whole, value_real(0)).parts[0]; // an int has no -0
+    return integer;
+}
+
+static Value lower_divmod(Lowerer *l, const Call *call) {
+    Value *results = NEW_ARRAY(l->arena, Value, 2);
+    results[0] = value_binary(l, OPERATOR_FLOOR_DIVIDE, call->args[0], call->args[1]);
+    results[1] = value_binary(l, OPERATOR_REMAINDER, call->args[0], call->args[1]);
+    return value_tuple(l, results, 2);
+}
+
+static Value lower_operator(Lowerer *l, const Call *call) {
+    Operator op = call->builtin->data;
+    return op >= OPERATOR_NEGATE ? value_unary(l, op, call->args[0])
+                                 : value_binary(l, op, call->args[0], call->args[call->count - 1]);
+}
+
+static Value lower_float_power(Lowerer *l, const Call *call) {
+    return value_binary(l, OPERATOR_POWER,
+                        value_binary(l, OPERATOR_MULTIPLY, call->args[0], value_real(1)),
+                        call->args[1]);
+}
+
+static Value lower_logarithm(Lowerer *l, const Call *call) {
+    Value log = value_function(l, (Function){.builtin = builtin_find("log"), .name = call->name});
+    Value result = call_value(l, log, call->node, call->args, NULL, 1);
+    return call->count == 1 ? result
+                            : value_binary(l, OPERATOR_DIVIDE, result,
+                                           call_value(l, log, call->node, call->args + 1, NULL, 1));
+}
+
+static Value lower_tuple(Lowerer *l, const Call *call) {
+    uint32_t count;
+    const Value *items = value_items(l, call->args[0], &count);
+    return value_tuple(l, items, count);
+}
+
+static Value lower_type_of(Lowerer *l, const Call *call) {
+    return value_type(type_harden(l, call->args[0].type));
+}
+
+static Value refuse_outside_for(Lowerer *l, const Call *call) {
+    refuse(l, "in a kernel, %s() can only follow the 'in' of a for", call->name);
+}
+
+static Value refuse_indirect(Lowerer *l, const Call *call) {
+    refuse(l, "%s() must be called directly", call->name);
+}
+
+const Builtin python_builtins[] = {
+    {"builtins.len", lower_len, 1, 1},
+    {"builtins.round", lower_to_integer, 1, 2, IR_ROUND, "number ndigits"},
+    {"builtins.divmod", lower_divmod, 2, 2},
+    {"builtins.pow", lower_operator, 2, 2, OPERATOR_POWER},
+    {"builtins.tuple", lower_tuple, 1, 1},
+    {"builtins.type", lower_type_of, 1, 1},
+    {"builtins.print", refuse_indirect, 0, ANY_COUNT},
+    {"builtins.range", refuse_outside_for, 0, ANY_COUNT},
+    {"builtins.enumerate", refuse_outside_for, 0, ANY_COUNT},
+    {"builtins.reversed", refuse_outside_for, 0, ANY_COUNT},
+    {"builtins.zip", refuse_outside_for, 0, ANY_COUNT},
+    {"math.floor", lower_to_integer, 1, 1, IR_FLOOR},
+    {"math.ceil", lower_to_integer, 1, 1, IR_CEIL},
+    {"math.trunc", lower_to_integer, 1, 1, IR_TRUNC},
+    {"math.pow", lower_float_power, 2, 2},
+    {"math.log", lower_logarithm, 1, 2},
+    {"numpy.add", lower_operator, 2, 2, OPERATOR_ADD},
+    {"numpy.subtract", lower_operator, 2, 2, OPERATOR_SUBTRACT},
+    {"numpy.multiply", lower_operator, 2, 2, OPERATOR_MULTIPLY},
+    {"numpy.divide", lower_operator, 2, 2, OPERATOR_DIVIDE},
+    {"numpy.floor_divide", lower_operator, 2, 2, OPERATOR_FLOOR_DIVIDE},
+    {"numpy.mod", lower_operator, 2, 2, OPERATOR_REMAINDER},
+    {"numpy.remainder", lower_operator, 2, 2, OPERATOR_REMAINDER},
+    {"numpy.negative", lower_operator, 1, 1, OPERATOR_NEGATE},
+    {"numpy.square", lower_operator, 1, 1, OPERATOR_MULTIPLY},
+    {NULL}};

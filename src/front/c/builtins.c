@@ -1,0 +1,92 @@
+// Finds OpenCL's built-in functions by name, and checks the arguments that many of them take.
+#include "front/c/builtins.h"
+
+#include <string.h>
+
+Value c_number_argument(Lowerer *l, const Call *call, uint32_t number) {
+    Value value = call->args[number];
+    if (value.type->kind != TYPE_SCALAR && value.type->kind != TYPE_VECTOR)
+        refuse(l, "argument %u of %s must be a number or a vector, not %s", number + 1, call->name,
+               type_text(l, value.type));
+    if (value.type->scalar == MOTIF_BOOL)
+        return value_cast(l, value, type_like(l, value.type, MOTIF_I32));
+    return value_harden(l, value);
+}
+
+Value c_pointer_argument(Lowerer *l, const Call *call, uint32_t number) {
+    Value value = call->args[number];
+    if (value.type->kind != TYPE_POINTER)
+        refuse(l, "argument %u of %s must be a pointer, not %s", number + 1, call->name,
+               type_text(l, value.type));
+    return value;
+}
+
+const Type *c_unify(Lowerer *l, const Call *call, uint32_t count, CDomain domain) {
+    bool alike = true;
+    for (uint32_t i = 0; i < count; i++) {
+        call->args[i] = c_number_argument(l, call, i);
+        alike &= type_equal(call->args[i].type, call->args[0].type);
+    }
+    if (domain == TAKES_FLOATS || domain == TESTS_FLOATS)
+        return values_unify_float(l, call->args, count);
+    const Type *type = alike ? call->args[0].type : values_unify(l, call->args, count);
+    if (domain == TAKES_INTEGERS && !scalar_is_integer(type->scalar))
+        refuse(l, "%s takes integers, not %s", call->name, type_text(l, type));
+    return type;
+}
+
+Value c_lower_partwise(Lowerer *l, const Call *call) {
+    IrBuilder *b = builder_of(l);
+    const Type *type = c_unify(l, call, call->count, call->builtin->data);
+    IrValue *parts = new_parts(l, type->parts), x[3];
+    for (uint32_t part = 0; part < type->parts; part++) {
+        for (uint32_t i = 0; i < call->count; i++)
+            x[i] = value_parts(l, call->args[i])[part];
+        parts[part] = ((const CPartwise *)call->builtin)->part(b, x);
+    }
+    if (call->builtin->data == TESTS_FLOATS)
+        return value_from_truths(l, type, parts);
+    return value_of(l, type_like(l, type, ir_type(b, parts[0])), parts);
+}
+
+IrValue c_top_bit(IrBuilder *b, IrValue x) {
+    return ir_with(b, IR_LT, ir_bitcast(b, scalar_integer(scalar_size(ir_type(b, x)), true), x), 0);
+}
+
+IrValue c_is_nan(IrBuilder *b, IrValue x) {
+    return ir_binary(b, IR_NE, x, x);
+}
+
+static const Builtin *partwise_in(const CPartwise *table, const char *name) {
+    for (; table->builtin.name; table++)
+        if (strcmp(table->builtin.name, name) == 0)
+            return &table->builtin;
+    return NULL;
+}
+
+static const Builtin *find_float_function(const char *name) {
+    const Builtin *found = builtin_in(c_maths_builtins, name);
+    return found ? found : partwise_in(c_float_builtins, name);
+}
+
+// Other spellings: half_exp for native_exp, atom_add for atomic_add, and <math.h>'s expf.
+static const Builtin *find_alias(Arena *arena, const char *name) {
+    size_t length = strlen(name);
+    if (strncmp(name, "half_", 5) == 0)
+        return builtin_in(c_maths_builtins, arena_format(arena, "native_%s", name + 5));
+    if (strncmp(name, "atom_", 5) == 0)
+        return builtin_in(c_memory_builtins, arena_format(arena, "atomic_%s", name + 5));
+    return length && name[length - 1] == 'f'
+               ? find_float_function(arena_copy(arena, name, length - 1))
+               : NULL;
+}
+
+const Builtin *c_builtin_find(Arena *arena, const char *name) {
+    const Builtin *found = builtin_in(c_work_item_builtins, name);
+    found = found ? found : find_float_function(name);
+    found = found ? found : partwise_in(c_integer_builtins, name);
+    found = found ? found : builtin_in(c_memory_builtins, name);
+    found = found ? found : c_conversion_builtin(arena, name);
+    found = found ? found : builtin_find(name);
+    return found ? found : find_alias(arena, name);
+}

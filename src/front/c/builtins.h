@@ -1,0 +1,41 @@
+// What the files of OpenCL's built-in functions share.
+#pragma once
+
+#include "front/builtin.h"
+
+extern const Builtin c_work_item_builtins[], c_maths_builtins[], c_memory_builtins[];
+
+typedef enum {
+    TAKES_INTEGERS,
+    TAKES_FLOATS, // and integers, which become floats
+    TAKES_NUMBERS,
+    TESTS_FLOATS // gives truths
+} CDomain;
+
+// A function of numbers of one type, which works on each part alone.
+typedef struct {
+    Builtin builtin; // its `data` is a CDomain
+    IrValue (*part)(IrBuilder *b, const IrValue *x);
+} CPartwise;
+
+extern const CPartwise c_integer_builtins[], c_float_builtins[];
+
+#define C_PARTWISE(name, count, domain, part) {{name, c_lower_partwise, count, count, domain}, part}
+
+// builtins.c
+Value c_lower_partwise(Lowerer *l, const Call *call);
+// Converts the first `count` arguments to one type, and gives it. Unlike an operator, it leaves
+// narrow integers narrow.
+const Type *c_unify(Lowerer *l, const Call *call, uint32_t count, CDomain domain);
+// Each refuses an argument of another kind.
+Value c_number_argument(Lowerer *l, const Call *call, uint32_t number);
+Value c_pointer_argument(Lowerer *l, const Call *call, uint32_t number);
+IrValue c_top_bit(IrBuilder *b, IrValue x);
+IrValue c_is_nan(IrBuilder *b, IrValue x);
+
+// builtin_conversions.c
+// The convert_, as_, vload and vstore families.
+const Builtin *c_conversion_builtin(Arena *arena, const char *name);
+
+// builtin_printf.c
+Value c_lower_printf(Lowerer *l, const Call *call);

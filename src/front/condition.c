@@ -1,0 +1,184 @@
+// Expressions that may leave an operand unevaluated: and, or, chained comparisons and conditionals.
+// An operand that is cheap and has no effect is computed anyway, and selected.
+#include "front/memory.h"
+
+enum { CHEAP_NODES = 24 };
+
+static bool is_cheap_within(const Node *node, int *budget) {
+    if (!node)
+        return true;
+    bool plain = node->kind <= NODE_CONDITIONAL || node->kind == NODE_TUPLE;
+    if (!plain || --*budget < 0 || node->op == OPERATOR_DEREFERENCE || node->op == OPERATOR_POWER ||
+        (node->op >= OPERATOR_DIVIDE && node->op <= OPERATOR_REMAINDER))
+        return false;
+    for (uint32_t i = 0; i < node->list.count; i++)
+        if (!is_cheap_within(node->list.items[i], budget))
+            return false;
+    return is_cheap_within(node->a, budget) && is_cheap_within(node->b, budget) &&
+           is_cheap_within(node->c, budget);
+}
+
+static bool is_cheap(const Node *node) {
+    return is_cheap_within(node, &(int){CHEAP_NODES});
+}
+
+// Code that runs only where a condition holds, and whose assignments are therefore uncertain.
+static uint32_t open_branch(Lowerer *l) {
+    block_open(l);
+    return l->w.assigned.count;
+}
+
+static void close_branch(Lowerer *l, uint32_t mark) {
+    assignments_undo(l, mark);
+    block_close(l);
+}
+
+// Ends an IF whose first region computed `truth`. Elsewhere the answer is `otherwise`.
+static IrValue finish_truth(Lowerer *l, uint32_t mark, IrValue truth, bool otherwise) {
+    IrValue rest = ir_bool(l->w.b, otherwise);
+    close_branch(l, mark);
+    ir_else(l->w.b, &truth, 1);
+    ir_end_if(l->w.b, &rest, 1, &truth);
+    return truth;
+}
+
+static IrValue short_circuit(Lowerer *l, IrValue left, const Node *node) {
+    IrBuilder *b = l->w.b;
+    bool is_or = node->op == OPERATOR_OR;
+    if (known_truth(l, left) == is_or)
+        return left;
+    if (known_truth(l, left) >= 0 || is_cheap(node->b))
+        return ir_binary(b, is_or ? IR_OR : IR_AND, left, lower_condition(l, node->b));
+    ir_if(b, is_or ? ir_unary(b, IR_NOT, left) : left);
+    uint32_t mark = open_branch(l);
+    return finish_truth(l, mark, lower_condition(l, node->b), is_or);
+}
+
+IrValue lower_condition(Lowerer *l, const Node *node) {
+    Position outer = walk_enter(l, node);
+    IrValue truth;
+    if (node->kind == NODE_UNARY && node->op == OPERATOR_NOT)
+        truth = ir_unary(l->w.b, IR_NOT, lower_condition(l, node->a));
+    else if (node->kind == NODE_BINARY && (node->op == OPERATOR_AND || node->op == OPERATOR_OR))
+        truth = short_circuit(l, lower_condition(l, node->a), node);
+    else
+        truth = value_truth(l, lower_value(l, node));
+    walk_leave(l, outer);
+    return truth;
+}
+
+// An operand that is either already evaluated, or still a node.
+typedef struct {
+    const Node *node;
+    Value value;
+} Operand;
+
+static Value evaluate(Lowerer *l, Operand operand) {
+    return operand.node ? lower_value(l, operand.node) : operand.value;
+}
+
+// In C a 0 beside a pointer is null, and two numbers meet in the type of their sum.
+static Value as_alternative(Lowerer *l, const Variable *result, Value value) {
+    const Type *known = result->slot->type;
+    if (!l->is_c || !known || value.type->kind != TYPE_SCALAR)
+        return value;
+    return known->kind == TYPE_POINTER
+               ? value_cast(l, value,
+                            type_pointer(l, known->element, known->space, known->read_only))
+               : value;
+}
+
+static Value choose(Lowerer *l, const Node *site, IrValue condition, Operand then,
+                    Operand otherwise) {
+    int known = known_truth(l, condition);
+    bool cheap = is_cheap(then.node) && is_cheap(otherwise.node);
+    if (known >= 0 && !(l->is_c && cheap))
+        return evaluate(l, known ? then : otherwise);
+    if (cheap) {
+        Value first = evaluate(l, then);
+        return value_select(l, condition, first, evaluate(l, otherwise));
+    }
+    Variable result = variable_temporary(l, site, ".chosen");
+    ir_if(l->w.b, condition);
+    for (int side = 0; side < 2; side++) {
+        uint32_t mark = open_branch(l);
+        Value value = evaluate(l, side ? otherwise : then);
+        if (value.type->kind == TYPE_POINTER && result.slot->type &&
+            result.slot->type->kind == TYPE_SCALAR) {
+            result.slot->type = NULL;
+            l->w.changed = true;
+        }
+        variable_assign(l, &result, as_alternative(l, &result, value));
+        close_branch(l, mark);
+        if (!side)
+            ir_else(l->w.b, NULL, 0);
+    }
+    ir_end_if(l->w.b, NULL, 0, NULL);
+    result.assigned = true;
+    return load(l, variable_read(l, &result));
+}
+
+static Value vector_logical(Lowerer *l, const Node *node, Value left) {
+    Value sides[2] = {left, lower_value(l, node->b)};
+    values_unify(l, sides, 2);
+    for (int i = 0; i < 2; i++)
+        sides[i] = value_binary(l, OPERATOR_NOT_EQUAL, sides[i], value_integer(0));
+    return value_map(l, node->op == OPERATOR_AND ? IR_AND : IR_OR, sides, 2);
+}
+
+// In Python the result is one of the operands.
+Value lower_logical(Lowerer *l, const Node *node) {
+    Value left = lower_value(l, node->a);
+    if (l->is_c)
+        return left.type->kind == TYPE_VECTOR
+                   ? vector_logical(l, node, left)
+                   : value_scalar(l, short_circuit(l, value_truth(l, left), node));
+    Operand kept = {.value = left}, other = {node->b};
+    bool is_or = node->op == OPERATOR_OR;
+    return choose(l, node, value_truth(l, left), is_or ? kept : other, is_or ? other : kept);
+}
+
+// OpenCL chooses each element by the sign bit of the condition's.
+static Value vector_conditional(Lowerer *l, const Node *node, Value condition) {
+    if (!scalar_is_integer(condition.type->scalar))
+        refuse(l, "a condition cannot be %s; compare it with zero", type_text(l, condition.type));
+    Value sides[2] = {lower_value(l, node->b)};
+    sides[1] = lower_value(l, node->c);
+    const Type *type = type_like(l, condition.type, values_unify(l, sides, 2)->scalar);
+    condition =
+        value_cast(l, condition,
+                   type_like(l, type, scalar_integer(scalar_size(condition.type->scalar), true)));
+    Value chosen = value_map(l, IR_LT, (Value[]){condition, value_zero(l, condition.type)}, 2);
+    return value_map(
+        l, IR_SELECT,
+        (Value[]){chosen, value_cast(l, sides[0], type), value_cast(l, sides[1], type)}, 3);
+}
+
+Value lower_conditional(Lowerer *l, const Node *node) {
+    Value condition =
+        l->is_c ? lower_value(l, node->a) : value_scalar(l, lower_condition(l, node->a));
+    if (condition.type->kind == TYPE_VECTOR)
+        return vector_conditional(l, node, condition);
+    return choose(l, node, value_truth(l, condition), (Operand){node->b}, (Operand){node->c});
+}
+
+static Value compare_from(Lowerer *l, const Node *chain, uint32_t link, Value left) {
+    const Node *comparison = chain->list.items[link];
+    Position outer = walk_enter(l, comparison);
+    Value right = lower_value(l, comparison->a),
+          result = value_binary(l, comparison->op, left, right);
+    IrValue truth = link + 1 < chain->list.count ? value_truth(l, result) : IR_NONE;
+    if (truth && known_truth(l, truth)) {
+        ir_if(l->w.b, truth);
+        uint32_t mark = open_branch(l);
+        result = value_scalar(
+            l,
+            finish_truth(l, mark, value_truth(l, compare_from(l, chain, link + 1, right)), false));
+    }
+    walk_leave(l, outer);
+    return result;
+}
+
+Value lower_comparisons(Lowerer *l, const Node *node) {
+    return compare_from(l, node, 0, lower_value(l, node->a));
+}

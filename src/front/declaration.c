@@ -1,0 +1,351 @@
+// Types as source spells them, and declarations with their initialisers.
+#include "front/memory.h"
+
+#include "base/integer.h"
+
+#include <string.h>
+
+const Type *value_as_type(Lowerer *l, Value value) {
+    if (value.type->kind == TYPE_VOID)
+        return value.type;
+    if (value.type->kind != TYPE_TYPE)
+        refuse(l, "expected a type such as f32 or Buffer[i32], but this is %s",
+               type_text(l, value.type));
+    return value.named;
+}
+
+const Type *element_type(Lowerer *l, Value value) {
+    const Type *type = value_as_type(l, value);
+    if (!type_is_number(type) && type->kind != TYPE_STRUCT)
+        refuse(l, "an element is a number, a vector, a matrix or a struct, and not %s",
+               type_text(l, type));
+    return type;
+}
+
+Value subscript_type(Lowerer *l, const Type *type, Value arguments) {
+    bool several = arguments.type->kind == TYPE_TUPLE;
+    if (type->kind == TYPE_CONSTANT) {
+        Type *constant = type_copy(l, type);
+        constant->element = arguments.type->kind == TYPE_TYPE ? arguments.named : NULL;
+        return value_type(constant);
+    }
+    if (type->kind != TYPE_VIEW || (several && arguments.type->length != 2))
+        refuse(l, "only Buffer[element], Buffer[element, axes] and Const[type] take arguments");
+    int64_t rank = several ? value_known_integer(l, arguments.items[1], "a buffer's number of axes",
+                                                 1, MOTIF_MAX_RANK)
+                           : 1;
+    return value_type(
+        type_view(l, element_type(l, several ? arguments.items[0] : arguments), (uint32_t)rank));
+}
+
+static uint32_t stated_alignment(Lowerer *l, const Node *node) {
+    int64_t bytes =
+        node ? value_known_integer(l, lower_value(l, node), "an alignment", 1, 1 << 12) : 1;
+    if (!is_power_of_two(bytes))
+        refuse(l, "an alignment must be a power of two");
+    return (uint32_t)bytes;
+}
+
+static Field lower_field(Lowerer *l, const Node *member, const Namespace *namespace) {
+    Position outer = walk_enter(l, member);
+    const Type *type =
+        l->is_c ? lower_type(l, member->a)
+                : element_type(l, declared_value(l, namespace, member->name, ':', member->a));
+    if (!type->size)
+        refuse(l, "this field's type has no size; a struct cannot hold itself");
+    walk_leave(l, outer);
+    return (Field){member->name, type, .declaration = member};
+}
+
+const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace) {
+    MapValue *known =
+        map_insert(l->arena, &l->structs, (const void *)&definition, sizeof definition);
+    Type *type = known->pointer;
+    // One that an earlier walk left unfinished is laid out again.
+    if (type && (type->size || type->unit == l->walks))
+        return type;
+    type = known->pointer = type ? type : NEW(l->arena, Type);
+    *type = (Type){TYPE_STRUCT, .definition = definition, .namespace = namespace, .unit = l->walks,
+                   .alignment = 1};
+    Field *fields = NEW_ARRAY(l->arena, Field, definition->list.count);
+    uint32_t *alignments = NEW_ARRAY(l->arena, uint32_t, definition->list.count), count = 0;
+    for (uint32_t i = 0; i < definition->list.count; i++) {
+        const Node *member = definition->list.items[i];
+        if (member->kind == NODE_DECLARE) {
+            alignments[count] = stated_alignment(l, member->c);
+            fields[count++] = lower_field(l, member, namespace);
+        }
+    }
+    type->alignment = stated_alignment(l, definition->a);
+    type_lay_out(l, type, fields, count, alignments);
+    return type;
+}
+
+static const Type *type_by_kind(Lowerer *l, const Node *node) {
+    switch (node->kind) {
+    case NODE_NUMBER_TYPE:
+        if (node->flags & FLAG_QUATERNION)
+            return type_quaternion(l);
+        if (!node->scalar)
+            return type_void();
+        return node->rows > 1 ? type_matrix(l, node->scalar, node->rows, node->columns)
+                              : type_vector(l, node->scalar, (uint32_t)max_of(node->columns, 1));
+    case NODE_POINTER_TYPE:
+        return type_pointer(l, lower_type(l, node->a), node->space, node->flags & FLAG_CONST);
+    case NODE_ARRAY_TYPE: {
+        const Type *element = lower_type(l, node->a);
+        return type_array(l, element,
+                          node->b ? value_known_integer(l, lower_value(l, node->b),
+                                                        "an array's length", 1, INT32_MAX)
+                                  : 0);
+    }
+    case NODE_STRUCT: return struct_type(l, node, l->w.frame->namespace);
+    default: return value_as_type(l, lower_value(l, node));
+    }
+}
+
+const Type *lower_type(Lowerer *l, const Node *node) {
+    Position outer = walk_enter(l, node);
+    if (node->kind >= NODE_NUMBER_TYPE && node->kind <= NODE_ARRAY_TYPE)
+        walk_move(l, outer); // a typedef's node stands elsewhere
+    const Type *type = type_by_kind(l, node);
+    walk_leave(l, outer);
+    return type;
+}
+
+// An initialiser, as the values that it gives and their places. The rest is zero.
+typedef struct {
+    uint32_t offset;
+    const Type *type;
+    Value value;
+} Entry;
+
+typedef struct {
+    LIST(Entry) entries;
+    const Node *evaluated; // an item is evaluated once, though it may be tried at several depths
+    Value value;
+} Initialiser;
+
+typedef struct {
+    const NodeList *items;
+    uint32_t next;
+    const Node
+        *designated; // what is left of the next item, after the designators that were followed
+} Cursor;
+
+static uint32_t member_count(const Type *type) {
+    if (type->kind == TYPE_ARRAY)
+        return type->length ? type->length : MAX_ARRAY_BYTES / type->element->size;
+    return type->kind == TYPE_STRUCT ? type->length : type->parts;
+}
+
+static Field member_at(Lowerer *l, const Type *type, uint32_t index) {
+    if (type->kind == TYPE_STRUCT)
+        return type->fields[index];
+    const Type *element = type->kind == TYPE_ARRAY ? type->element : type_scalar(l, type->scalar);
+    return (Field){.type = element, .offset = index * element->size};
+}
+
+static uint32_t designated_member(Lowerer *l, const Type *type, const Node *designator) {
+    walk_move(l, designator->at);
+    if (!designator->name && type->kind == TYPE_ARRAY)
+        return (uint32_t)value_known_integer(l, lower_value(l, designator->a), "this index", 0,
+                                             member_count(type) - 1);
+    for (uint32_t i = 0; designator->name && type->kind == TYPE_STRUCT && i < type->length; i++)
+        if (type->fields[i].name && !strcmp(type->fields[i].name, designator->name))
+            return i;
+    refuse(l, "%s has no such member", type_text(l, type));
+}
+
+static const Node *next_item(const Cursor *cursor) {
+    if (cursor->designated)
+        return cursor->designated;
+    return cursor->next < cursor->items->count ? cursor->items->items[cursor->next] : NULL;
+}
+
+static uint32_t fill_one(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset,
+                         Cursor *cursor);
+
+// Takes items for the members of an aggregate, and returns how many members that reached. One that
+// has no braces of its own stops when it is full, or at a designator.
+static uint32_t fill_members(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset,
+                             Cursor *cursor, bool braced) {
+    uint32_t reached = 0, index = 0;
+    for (const Node *item; (item = next_item(cursor));
+         reached = (uint32_t)max_of(reached, ++index)) {
+        if (item->kind == NODE_DESIGNATED && (braced || cursor->designated)) {
+            index = designated_member(l, type, item);
+            cursor->designated = item->b;
+        } else if (item->kind == NODE_DESIGNATED || index >= member_count(type) ||
+                   (type_is_union(type) && index)) {
+            walk_move(l, item->at);
+            if (braced)
+                refuse(l, "this is one item more than %s holds", type_text(l, type));
+            break;
+        }
+        Field member = member_at(l, type, index);
+        fill_one(l, out, member.type, offset + member.offset, cursor);
+    }
+    return reached;
+}
+
+static uint32_t fill_characters(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset,
+                                const char *text) {
+    uint32_t count = (uint32_t)min_of((int64_t)strlen(text) + 1, member_count(type));
+    for (uint32_t i = 0; i < count; i++)
+        PUSH(l->arena, out->entries,
+             (Entry){offset + i, type->element,
+                     value_scalar(l, ir_bits(l->w.b, MOTIF_U8, (uint8_t)text[i]))});
+    return count;
+}
+
+static uint32_t fill_one(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset,
+                         Cursor *cursor) {
+    const Node *item = next_item(cursor);
+    bool is_leaf = type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
+    if (item->kind != NODE_BRACES && item->kind != NODE_DESIGNATED && out->evaluated != item) {
+        out->value = lower_value(l, item);
+        out->evaluated = item;
+    }
+    TypeKind given = out->evaluated == item ? out->value.type->kind : TYPE_VOID;
+    bool is_text = given == TYPE_STRING && type->kind == TYPE_ARRAY && type->element->size == 1;
+    bool is_whole = out->evaluated == item && (is_leaf || type_is_number(type) ||
+                                               (type->definition && out->value.type == type));
+    if (item->kind != NODE_BRACES && !is_text && !is_whole)
+        return fill_members(l, out, type, offset, cursor, false);
+    cursor->next++;
+    cursor->designated = NULL;
+    if (is_text)
+        return fill_characters(l, out, type, offset, out->value.string);
+    if (is_whole) {
+        PUSH(l->arena, out->entries, (Entry){offset, type, out->value});
+        return 1;
+    }
+    Cursor inner = {&item->list};
+    if (!is_leaf)
+        return fill_members(l, out, type, offset, &inner, true);
+    Position outer = walk_enter(l, item);
+    if (item->list.count > 1 || (item->list.count && item->list.items[0]->kind == NODE_DESIGNATED))
+        refuse(l, "%s takes one value", type_text(l, type));
+    uint32_t count = item->list.count ? fill_one(l, out, type, offset, &inner) : 0;
+    walk_leave(l, outer);
+    return count;
+}
+
+// Completes the type of an array that states no length.
+static Initialiser lower_initialiser(Lowerer *l, const Type **type, Node *node) {
+    Initialiser out = {0};
+    if (node && node->kind != NODE_BRACES && node->kind != NODE_STRING &&
+        (*type)->kind == TYPE_ARRAY)
+        refuse(l, "an array is initialised by a list in braces");
+    uint32_t count = node ? fill_one(l, &out, *type, 0, &(Cursor){&(NodeList){&node, 1}}) : 0;
+    if ((*type)->kind == TYPE_ARRAY && !(*type)->length)
+        *type = type_array(l, (*type)->element, count);
+    if (!(*type)->size)
+        refuse(l, "the size of %s is not known", type_text(l, *type));
+    return out;
+}
+
+static void initialise(Lowerer *l, Value place, const Initialiser *initialiser) {
+    uint32_t given = 0, end = 0;
+    bool in_order = !type_is_union(place.type);
+    for (const Entry *entry = initialiser->entries.items;
+         entry && entry <= &LAST(initialiser->entries); entry++) {
+        in_order &= entry->offset >= end;
+        end = entry->offset + entry->type->size;
+        given += entry->type->size;
+    }
+    if (!in_order || given < place.type->size)
+        store_zeros(l, place.reference->through->targets[0], place.type);
+    for (const Entry *entry = initialiser->entries.items;
+         entry && entry <= &LAST(initialiser->entries); entry++)
+        store(l, reference_within(l, place, entry->type, entry->offset), entry->value);
+}
+
+// A type of NULL if some value is not a constant.
+static Value as_table(Lowerer *l, const char *name, const Type *type,
+                      const Initialiser *initialiser) {
+    char *bytes = arena_alloc(l->arena, type->size, 1);
+    l->w.steps += type->size / 64;
+    for (const Entry *entry = initialiser->entries.items;
+         entry && entry <= &LAST(initialiser->entries); entry++)
+        if (entry->type->kind == TYPE_POINTER ||
+            !value_to_bytes(l, value_convert(l, entry->value, entry->type), bytes + entry->offset))
+            return (Value){0};
+    return reference_to_storage(l, type, storage_table(l, name, type, bytes));
+}
+
+Value lower_c_global(Lowerer *l, const Node *declaration) {
+    Position outer = walk_enter(l, declaration);
+    if (!(declaration->flags & FLAG_CONST) && declaration->space != ADDRESS_CONSTANT)
+        refuse(l,
+               "a variable that outlives a call must be 'constant'; keep what changes in a buffer");
+    const Type *type = lower_type(l, declaration->a);
+    Initialiser initialiser = lower_initialiser(l, &type, declaration->b);
+    Value value = as_table(l, declaration->name, type, &initialiser);
+    if (!value.type && initialiser.entries.count == 1 && !type->has_array)
+        value = value_convert(l, initialiser.entries.items[0].value, type);
+    if (!value.type)
+        refuse(l, "'%s' must be initialised with constants", declaration->name);
+    walk_leave(l, outer);
+    return value;
+}
+
+static void declare_in_memory(Lowerer *l, const Node *node, Variable *variable) {
+    bool is_shared = node->space == ADDRESS_LOCAL;
+    if (is_shared && node->b)
+        refuse(l, "a local variable cannot have an initialiser; let one work-item assign to it");
+    Initialiser initialiser = lower_initialiser(l, &variable->declared, node->b);
+    bool is_constant = node->flags & FLAG_CONST || node->space == ADDRESS_CONSTANT;
+    variable->value = is_constant && !is_shared
+                          ? as_table(l, node->name, variable->declared, &initialiser)
+                          : (Value){0};
+    if (variable->value.type)
+        return;
+    Value place = variable_allocate(l, variable, is_shared ? SPACE_SHARED : SPACE_PRIVATE);
+    if (!is_shared)
+        initialise(l, place, &initialiser);
+}
+
+void lower_declaration(Lowerer *l, const Node *node) {
+    if (node->flags & FLAG_GLOBAL)
+        return;
+    Variable *variable = variable_of(l, l->is_c ? node : node->declaration);
+    variable->declared = l->is_c
+                             ? lower_type(l, node->a)
+                             : checked_annotation(l, l->w.frame->namespace, NULL, node->a, true);
+    const Type *type = variable->declared;
+    if (l->is_c && (type->has_array || !type->size || node->space == ADDRESS_LOCAL ||
+                    (node->b && node->b->kind == NODE_BRACES)))
+        declare_in_memory(l, node, variable);
+    else if (node->b || l->is_c)
+        variable_assign(l, variable, node->b ? lower_value(l, node->b) : value_zero(l, type));
+}
+
+Value lower_cast(Lowerer *l, const Node *node) {
+    const Type *type = lower_type(l, node->a);
+    if (node->b->kind != NODE_BRACES)
+        return value_cast(l, lower_value(l, node->b), type);
+    Initialiser initialiser = lower_initialiser(l, &type, node->b);
+    Value place = reference_to_storage(
+        l, type, storage_for(l, slot_for(l, node, NULL), "literal", SPACE_PRIVATE, type));
+    initialise(l, place, &initialiser);
+    return place;
+}
+
+// The operand is lowered for its type, under a condition that never holds.
+Value lower_size(Lowerer *l, const Node *node) {
+    ir_if(l->w.b, ir_bool(l->w.b, false));
+    block_open(l);
+    Value operand = lower_operand(l, node->a);
+    block_close(l);
+    ir_end_if(l->w.b, NULL, 0, NULL);
+    const Type *type = operand.type->kind == TYPE_TYPE ? operand.named : operand.type;
+    uint32_t size = type->kind == TYPE_STRING ? (uint32_t)strlen(operand.string) + 1 : type->size;
+    if (!size || (node->kind == NODE_VEC_STEP && !type_is_number(type)))
+        refuse(l, "%s has no size", type_text(l, type));
+    if (node->kind == NODE_VEC_STEP)
+        return value_scalar(l, ir_i32(l->w.b, size / scalar_size(type->scalar)));
+    return value_scalar(
+        l, ir_int(l->w.b, MOTIF_U32, node->kind == NODE_SIZEOF ? size : type->alignment));
+}

@@ -1,0 +1,281 @@
+// The entry points: parsing a module, and lowering one of its kernels or helper functions, whose
+// parameters become facts of the launch and memories.
+#include "front/memory.h"
+
+#include "base/integer.h"
+
+#include <string.h>
+
+enum { MAX_PARAMETERS = 255 };
+
+const Module *front_parse(Arena *arena, const motif_source *source) {
+    Module *module = NEW(arena, Module);
+    *module = (Module){source->language, source->options, .resolve = source->resolve,
+                       .scope = source->scope};
+    const SourceFile *file = source_file(
+        arena, source->file && *source->file ? source->file : "<source>", source->text,
+        source->size ? source->size : strlen(source->text), source->line ? source->line : 1);
+    (source->language == MOTIF_LANGUAGE_C ? c_parse : python_parse)(arena, module, file, source);
+    return module;
+}
+
+uint32_t front_kernel_count(const Module *module) {
+    return module->kernels.count;
+}
+
+typedef struct {
+    const Node *function;
+    const motif_name *arguments;
+    motif_parameter *parameters;
+    motif_options options;
+    Value result;
+} Job;
+
+static void read_local_size(Lowerer *l, Value value, uint32_t *local_size) {
+    uint32_t count = 1;
+    const Value *sizes = value.type->kind == TYPE_TUPLE ? value_items(l, value, &count) : &value;
+    if (count > 3)
+        refuse(l, "local_size has at most three axes");
+    for (uint32_t axis = 0; axis < 3 && value.type->kind != TYPE_VOID; axis++)
+        local_size[axis] =
+            axis < count ? (uint32_t)value_known_integer(l, sizes[axis], "local_size", 1, 1 << 16)
+                         : 1;
+}
+
+static motif_math read_math(Lowerer *l, Value value) {
+    static const char *const modes[] = {"default", "exact", "fast"};
+    for (motif_math mode = 0; mode < COUNT_OF(modes); mode++)
+        if (value.type->kind == TYPE_STRING && !strcmp(value.string, modes[mode]))
+            return mode;
+    refuse(l, "math is \"default\", \"exact\" or \"fast\"");
+}
+
+static void read_option(Lowerer *l, const Node *attribute, motif_options *options) {
+    walk_move(l, attribute->at);
+    const char *name = attribute->kind == NODE_KEYWORD ? attribute->name : "";
+    bool *switched_off = !strcmp(name, "optimize") ? &options->no_optimize
+                         : !strcmp(name, "checks") ? &options->no_checks
+                                                   : NULL;
+    if (switched_off)
+        *switched_off = !value_known_integer(l, lower_value(l, attribute->a), name, 0, 1);
+    else if (!strcmp(name, "local_size"))
+        read_local_size(l, lower_value(l, attribute->a), options->local_size);
+    else if (!strcmp(name, "math"))
+        options->math = read_math(l, lower_value(l, attribute->a));
+    else
+        refuse(l, "a kernel's options are local_size=, math=, optimize= and checks=");
+}
+
+// NULL if it has none.
+static const Type *annotation_of(Lowerer *l, const Node *parameter) {
+    if (l->is_c)
+        return lower_type(l, parameter->a);
+    Value annotation = declared_value(l, l->w.frame->namespace, parameter->name, ':', parameter->a);
+    if (annotation.type && parameter->a)
+        walk_move(l, parameter->a->at);
+    return annotation.type ? value_as_type(l, annotation) : NULL;
+}
+
+// What a void pointer points to is bytes.
+static const Type *stored_element(Lowerer *l, const Type *type) {
+    const Type *element = type->element;
+    while (element->kind == TYPE_ARRAY)
+        element = element->element;
+    return element->kind == TYPE_VOID ? type_scalar(l, MOTIF_U8) : element;
+}
+
+static Value default_of(Lowerer *l, const Node *parameter) {
+    return declared_value(l, l->w.frame->namespace, parameter->name, '=', parameter->b);
+}
+
+static motif_parameter describe(Lowerer *l, const Node *node, const Type *type) {
+    motif_parameter parameter = {node->name ? node->name : "unnamed", MOTIF_PARAMETER_GENERIC};
+    if (type && type->kind == TYPE_CONSTANT) {
+        parameter.kind = MOTIF_PARAMETER_CONSTANT;
+        parameter.type =
+            type->element && type_is_number(type->element) ? type_reflect(l, type->element) : NULL;
+    } else if (type && (type->kind == TYPE_POINTER || type->kind == TYPE_VIEW)) {
+        parameter.kind =
+            type->space == ADDRESS_LOCAL ? MOTIF_PARAMETER_LOCAL : MOTIF_PARAMETER_BUFFER;
+        parameter.type = type_reflect(l, stored_element(l, type));
+        parameter.rank = type->kind == TYPE_VIEW ? type->length : 1;
+    } else if (type) {
+        parameter.kind = MOTIF_PARAMETER_VALUE;
+        parameter.type = type_reflect(l, type);
+        Value given = default_of(l, node);
+        void *bytes = given.type ? arena_alloc(l->arena, type->size, 1) : NULL;
+        if (bytes && !value_to_bytes(l, value_convert(l, given, type), bytes))
+            refuse(l, "the default of '%s' must be a constant", node->name);
+        parameter.default_value = bytes;
+    }
+    return parameter;
+}
+
+static const char *name_of(const Node *kernel) {
+    return kernel->name ? kernel->name : "kernel";
+}
+
+static void start_parameters(Lowerer *l, Job *job) {
+    walk_move(l, job->function->at);
+    if (job->function->list.count > MAX_PARAMETERS)
+        refuse(l, "a kernel has at most %d parameters; gather some in a struct", MAX_PARAMETERS);
+    job->parameters = NEW_ARRAY(l->arena, motif_parameter, job->function->list.count);
+}
+
+static void declare_kernel(Lowerer *l, void *context) {
+    Job *job = context;
+    const Node *kernel = job->function;
+    start_parameters(l, job);
+    for (uint32_t i = 0; i < kernel->attributes.count; i++)
+        read_option(l, kernel->attributes.items[i], &job->options);
+    for (uint32_t i = 0; i < kernel->list.count; i++) {
+        walk_move(l, kernel->list.items[i]->at);
+        job->parameters[i] =
+            describe(l, kernel->list.items[i], annotation_of(l, kernel->list.items[i]));
+    }
+}
+
+KernelDeclaration front_kernel(Arena *arena, const Module *module, uint32_t kernel) {
+    Job job = {module->kernels.items[kernel], .options = module->options};
+    walk_until_settled(lowerer_new(arena, module), name_of(job.function), declare_kernel, &job);
+    return (KernelDeclaration){name_of(job.function), job.options, job.function->list.count,
+                               job.parameters};
+}
+
+static Value memory_argument(Lowerer *l, const Node *node, const Type *type, uint32_t number,
+                             motif_parameter *parameter) {
+    Slot *slot = slot_for(l, node, NULL);
+    bool is_local = parameter->kind == MOTIF_PARAMETER_LOCAL;
+    const Type *element = stored_element(l, type);
+    if (is_local)
+        require_workgroup(l);
+    if (!slot->storage)
+        slot->storage =
+            storage_new(l, (Storage){{parameter->name, is_local ? SPACE_SHARED : SPACE_BUFFER,
+                                      .parameter = number},
+                                     element});
+    storage_memory(l, slot->storage);
+    parameter->dense = l->storages.items[slot->storage].dense;
+    if (type->kind == TYPE_VIEW)
+        return view_of_parameter(l, type, slot->storage);
+    IrValue *parts = new_parts(l, POINTER_PARTS);
+    parts[POINTER_TARGET] = ir_i32(l->w.b, slot->storage);
+    parts[POINTER_INDEX] = ir_i32(l->w.b, 0);
+    Type *pointer = type_aimed(l, type, slot->storage, element->size);
+    pointer->space = type->space ? type->space : ADDRESS_GLOBAL;
+    return value_of(l, pointer, parts);
+}
+
+static Value value_argument(Lowerer *l, const Type *type, uint32_t number) {
+    const Leaf *leaves = type_leaves(l, type);
+    IrValue *parts = new_parts(l, type->parts);
+    for (uint32_t i = 0; i < type->parts; i++)
+        parts[i] = ir_fact(
+            l->w.b, leaves[i].scalar,
+            formula_scalar(&l->w.b->unit->formulas, number, leaves[i].offset, leaves[i].scalar));
+    return value_of(l, type, parts);
+}
+
+// Const[int] and Const[float] take Python numbers, and leave them weak.
+static Value constant_argument(Lowerer *l, const Job *job, const Node *node, const Type *type,
+                               Value value) {
+    if (!type || !type_is_number(type))
+        return value;
+    if (!type_is_number(value.type) &&
+        (value.type->kind != TYPE_TUPLE || type->kind == TYPE_SCALAR))
+        arena_fail(l->arena, MOTIF_ERROR_TYPE, "%s() needs %s for '%s', but is given %s",
+                   name_of(job->function), type_text(l, type), node->name,
+                   type_text(l, value.type));
+    if (scalar_is_float(value.type->scalar) && !scalar_is_float(type->scalar))
+        arena_fail(l->arena, MOTIF_ERROR_TYPE,
+                   "%s() needs an integer for '%s', but is given a float", name_of(job->function),
+                   node->name);
+    if (value_is_literal(value) && type->kind == TYPE_SCALAR &&
+        (type->scalar == MOTIF_I32 || type->scalar == MOTIF_F32))
+        return type->scalar == MOTIF_F32 ? value_real(literal_real(value)) : value;
+    return value_convert(l, value, type);
+}
+
+static Value kernel_argument(Lowerer *l, Job *job, uint32_t number) {
+    const Node *node = job->function->list.items[number];
+    walk_move(l, node->at);
+    const Type *type = annotation_of(l, node);
+    Value given = {0};
+    if (!type || type->kind == TYPE_CONSTANT) {
+        bool is_given = job->arguments && job->arguments[number].kind != MOTIF_NAME_MISSING;
+        given =
+            is_given ? captured_value(l, &job->arguments[number], node->name) : default_of(l, node);
+        if (!given.type)
+            arena_fail(l->arena, MOTIF_ERROR_TYPE, "%s() is missing argument '%s'",
+                       name_of(job->function), node->name);
+        if (!type)
+            type = is_given && given.type->kind == TYPE_TYPE ? given.named
+                                                             : type_static(TYPE_CONSTANT);
+    }
+    motif_parameter *parameter = &job->parameters[number];
+    *parameter = describe(l, node, type);
+    if (parameter->kind == MOTIF_PARAMETER_CONSTANT)
+        return constant_argument(l, job, node, type->element, given);
+    return parameter->kind == MOTIF_PARAMETER_VALUE
+               ? value_argument(l, type, number)
+               : memory_argument(l, node, type, number, parameter);
+}
+
+static Value inline_entry(Lowerer *l, const Node *node, const Value *args) {
+    l->w.b->unit->position = node->at;
+    walk_move(l, node->at);
+    return call_inline(l,
+                       &(Function){node, .name = name_of(node), .namespace = l->w.frame->namespace},
+                       NULL, args);
+}
+
+static void lower_kernel(Lowerer *l, void *context) {
+    Job *job = context;
+    start_parameters(l, job);
+    Value *args = NEW_ARRAY(l->arena, Value, job->function->list.count);
+    for (uint32_t i = 0; i < job->function->list.count; i++)
+        args[i] = kernel_argument(l, job, i);
+    inline_entry(l, job->function, args);
+}
+
+IrFunction *front_lower(Arena *arena, const Module *module, uint32_t kernel,
+                        const motif_options *options, const motif_name *arguments) {
+    Lowerer *l = lowerer_new(arena, module);
+    l->options = options ? *options : front_kernel(arena, module, kernel).options;
+    Job job = {module->kernels.items[kernel], arguments};
+    walk_until_settled(l, name_of(job.function), lower_kernel, &job);
+    Signature *signature = &l->w.b->unit->signature;
+    signature->parameter_count = job.function->list.count;
+    signature->parameters = job.parameters;
+    signature->axes = (uint32_t)max_of(l->w.axes, 1);
+    signature->workgroup = l->workgroup;
+    memcpy(signature->local_size, l->options.local_size, sizeof signature->local_size);
+    return ir_finish(l->w.b, NULL, 0);
+}
+
+static void lower_helper(Lowerer *l, void *context) {
+    Job *job = context;
+    Value *args = NEW_ARRAY(l->arena, Value, job->function->list.count);
+    for (uint32_t i = 0, number = 0; i < job->function->list.count; i++) {
+        const Type *type = lower_type(l, job->function->list.items[i]->a);
+        const Leaf *leaves = type_leaves(l, type);
+        IrValue *parts = new_parts(l, type->parts);
+        for (uint32_t part = 0; part < type->parts; part++)
+            parts[part] = ir_emit(
+                l->w.b, (IrInst){.op = IR_PARAM, .type = leaves[part].scalar, .imm = number++});
+        args[i] = value_of(l, type, parts);
+    }
+    job->result = inline_entry(l, job->function, args);
+}
+
+IrFunction *front_lower_helper(Arena *arena, const Module *module, const char *name) {
+    Job job = {map_get(&module->globals, name)};
+    if (!job.function || job.function->kind != NODE_FUNCTION || !job.function->b)
+        return NULL;
+    Lowerer *l = lowerer_new(arena, module);
+    l->is_helper = true;
+    l->options = module->options;
+    l->options.no_checks = true;
+    walk_until_settled(l, name, lower_helper, &job);
+    return ir_finish(l->w.b, job.result.parts, job.result.type->parts);
+}

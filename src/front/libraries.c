@@ -1,0 +1,117 @@
+// The Python modules that the compiler knows: motif, math, numpy and builtins. Their functions are
+// built-in functions, under Motif's name or another.
+#include "front/lowerer.h"
+
+#include <math.h>
+#include <string.h>
+
+const Namespace *library_named(const char *name) {
+    static const Namespace libraries[] = {
+        {"motif"}, {"math"}, {"numpy"}, {"builtins"}, {"numpy.linalg"}};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (!strcmp(libraries[i].library, name))
+            return &libraries[i];
+    return NULL;
+}
+
+static const Type *number_type(Lowerer *l, const char *name) {
+    for (motif_scalar scalar = MOTIF_BOOL; scalar < MOTIF_SCALAR_COUNT; scalar++)
+        if (!strcmp(name, scalar_name(scalar)))
+            return type_scalar(l, scalar);
+    for (motif_scalar scalar = MOTIF_I8; scalar < MOTIF_SCALAR_COUNT; scalar++) {
+        size_t size = strlen(scalar_c_name(scalar));
+        const char *shape = name + size;
+        if (strncmp(name, scalar_c_name(scalar), size) != 0 || *shape < '2' || *shape > '4')
+            continue;
+        if (!shape[1])
+            return type_vector(l, scalar, *shape - '0');
+        if (shape[1] == 'x' && shape[2] >= '2' && shape[2] <= '4' && !shape[3] &&
+            scalar_is_float(scalar))
+            return type_matrix(l, scalar, *shape - '0', shape[2] - '0');
+    }
+    return strcmp(name, "quat") ? NULL : type_quaternion(l);
+}
+
+static const Type *motif_type_named(Lowerer *l, const char *name) {
+    if (!strcmp(name, "Buffer"))
+        return type_view(l, type_scalar(l, MOTIF_F32), 1);
+    return strcmp(name, "Const") ? number_type(l, name) : type_static(TYPE_CONSTANT);
+}
+
+// Motif's name for what another library calls something else.
+static const char *own_name(const char *full_name) {
+    static const char *const names[][2] = {{"builtins.int", "i32"},
+                                           {"builtins.float", "f32"},
+                                           {"builtins.bool", "bool"},
+                                           {"builtins.abs", "abs"},
+                                           {"builtins.all", "all"},
+                                           {"builtins.any", "any"},
+                                           {"builtins.sum", "sum"},
+                                           {"builtins.min", "min"},
+                                           {"builtins.max", "max"},
+                                           {"math.fabs", "fabs"},
+                                           {"numpy.absolute", "abs"},
+                                           {"numpy.arccos", "acos"},
+                                           {"numpy.arccosh", "acosh"},
+                                           {"numpy.arcsin", "asin"},
+                                           {"numpy.arcsinh", "asinh"},
+                                           {"numpy.arctan", "atan"},
+                                           {"numpy.arctan2", "atan2"},
+                                           {"numpy.arctanh", "atanh"},
+                                           {"numpy.around", "round"},
+                                           {"numpy.rint", "round"},
+                                           {"numpy.bitwise_count", "popcount"},
+                                           {"numpy.clip", "clamp"},
+                                           {"numpy.deg2rad", "radians"},
+                                           {"numpy.rad2deg", "degrees"},
+                                           {"numpy.power", "pow"},
+                                           {"numpy.linalg.norm", "length"},
+                                           {"numpy.norm", "length"},
+                                           {"numpy.linalg.det", "determinant"},
+                                           {"numpy.linalg.inv", "inverse"},
+                                           {"numpy.bool_", "bool"},
+                                           {"numpy.int8", "i8"},
+                                           {"numpy.uint8", "u8"},
+                                           {"numpy.int16", "i16"},
+                                           {"numpy.uint16", "u16"},
+                                           {"numpy.int32", "i32"},
+                                           {"numpy.uint32", "u32"},
+                                           {"numpy.int64", "i64"},
+                                           {"numpy.uint64", "u64"},
+                                           {"numpy.float16", "f16"},
+                                           {"numpy.float32", "f32"},
+                                           {"numpy.float64", "f64"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!strcmp(names[i][0], full_name))
+            return names[i][1];
+    return NULL;
+}
+
+static Value constant_named(const char *name) {
+    static const struct {
+        const char *name;
+        double value;
+    } constants[] = {{"pi", M_PI}, {"tau", 2 * M_PI}, {"e", M_E}, {"inf", INFINITY}, {"nan", NAN}};
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        if (!strcmp(constants[i].name, name))
+            return value_real(constants[i].value);
+    return (Value){0};
+}
+
+Value library_member(Lowerer *l, const char *library, const char *name) {
+    bool is_motif = !strcmp(library, "motif"), is_builtins = !strcmp(library, "builtins");
+    const char *full_name = arena_format(l->arena, "%s.%s", library, name);
+    const Builtin *builtin = is_motif ? NULL : builtin_in(python_builtins, full_name);
+    const char *own = is_motif ? name : own_name(full_name);
+    const Type *type = own ? motif_type_named(l, own) : NULL;
+    if (type)
+        return value_type(type);
+    if (!builtin && (own || (!is_builtins && strcmp(name, "random") != 0)))
+        builtin = builtin_find(own ? own : name);
+    if (builtin)
+        return value_function(
+            l, (Function){.builtin = builtin, .name = is_builtins ? name : full_name});
+    if (library_named(full_name))
+        return lower_import(l, full_name);
+    return is_motif || is_builtins ? (Value){0} : constant_named(name);
+}

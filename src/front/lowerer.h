@@ -1,0 +1,215 @@
+// The state of the walk that checks a kernel and builds its IR, and the parts of that walk.
+//
+// Every call is inlined, so each function is checked afresh for its arguments. Some things are only
+// learned late: the type of a Python variable is the promotion of all that is assigned to it, and a
+// pointer may point into whatever is assigned to it. Such knowledge is kept in slots, which outlive
+// the walk. A walk that changes one is thrown away and made again, until nothing changes.
+#pragma once
+
+#include "front/builtin.h"
+
+// A kernel past one of these is refused.
+enum {
+    MAX_CALL_DEPTH = 64,
+    MAX_WALK_DEPTH = 1000,    // of the tree, with calls inlined
+    MAX_WALK_STEPS = 1 << 20, // its nodes, with calls inlined and loops unrolled
+    MAX_WALKS = 40,
+    MAX_PARTS = 1 << 12, // scalars in a value that is copied whole
+    MAX_TYPE_DEPTH = 32,
+    MAX_PRIVATE_BYTES = 1 << 16,
+    MAX_ARRAY_BYTES = 1 << 24
+};
+
+// What is known of one variable, call or temporary, in one place of the inlined program.
+typedef struct {
+    uint32_t number;
+    const Type *type;
+    uint32_t storage; // 0 for none
+    bool in_memory;
+    bool escapes; // a pointer whose own address is taken
+} Slot;
+
+// A memory of the IR. Its number is the same in every walk, and 0 is what null points into.
+typedef struct {
+    IrMemory description;
+    const Type *element; // of a parameter
+    bool read_only, dense;
+    uint32_t memory, walk; // its number in that walk's function
+} Storage;
+
+// Where free names are found: a library that the compiler knows, a scope of the running Python, or
+// with neither the module.
+typedef struct Namespace {
+    const char *library;
+    void *scope;
+    bool captured;
+} Namespace;
+
+typedef struct {
+    const char *name;
+    Slot *slot;
+    const Type *declared; // NULL in Python, without an annotation
+    bool assigned;        // on every path to here
+    bool rebound, mutated;
+    // Unless it is in memory, the value, and the block that it was computed in.
+    Value value;
+    uint32_t depth, block;
+    uint32_t mark;
+} Variable;
+
+typedef LIST(Variable *) VariableList;
+
+typedef struct Frame {
+    const Node *function; // NULL while a global is evaluated
+    const Namespace *namespace;
+    struct Frame *enclosing; // whose variables a nested function sees
+    struct Frame *caller;
+    Position called_at;
+    uint32_t instance; // with `turn`, tells this inlined copy's slots from the others'
+    uint64_t turn;     // of the unrolled loops around
+    uint32_t calls;    // how deep
+    uint32_t depth;    // in blocks, at its start
+    Variable *variables;
+    Variable result;
+} Frame;
+
+typedef struct Function {
+    const Node *node; // or else
+    const Builtin *builtin;
+    const char *name;
+    const Namespace *namespace;
+    Frame *enclosing;
+    const Value *self;
+} Function;
+
+// All that one walk has to start afresh.
+typedef struct {
+    IrBuilder *b;
+    Frame *frame;
+    Position at;
+    uint32_t depth, steps;
+    uint32_t axes;
+    const char *assigning; // the variable that a call's result goes to, which names an array
+    bool changed;          // a slot did, so this walk is not the last
+    bool tentative;        // some variable is still weak, so neither is it
+
+    LIST(uint32_t) blocks; // the IR regions that are open
+    uint32_t block_count;
+    VariableList assigned; // in order, so that a branch can be taken back
+    uint32_t marks;
+
+    struct Exit *exit;
+    bool reachable;
+    bool unguarded;   // work-items that have jumped may be here
+    uint32_t pending; // IFs that stay open to the end of the current region
+} Walk;
+
+struct Lowerer {
+    Arena *arena;
+    const Module *module;
+    bool is_c;
+    bool is_helper;
+    motif_options options;
+    Walk w;
+    uint32_t walks;
+
+    Map slots, globals, definitions, structs, tables, leaves;
+    LIST(Slot *) all_slots;
+    LIST(Storage) storages;
+    const Type *numbers[MOTIF_SCALAR_COUNT][IR_MAX_LANES + 1];
+    Type escaped; // the targets and unit of all pointers that are kept within other objects
+    bool workgroup, asked_size;
+};
+
+// --- lowerer.c
+Lowerer *lowerer_new(Arena *arena, const Module *module);
+// Calls `walk`, with a new builder each time, until it has changed no slot.
+void walk_until_settled(Lowerer *l, const char *name, void (*walk)(Lowerer *l, void *context),
+                        void *context);
+// Whether `step` got through without a compile error.
+bool lowerer_attempt(Lowerer *l, void (*step)(Lowerer *l, void *context), void *context);
+Slot *slot_for(Lowerer *l, const void *key, const void *detail);
+// Moves to a node and returns the place that was left, for walk_leave.
+Position walk_enter(Lowerer *l, const Node *node);
+void walk_leave(Lowerer *l, Position outer);
+void walk_move(Lowerer *l, Position at);
+void block_open(Lowerer *l);
+void block_close(Lowerer *l);
+IrValue fact(Lowerer *l, FormulaOp op, uint32_t a, uint32_t b);
+// 1 or 0 for a constant truth, else -1.
+int known_truth(Lowerer *l, IrValue truth);
+
+// --- variable.c
+Variable *variable_of(Lowerer *l, const Node *declaration);
+// A variable that several branches assign to.
+Variable variable_temporary(Lowerer *l, const void *key, const char *name);
+void variable_assign(Lowerer *l, Variable *variable, Value value);
+// Gives a C variable memory that nothing has written.
+Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space);
+Value variable_read(Lowerer *l, Variable *variable); // may be a reference
+// Takes back the assignments since `mark`, which is a count of them, and returns them.
+VariableList assignments_undo(Lowerer *l, uint32_t mark);
+VariableList assignments_common(Lowerer *l, VariableList a, VariableList b);
+void assignments_redo(Lowerer *l, VariableList list);
+
+// --- names.c
+const Namespace *namespace_of_module(Lowerer *l);
+Value lower_name(Lowerer *l, const Node *node);
+Value lower_import(Lowerer *l, const char *name);
+Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name);
+Value captured_value(Lowerer *l, const motif_name *bound, const char *name);
+// A parameter's or field's annotation (':') or default ('='): what the running Python has for it,
+// or else `text`. Its type is NULL if there is neither.
+Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, char which,
+                     const Node *text);
+Value value_function(Lowerer *l, Function function);
+// --- libraries.c. The type is NULL if there is no such member.
+Value library_member(Lowerer *l, const char *library, const char *name);
+const Namespace *library_named(const char *name);
+
+// --- expression.c
+Value lower_operand(Lowerer *l, const Node *node); // may be a reference
+Value lower_value(Lowerer *l, const Node *node);
+// With starred items spread.
+Value *lower_values(Lowerer *l, const NodeList *nodes, uint32_t *count);
+void lower_assignment_to(Lowerer *l, const Node *target, Value value);
+// --- condition.c
+IrValue lower_condition(Lowerer *l, const Node *node);
+Value lower_logical(Lowerer *l, const Node *node);
+Value lower_comparisons(Lowerer *l, const Node *node);
+Value lower_conditional(Lowerer *l, const Node *node);
+// --- access.c
+Value lower_member(Lowerer *l, const Node *node);
+Value lower_index(Lowerer *l, const Node *node, bool is_target);
+Value value_index(Lowerer *l, Value base, Value index);
+// The items of a tuple, a vector or a matrix.
+const Value *value_items(Lowerer *l, Value value, uint32_t *count);
+// --- declaration.c
+const Type *lower_type(Lowerer *l, const Node *node);
+const Type *value_as_type(Lowerer *l, Value value);
+const Type *element_type(Lowerer *l, Value value); // one that an array can hold
+const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace);
+Value subscript_type(Lowerer *l, const Type *type, Value arguments);
+void lower_declaration(Lowerer *l, const Node *node);
+Value lower_c_global(Lowerer *l, const Node *declaration);
+Value lower_cast(Lowerer *l, const Node *node);
+Value lower_size(Lowerer *l, const Node *node);
+// --- call.c
+Value lower_call(Lowerer *l, const Node *node, Value callee);
+bool is_python_builtin(Value callee, const char *name);
+// Calls a function or a type. `names` is NULL, or has each argument's keyword or NULL.
+Value call_value(Lowerer *l, Value callee, const Node *site, Value *args, const char **names,
+                 uint32_t count);
+// Inlines a function with a value for each parameter.
+Value call_inline(Lowerer *l, const Function *function, const Node *site, const Value *args);
+// The type that a Python annotation converts to. NULL for one that only informs, such as Callable.
+const Type *checked_annotation(Lowerer *l, const Namespace *namespace, const char *name,
+                               const Node *text, bool in_frame);
+// --- statement.c and loop.c
+void lower_function_body(Lowerer *l, const Node *body);
+Value lower_generator(Lowerer *l, const Node *node);
+// --- report.c
+void lower_assert(Lowerer *l, const Node *node);
+Value lower_print(Lowerer *l, const Node *node);
+uint32_t site_here(Lowerer *l, SiteKind kind, const char *text, const IrValue *values,
+                   uint32_t count);

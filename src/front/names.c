@@ -1,0 +1,222 @@
+// What a name means when it is not a local variable: something at the top of the module, something
+// that the running Python has bound, or part of a library.
+#include "front/memory.h"
+
+#include <string.h>
+
+// A tree, and where its own free names are found.
+typedef struct {
+    const Node *node;
+    const Namespace *namespace;
+    Value value; // if it is constant, as of this walk
+    uint32_t walk;
+} Global;
+
+static const Namespace module_namespace = {0};
+
+static const Namespace *captured_namespace(Lowerer *l, void *scope) {
+    MapValue *known =
+        map_insert(l->arena, &l->definitions, (void *[]){scope, NULL}, 2 * sizeof scope);
+    if (!known->pointer)
+        known->pointer =
+            arena_copy(l->arena, &(Namespace){.scope = scope, .captured = true}, sizeof(Namespace));
+    return known->pointer;
+}
+
+const Namespace *namespace_of_module(Lowerer *l) {
+    return l->module->resolve ? captured_namespace(l, l->module->scope) : &module_namespace;
+}
+
+Value value_function(Lowerer *l, Function function) {
+    if (!function.name)
+        function.name = function.node->name ? function.node->name : "lambda";
+    return (Value){type_static(TYPE_FUNCTION),
+                   .function = arena_copy(l->arena, &function, sizeof function)};
+}
+
+static Value value_namespace(const Namespace *namespace) {
+    return (Value){type_static(TYPE_NAMESPACE), .namespace = namespace};
+}
+
+static Value evaluate_in(Lowerer *l, const Node *node, const Namespace *namespace) {
+    if (node->kind == NODE_REFUSED &&
+        *node->name == '\'') // it is about the name, so it goes at its use
+        refuse(l, "%s (line %u)", node->name, node->at.line);
+    Frame *caller = l->w.frame, *frame = NEW(l->arena, Frame);
+    *frame = (Frame){.namespace = namespace, .caller = caller, .calls = caller->calls};
+    frame->instance = slot_for(l, node, &module_namespace)->number;
+    l->w.frame = frame;
+    Value value;
+    if (node->kind != NODE_DECLARE)
+        value = lower_operand(l, node);
+    else
+        value = l->is_c ? lower_c_global(l, node) : lower_value(l, node->b);
+    l->w.frame = caller;
+    return value;
+}
+
+static Value evaluate_global(Lowerer *l, Global *global) {
+    if (!global->node)
+        return value_namespace(global->namespace);
+    if (global->walk != l->walks) {
+        Value value = evaluate_in(l, global->node, global->namespace);
+        if (!value.reference && !value_is_constant(l, value))
+            return value;
+        global->value = value;
+        global->walk = l->walks;
+    }
+    return global->value;
+}
+
+static Global *global_of(Lowerer *l, const void *key, const Node *node,
+                         const Namespace *namespace) {
+    MapValue *known = map_insert(l->arena, &l->definitions, (const void *)&key, sizeof key);
+    if (!known->pointer)
+        known->pointer = arena_copy(l->arena, &(Global){node, namespace}, sizeof(Global));
+    return known->pointer;
+}
+
+static Value module_value(Lowerer *l, const Node *node) {
+    return evaluate_global(l, global_of(l, node, node, &module_namespace));
+}
+
+static Global *captured_global(Lowerer *l, const motif_name *bound, const char *name) {
+    const Namespace *namespace = captured_namespace(l, bound->scope);
+    if (bound->kind == MOTIF_NAME_REFUSED)
+        refuse(l, "a kernel cannot use '%s': %s", name, bound->text);
+    if (bound->kind == MOTIF_NAME_DEFINITION) {
+        Global *global =
+            global_of(l, bound->scope ? (const void *)namespace : bound->text, NULL, namespace);
+        const char *file = bound->file && *bound->file ? bound->file : "<function>";
+        if (!global->node)
+            global->node =
+                python_parse_definition(l->arena, source_file(l->arena, file, bound->text,
+                                                              strlen(bound->text), bound->line));
+        return global;
+    }
+    Global global = {NULL, namespace};
+    if (bound->kind == MOTIF_NAME_EXPRESSION)
+        global.node = python_parse_expression(
+            l->arena, source_file(l->arena, "", bound->text, strlen(bound->text), 1));
+    return arena_copy(l->arena, &global, sizeof global);
+}
+
+Value captured_value(Lowerer *l, const motif_name *bound, const char *name) {
+    return evaluate_global(l, captured_global(l, bound, name));
+}
+
+// The running Python is asked once for each name.
+static Value find_captured(Lowerer *l, const Namespace *namespace, const char *name) {
+    if (!l->module->resolve || !namespace->scope)
+        return (Value){0};
+    const char *key = arena_format(l->arena, "%p %s", namespace->scope, name);
+    Global *global = map_get(&l->globals, key);
+    if (!global) {
+        motif_name bound = l->module->resolve(namespace->scope, name);
+        if (bound.kind == MOTIF_NAME_MISSING)
+            return (Value){0};
+        global = captured_global(l, &bound, name);
+        map_set(l->arena, &l->globals, key, global);
+    }
+    return evaluate_global(l, global);
+}
+
+Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, char which,
+                     const Node *text) {
+    Value value = namespace->captured
+                      ? find_captured(l, namespace, arena_format(l->arena, "%s%c", name, which))
+                      : (Value){0};
+    return value.type || !text ? value : load(l, evaluate_in(l, text, namespace));
+}
+
+Value lower_import(Lowerer *l, const char *name) {
+    const Namespace *library = library_named(name);
+    if (!library)
+        refuse(l,
+               "source that is compiled without being run can only import motif, math and numpy; "
+               "import the file from Python to use '%s'",
+               name);
+    return value_namespace(library);
+}
+
+// Text that is compiled on its own needs no imports.
+static Value find_implicit(Lowerer *l, const char *name) {
+    static const char *const starred[] = {"math", "numpy", "motif"};
+    Value value = {0};
+    for (size_t i = 0; !value.type && i < COUNT_OF(starred); i++)
+        if (map_get(&l->module->globals, arena_format(l->arena, "*%s", starred[i])))
+            value = library_member(l, starred[i], name);
+    value = value.type ? value : library_member(l, "builtins", name);
+    const Namespace *library = library_named(strcmp(name, "np") ? name : "numpy");
+    if (!value.type && library)
+        return value_namespace(library);
+    return value.type ? value : library_member(l, "motif", name);
+}
+
+static Value find_c_name(Lowerer *l, const char *name) {
+    const Builtin *builtin = c_builtin_find(l->arena, name);
+    builtin = builtin ? builtin : builtin_find(name);
+    return builtin ? value_function(l, (Function){.builtin = builtin, .name = name}) : (Value){0};
+}
+
+static Value find_global(Lowerer *l, const Node *node) {
+    const Namespace *namespace = l->w.frame->namespace;
+    const Namespace *library = *node->at.file->name ? NULL : library_named(node->name);
+    if (library)
+        return value_namespace(library);
+    if (namespace->captured)
+        return find_captured(l, namespace, node->name);
+    const Node *bound = node->declaration;
+    if (!bound)
+        bound = map_get(&l->module->globals, node->name);
+    Value builtin = l->is_c && (!bound || (bound->kind == NODE_FUNCTION && !bound->b))
+                        ? find_c_name(l, node->name)
+                        : (Value){0};
+    if (builtin.type)
+        return builtin;
+    return bound ? module_value(l, bound) : l->is_c ? (Value){0} : find_implicit(l, node->name);
+}
+
+// Whether one slip of the fingers makes one name of the other.
+static bool is_near(const char *a, const char *b) {
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    a += same, b += same;
+    return (*a && !strcmp(a + 1, b)) || (*b && !strcmp(a, b + 1)) ||
+           (*a && *b && !strcmp(a + 1, b + 1)) ||
+           (*a && *b && a[1] == *b && b[1] == *a && !strcmp(a + 2, b + 2));
+}
+
+static _Noreturn void refuse_name(Lowerer *l, const char *name) {
+    const Frame *frame = l->w.frame;
+    if (!l->is_c && library_member(l, "motif", name).type)
+        refuse(l, "'%s' is not defined; write motif.%s", name, name);
+    for (uint32_t i = 0; frame->function && i < frame->function->number; i++) {
+        const char *known = frame->variables[i].name;
+        if (known && strlen(name) > 2 && is_near(name, known))
+            refuse(l, "'%s' is not defined; did you mean '%s'?", name, known);
+    }
+    refuse(l, "'%s' is not %s", name, l->is_c ? "declared" : "defined");
+}
+
+Value lower_name(Lowerer *l, const Node *node) {
+    if (node->declaration && node->declaration->owner)
+        return variable_read(l, variable_of(l, node->declaration));
+    Value value = find_global(l, node);
+    if (!value.type)
+        refuse_name(l, node->name);
+    return value;
+}
+
+Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name) {
+    Value value = namespace->library ? library_member(l, namespace->library, name)
+                                     : find_captured(l, namespace, name);
+    if (!value.type && namespace->library)
+        refuse(l, "%s%s%s cannot be used inside a kernel",
+               strcmp(namespace->library, "builtins") ? namespace->library : "",
+               strcmp(namespace->library, "builtins") ? "." : "", name);
+    if (!value.type)
+        refuse(l, "this object has no attribute '%s'", name);
+    return value;
+}

@@ -1,0 +1,184 @@
+// Variables. One that is assigned in a single place is simply its value, so constants, functions
+// and types pass through it. Any other is a private memory, which promote_private makes SSA again.
+#include "front/memory.h"
+
+#include <string.h>
+
+Variable *variable_of(Lowerer *l, const Node *declaration) {
+    Frame *frame = l->w.frame;
+    while (frame && frame->function != declaration->owner)
+        frame = frame->enclosing;
+    if (!frame)
+        refuse(l, "'%s' is a variable, and only a constant can stand here", declaration->name);
+    Variable *variable = &frame->variables[declaration->number];
+    if (!variable->name) {
+        Frame *current = l->w.frame;
+        l->w.frame = &(Frame){.instance = frame->instance};
+        variable->slot = slot_for(l, declaration, NULL);
+        l->w.frame = current;
+        variable->name = declaration->name ? declaration->name : "unnamed";
+        variable->rebound = declaration->writes > 1;
+        variable->mutated = declaration->mutated;
+    }
+    return variable;
+}
+
+Variable variable_temporary(Lowerer *l, const void *key, const char *name) {
+    return (Variable){name, slot_for(l, key, NULL), .rebound = true};
+}
+
+static bool exists_at_run_time(const Type *type) {
+    for (uint32_t i = 0; type->kind == TYPE_TUPLE && i < type->length; i++)
+        if (!exists_at_run_time(type->fields[i].type))
+            return false;
+    return !type_is_static(type);
+}
+
+static bool needs_memory(const Variable *variable, const Type *type) {
+    bool refers = type->kind == TYPE_POINTER || type->kind == TYPE_VIEW || type->kind == TYPE_TUPLE;
+    return exists_at_run_time(type) && (variable->slot->in_memory || variable->rebound ||
+                                        type->has_array || (variable->mutated && !refers));
+}
+
+static bool is_in_open_block(Lowerer *l, const Variable *variable) {
+    return !variable->depth || (variable->depth <= l->w.blocks.count &&
+                                l->w.blocks.items[variable->depth - 1] == variable->block);
+}
+
+static Value place_of(Lowerer *l, Variable *variable, IrSpace space) {
+    Slot *slot = variable->slot;
+    const char *name = variable->name + (*variable->name == '.');
+    Value place =
+        reference_to_storage(l, slot->type, storage_for(l, slot, name, space, slot->type));
+    Reference whole = *place.reference;
+    whole.slot = slot->escapes ? NULL : slot;
+    return reference_to(l, slot->type, whole);
+}
+
+static _Noreturn void refuse_change(Lowerer *l, const Variable *variable, const Type *old,
+                                    const Type *new) {
+    bool is_result = variable == &l->w.frame->result;
+    if (is_result && (old->kind == TYPE_VOID || new->kind == TYPE_VOID))
+        refuse(l, "this function returns a value on some paths and nothing on others; end each "
+                  "with a return");
+    if (old->kind == new->kind && !exists_at_run_time(old))
+        refuse(l, "%s must be known at compile time, but here it depends on a run-time condition",
+               type_text(l, old));
+    refuse(l, "%s is %s here and %s before, and no type holds both; convert one%s",
+           is_result                ? "the result"
+           : *variable->name == '.' ? "the value"
+                                    : arena_format(l->arena, "'%s'", variable->name),
+           type_text(l, new), type_text(l, old),
+           is_result || *variable->name == '.' ? "" : ", or use another name");
+}
+
+static void widen(Lowerer *l, Variable *variable, const Type *type) {
+    Slot *slot = variable->slot;
+    const Type *joined = slot->escapes ? variable->declared
+                         : slot->type  ? type_join(l, slot->type, type)
+                                       : type;
+    if (!joined)
+        refuse_change(l, variable, slot->type, type);
+    if (!slot->type || !type_equal(joined, slot->type)) {
+        l->w.changed |= slot->type != NULL;
+        slot->type = joined;
+    }
+    slot->in_memory = true;
+    l->w.tentative |= type_harden(l, joined) != joined;
+}
+
+static void name_parts(Lowerer *l, const Variable *variable, Value value) {
+    if (value.parts && value.type->kind == TYPE_SCALAR && *variable->name != '.')
+        ir_name(l->w.b, value.parts[0], variable->name);
+}
+
+// What exists only while compiling can be replaced only where the change is certain to happen.
+static void check_rebinding(Lowerer *l, const Variable *variable, Value value) {
+    Value old = variable->value;
+    if (!old.type || (!variable->rebound && !variable->slot->in_memory))
+        return;
+    bool certain = variable->depth == l->w.blocks.count && is_in_open_block(l, variable);
+    if (certain || (exists_at_run_time(old.type) && exists_at_run_time(value.type)))
+        return;
+    bool comparable = type_is_static(old.type) && type_is_static(value.type);
+    if (!comparable ||
+        known_truth(l, value_truth(l, value_binary(l, OPERATOR_IS, old, value))) != 1)
+        refuse_change(l, variable, old.type, value.type);
+}
+
+static void note_assignment(Lowerer *l, Variable *variable, Value value) {
+    variable->value = value;
+    variable->depth = l->w.blocks.count;
+    variable->block = variable->depth ? LAST(l->w.blocks) : 0;
+    if (!variable->assigned)
+        PUSH(l->arena, l->w.assigned, variable);
+    variable->assigned = true;
+}
+
+void variable_assign(Lowerer *l, Variable *variable, Value value) {
+    if (variable->declared)
+        value = value_convert(l, value, variable->declared);
+    check_rebinding(l, variable, value);
+    name_parts(l, variable, value);
+    if (needs_memory(variable, value.type)) {
+        widen(l, variable, value.type);
+        store(l, place_of(l, variable, SPACE_PRIVATE), value);
+    }
+    note_assignment(l, variable, value);
+}
+
+Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space) {
+    variable->slot->escapes |= variable->declared->kind == TYPE_POINTER;
+    widen(l, variable, variable->declared);
+    Value place = place_of(l, variable, space);
+    note_assignment(l, variable, place);
+    return place;
+}
+
+Value variable_read(Lowerer *l, Variable *variable) {
+    Value value = variable->value;
+    if (!value.type && l->is_c)
+        refuse(l, "'%s' is used before its declaration is complete", variable->name);
+    if (!value.type || (!variable->assigned && !l->is_c))
+        refuse(l,
+               "'%s' may be read before anything is assigned to it; give it a value on every path "
+               "to here",
+               variable->name);
+    if (value.reference || !exists_at_run_time(value.type))
+        return value;
+    if (!variable->slot->in_memory) {
+        if (is_in_open_block(l, variable))
+            return value;
+        widen(l, variable, value.type);
+        l->w.changed = true;
+    }
+    return place_of(l, variable, SPACE_PRIVATE);
+}
+
+VariableList assignments_undo(Lowerer *l, uint32_t mark) {
+    VariableList undone = {0};
+    for (; l->w.assigned.count > mark; l->w.assigned.count--) {
+        LAST(l->w.assigned)->assigned = false;
+        PUSH(l->arena, undone, LAST(l->w.assigned));
+    }
+    return undone;
+}
+
+VariableList assignments_common(Lowerer *l, VariableList a, VariableList b) {
+    VariableList common = {0};
+    uint32_t mark = ++l->w.marks;
+    EACH (variable, a)
+        (*variable)->mark = mark;
+    EACH (variable, b)
+        if ((*variable)->mark == mark)
+            PUSH(l->arena, common, *variable);
+    return common;
+}
+
+void assignments_redo(Lowerer *l, VariableList list) {
+    EACH (variable, list) {
+        if (!(*variable)->assigned)
+            PUSH(l->arena, l->w.assigned, *variable);
+        (*variable)->assigned = true;
+    }
+}
