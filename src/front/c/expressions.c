@@ -148,7 +148,8 @@ static bool starts_cast(const CParser *p) {
         return true;
     while (c_token_is(++token, "*"))
         continue;
-    return c_token_is(token - 1, "*") && (c_token_is(token, ")") || c_starts_type(p, token));
+    return c_token_is(token - 1, "*") &&
+           (c_token_is(token, ")") || c_token_is(token, "[") || c_starts_type(p, token));
 }
 
 static Node *parenthesised_type(CParser *p) {
