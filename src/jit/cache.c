@@ -99,10 +99,15 @@ static void load(Arena *arena, void *context) {
     utimensat(AT_FDCWD, lookup->path, NULL, 0); // trimming takes the least recently used
 }
 
+// These settings change the code, and are no part of the key.
+static bool schedule_is_forced(void) {
+    return getenv("MOTIF_SCHEDULE") || getenv("MOTIF_CHECK_SCHEDULED");
+}
+
 // Someone who asks for the compiler's dumps wants it to run.
 Loaded *cache_load(Launch *launch, Speculation speculation) {
     Lookup lookup = {launch, speculation};
-    if (!getenv("MOTIF_DUMP_DIR"))
+    if (!getenv("MOTIF_DUMP_DIR") && !schedule_is_forced())
         arena_run_once(load, &lookup);
     arena_release(&lookup.arena);
     return lookup.loaded;
@@ -126,7 +131,7 @@ static void store(Arena *arena, void *context) {
 
 void cache_store(Launch *launch, const Loaded *variant) {
     Lookup lookup = {launch, variant->grade, variant};
-    if (variant->runner == variant->device)
+    if (variant->runner == variant->device && !schedule_is_forced())
         arena_run_once(store, &lookup);
     arena_release(&lookup.arena);
 }

@@ -34,6 +34,22 @@ static IrValue with_sign(IrBuilder *b, IrValue x, IrValue sign) {
 
 // --- Division.
 
+// Every other target's compiler turns a division by a constant into a product by itself.
+static bool multiplies_instead(const IrUnit *unit, motif_scalar scalar) {
+    return unit->target.format == CODE_PTX && scalar_size(scalar) == 4;
+}
+
+// Granlund and Montgomery's method, for a u32 and a divisor that is no power of two. Up to 2^31,
+// which a signed value's size is, the reciprocal needs no 33rd bit.
+static IrValue times_reciprocal(IrBuilder *b, IrValue x, uint64_t divisor, bool small) {
+    int bits = 64 - __builtin_clzll(divisor);
+    uint64_t scaled = small ? (uint64_t)1 << (31 + bits) : (((uint64_t)1 << bits) - divisor) << 32;
+    IrValue high = ir_with(b, IR_MUL_HIGH, x, (int64_t)(scaled / divisor + 1));
+    if (!small)
+        high = ir_binary(b, IR_ADD, high, ir_with(b, IR_SHR, ir_binary(b, IR_SUB, x, high), 1));
+    return ir_with(b, IR_SHR, high, bits - 1);
+}
+
 // Of the operands as unsigned numbers; the result has their type.
 static IrValue divide_unsigned(IrBuilder *b, IrOp op, IrValue x, IrValue y) {
     motif_scalar scalar = scalar_of(b, x);
@@ -44,6 +60,11 @@ static IrValue divide_unsigned(IrBuilder *b, IrOp op, IrValue x, IrValue y) {
         return ir_convert(b, scalar,
                           op == IR_DIV ? ir_with(b, IR_SHR, x, __builtin_ctzll(divisor))
                                        : ir_with(b, IR_AND, x, (int64_t)(divisor - 1)));
+    if (ir_is_constant(b, y, &divisor) && divisor && multiplies_instead(b->unit, scalar)) {
+        IrValue quotient = times_reciprocal(b, x, divisor, scalar_is_signed(scalar));
+        IrValue rest = ir_binary(b, IR_SUB, x, ir_binary(b, IR_MUL, quotient, y));
+        return ir_convert(b, scalar, op == IR_DIV ? quotient : rest);
+    }
     IrValue result = ir_tame(b, op, x, ir_with(b, IR_MAX, y, 1));
     if (op == IR_DIV)
         result = ir_select(b, ir_with(b, IR_EQ, y, 0), zero_like(b, y), result);
@@ -194,7 +215,8 @@ static bool needs_lowering(const IrFunction *function, const IrInst *inst) {
     case IR_REM:
         return scalar_is_integer(scalar) &&
                (!(inst->flags & IR_TAME) ||
-                (ir_constant_of(function, inst->args[1], &divisor) && is_power_of_two(divisor)));
+                (ir_constant_of(function, inst->args[1], &divisor) &&
+                 (is_power_of_two(divisor) || multiplies_instead(function->unit, scalar))));
     case IR_SHL:
     case IR_SHR: return !(inst->flags & IR_TAME);
     case IR_MIN:

@@ -1,5 +1,79 @@
-#include "opt/gpu/footprint.h"
+// Chooses a schedule. For each kind of reuse there is a list of tile shapes, best first, and the
+// first that the kernel, the device and the launch's size allow is taken. The rest are the
+// alternatives that tuning tries. Sizes are only ever compared with thresholds, so a kernel has few
+// variants.
+#include "opt/gpu/profile.h"
+
+#include "base/integer.h"
 #include "opt/passes.h"
+
+enum {
+    SMALL_LAUNCH = 1 << 21, // instructions in all; below this the launch itself costs more
+    MAX_CARRIED = 64,       // registers for a block's carried values,
+    MAX_SHARE = 72,         // and for its share of the footprints
+    MAX_BLOCK_COST = 1024,  // instructions, before unrolling
+    MAX_SHARED_BYTES = 48 << 10,
+    WIDE_WINDOW = 36 // from here on, registers and caches alone do not serve a stencil
+};
+
+// What a shape calls for.
+enum {
+    STAGED = 1 << 0,
+    ALIGNED = 1 << 1, // runs along the lanes can be accessed at once
+    LOOPS = 1 << 2,
+    NO_LOOPS = 1 << 3,
+    WIDE = 1 << 4, // the window is
+    SPARE = 1 << 5 // it is only tried by tuning
+};
+
+// Threads and items are along the profile's first two axes.
+typedef struct {
+    Reuse reuse;
+    uint32_t needs;
+    uint16_t threads[2];
+    uint8_t items[2]; // 0 for the profile's run
+    uint16_t strip, unroll;
+    uint8_t waves; // in halves: the least number of groups for each multiprocessor
+} Shape;
+
+// A shape with no waves serves at any size, and its threads are fitted to a thin domain.
+static const Shape shapes[] = {
+    {REUSE_TWO_AXES, STAGED, {16, 16}, {8, 8}, 8, 1100, 3},
+    {REUSE_TWO_AXES, STAGED | SPARE, {16, 16}, {8, 8}, 16, 1100, 3},
+    {REUSE_TWO_AXES, STAGED, {16, 16}, {8, 4}, 16, 1100, 2},
+    {REUSE_TWO_AXES, STAGED | SPARE, {16, 8}, {8, 8}, 16, 1100, 2},
+    {REUSE_TWO_AXES, STAGED, {16, 16}, {4, 4}, 16, 1100, 2},
+    {REUSE_TWO_AXES, STAGED, {8, 16}, {4, 2}, 32, 1100, 2},
+    {REUSE_TWO_AXES, STAGED, {8, 16}, {2, 2}, 32, 600, 2},
+    {REUSE_TWO_AXES, STAGED, {16, 16}, {1, 1}, 32, 256},
+    {REUSE_TWO_AXES, 0, {16, 8}, {4, 4}, 4, 256, 2},
+
+    {REUSE_ONE_AXIS, STAGED, {128, 1}, {2, 1}, 128, 600, 8},
+    {REUSE_ONE_AXIS, STAGED | SPARE, {128, 1}, {4, 1}, 128, 600, 8},
+    {REUSE_ONE_AXIS, STAGED, {128, 1}, {1, 1}, 128, 256, 2},
+    {REUSE_ONE_AXIS, STAGED, {64, 1}, {1, 1}, 64, 256},
+
+    {REUSE_WINDOWS, STAGED | WIDE, {32, 8}, {4, 4}, 8, 4096, 2},
+    {REUSE_WINDOWS, STAGED | WIDE, {32, 8}, {4, 2}, 8, 4096, 2},
+    {REUSE_WINDOWS, STAGED | WIDE, {128, 1}, {8, 1}, 32, 1100, 2},
+    {REUSE_WINDOWS, STAGED | WIDE, {32, 8}, {1, 1}, 32, 512},
+    {REUSE_WINDOWS, ALIGNED, {32, 4}, {4, 4}, 4, 1100, 8},
+    {REUSE_WINDOWS, ALIGNED | SPARE, {32, 8}, {4, 2}, 4, 1100, 8},
+    {REUSE_WINDOWS, 0, {64, 4}, {1, 8}, 4, 1100, 8},
+
+    {REUSE_ROWS, STAGED | NO_LOOPS, {128, 1}, {2, 1}, 0, 2048, 8},
+    {REUSE_ROWS, STAGED, {128, 1}, {1, 1}, 32, 1100, 8},
+    {REUSE_ROWS, STAGED, {32, 1}, {1, 1}, 64, 1100},
+
+    {REUSE_CROSSWISE, STAGED, {32, 8}, {2, 8}, 8, 256, 4},
+    {REUSE_CROSSWISE, ALIGNED | SPARE, {8, 16}, {4, 4}, 8, 256, 4},
+    {REUSE_CROSSWISE, STAGED, {32, 8}, {1, 4}, 8, 256, 1},
+
+    {REUSE_NONE, ALIGNED | NO_LOOPS, {256, 1}, {0, 1}, 0, 512, 4},
+    {REUSE_NONE, NO_LOOPS, {256, 1}, {4, 1}, 0, 512, 4},
+    {REUSE_NONE, LOOPS, {256, 1}, {1, 1}, 8, 256, 8},
+    {REUSE_NONE, LOOPS, {64, 1}, {1, 1}, 32, 256},
+};
 
 Schedule plain_schedule(const IrFunction *function) {
     Schedule s = {{0, 1, 2}, .items = {1, 1, 1}, .run = {1, 1, 1}};
@@ -9,7 +83,213 @@ Schedule plain_schedule(const IrFunction *function) {
     return s;
 }
 
+static IrUnit *unit_of(const Profile *p) {
+    return p->survey.function->unit;
+}
+
+static bool is_at_most(const Profile *p, uint32_t axis, int64_t size) {
+    IrUnit *unit = unit_of(p);
+    Formula extent = domain_extent(unit, p->domain, axis);
+    return ir_prefer(unit, formula_with(&unit->formulas, FORMULA_LE, extent, size), false);
+}
+
+// Threads that an axis is too short for move to the next one.
+static void fit_to_domain(const Profile *p, Schedule *s, bool last_resort) {
+    for (uint32_t i = 0; i < 2; i++) {
+        uint32_t axis = p->axes[i], next = p->axes[i + 1 < p->rank ? i + 1 : 0];
+        uint32_t step = last_resort ? 4 : 2;
+        while (p->rank > 1 && s->threads[axis] >= step && (last_resort || s->threads[axis] > 32) &&
+               is_at_most(p, axis, schedule_tile(s, axis) / step)) {
+            s->threads[axis] /= step;
+            s->threads[next] *= step;
+        }
+    }
+}
+
+static void fit_to_device(const Target *target, Schedule *s) {
+    for (uint32_t i = 0; i < 3; i++)
+        while (s->threads[s->order[i]] > target->max_local_size[i])
+            s->threads[s->order[i]] /= 2;
+    for (uint32_t i = 3; i-- > 0;)
+        while (schedule_threads(s) > target->max_group_items && s->threads[s->order[i]] > 1)
+            s->threads[s->order[i]] /= 2;
+}
+
+static Schedule schedule_of(const Profile *p, const Shape *shape) {
+    bool staged = shape->needs & STAGED;
+    Schedule s = {{p->axes[0], p->axes[1], p->axes[2]},
+                  {1, 1, 1},
+                  {1, 1, 1},
+                  {1, 1, 1},
+                  shape->unroll,
+                  shape->strip,
+                  staged,
+                  staged};
+    for (uint32_t i = 0; i < 2; i++) {
+        uint32_t axis = p->axes[i], items = shape->items[i] ? shape->items[i] : p->run;
+        s.threads[i < p->rank ? axis : p->axes[0]] *= shape->threads[i];
+        s.items[axis] = items;
+        if (shape->reuse == REUSE_CROSSWISE && staged)
+            s.run[axis] = 1;
+        else if (staged)
+            s.run[axis] = min_of(items, 4);
+        else
+            s.run[axis] = i || shape->needs & ALIGNED || shape->reuse == REUSE_TWO_AXES ? items : 1;
+    }
+    return s;
+}
+
+static bool footprints_fit(const Profile *p, const Schedule *s) {
+    Footprints prints = find_footprints(&p->survey, p->domain, s);
+    uint64_t bytes = 0, share = 0;
+    EACH (print, prints) {
+        bytes += (uint64_t)print->bytes << (print->loop && s->ahead);
+        share += footprint_share(print, schedule_threads(s));
+    }
+    return prints.count && share <= MAX_SHARE &&
+           bytes <= (uint64_t)min_of(unit_of(p)->target.max_shared_bytes, MAX_SHARED_BYTES);
+}
+
+// Shortens the strips until the footprints fit, or else does without the second buffer.
+static bool fit_footprints(const Profile *p, Schedule *s) {
+    while (!footprints_fit(p, s)) {
+        if (!p->loops || (s->strip <= 2 && !s->ahead))
+            return false;
+        if (s->strip > 8 || !s->ahead)
+            s->strip /= 2;
+        else
+            s->ahead = false;
+    }
+    return true;
+}
+
+static int64_t rolled_cost(const Profile *p, const Schedule *s) {
+    const IrFunction *f = p->survey.function;
+    int64_t cost = 0;
+    IR_EACH (value, f)
+        cost += instruction_block_cost(&p->survey, value, s->items);
+    return cost;
+}
+
+static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *s) {
+    uint32_t items = schedule_items(s);
+    if ((shape->reuse != p->reuse && shape->reuse != REUSE_NONE) ||
+        shape->needs & (p->loops ? NO_LOOPS : LOOPS) || (shape->items[1] > 1 && p->rank < 2))
+        return false;
+    return items == 1 || (!p->obstacle && items * p->carried <= MAX_CARRIED &&
+                          rolled_cost(p, s) <= MAX_BLOCK_COST);
+}
+
+static bool fills_device(const Profile *p, const Schedule *s, uint32_t waves) {
+    IrUnit *unit = unit_of(p);
+    FormulaTable *table = &unit->formulas;
+    Formula groups = FORMULA_TRUE, enough = FORMULA_TRUE;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        Formula extent = domain_extent(unit, p->domain, axis);
+        Formula tile = formula_constant(table, schedule_tile(s, axis));
+        groups = formula(table, FORMULA_MUL, groups, formula_divide_up(table, extent, tile));
+        Formula most = formula_constant(table, schedule_tile(s, axis) * 3 / 4);
+        enough = both(unit, enough, formula(table, FORMULA_LE, most, extent));
+    }
+    // Nine tenths of a wave does as well as a whole one.
+    Formula least = formula_constant(table, (int64_t)unit->target.compute_units * waves * 9 / 20);
+    return ir_prefer(unit, both(unit, enough, formula(table, FORMULA_LE, least, groups)), true);
+}
+
+static bool suits_launch(const Profile *p, const Shape *shape, Schedule *s) {
+    IrUnit *unit = unit_of(p);
+    if (shape->needs & SPARE || (shape->needs & WIDE && p->window < WIDE_WINDOW) ||
+        (shape->needs & STAGED && !(unit->target.features & HAS_FAST_SHARED)) ||
+        (shape->needs & ALIGNED && !ir_prefer(unit, profile_alignment(p), true)))
+        return false;
+    if (!shape->waves || shape->reuse == REUSE_NONE)
+        fit_to_domain(p, s, !shape->waves);
+    return !shape->waves || fills_device(p, s, shape->waves);
+}
+
+static bool make_schedule(const Profile *p, const Shape *shape, bool for_launch, Schedule *s) {
+    *s = schedule_of(p, shape);
+    if (!kernel_allows(p, shape, s) || (for_launch && !suits_launch(p, shape, s)))
+        return false;
+    fit_to_device(&unit_of(p)->target, s);
+    return !s->stage || fit_footprints(p, s);
+}
+
+static Schedule one_item_each(const Profile *p) {
+    const Shape flat = {.threads = {256, 1}, .items = {1, 1}, .unroll = 64};
+    const Shape square = {.threads = {32, 8}, .items = {1, 1}, .unroll = 64};
+    const Shape patch = {.threads = {8, 16}, .items = {1, 1}, .unroll = 64};
+    // Items that are near each other tend to take the same paths.
+    Schedule s = schedule_of(p, p->rank < 2 ? &flat : p->obstacle && !p->reuse ? &patch : &square);
+    fit_to_domain(p, &s, true);
+    fit_to_device(&unit_of(p)->target, &s);
+    return s;
+}
+
+static bool launch_is_small(const IrFunction *function, const Domain *domain) {
+    IrUnit *unit = function->unit;
+    Formula work = item_work(function);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        work = formula(&unit->formulas, FORMULA_MUL, work, domain_extent(unit, domain, axis));
+    return ir_prefer(unit, formula_with(&unit->formulas, FORMULA_LE, work, SMALL_LAUNCH), false);
+}
+
+static void explain_schedule(const Profile *p, const Schedule *s) {
+    IrUnit *unit = unit_of(p);
+    const uint32_t *at = s->order;
+    ir_explain(unit, "lanes run along axis %u, in groups of %u x %u x %u threads", at[0],
+               s->threads[at[0]], s->threads[at[1]], s->threads[at[2]]);
+    if (schedule_items(s) > 1)
+        ir_explain(unit, "each thread computes %u x %u work-items, of a tile of %u x %u",
+                   s->items[at[0]], s->items[at[1]], schedule_tile(s, at[0]),
+                   schedule_tile(s, at[1]));
+    else
+        ir_explain(unit, "one work-item to a thread, since %s",
+                   p->obstacle ? p->obstacle : "more would not pay for this kernel at this size");
+    if (p->loops && s->strip)
+        ir_explain(unit, "long loops are taken in strips of %u turns%s", s->strip,
+                   s->ahead ? ", each loaded while the one before it is used" : "");
+    if (!s->stage)
+        ir_explain(unit, "nothing is staged in shared memory, since %s",
+                   !p->reuse ? "no read-only load is shared by a group or scattered over its lanes"
+                   : unit->target.features & HAS_FAST_SHARED
+                       ? "registers and caches serve as well here"
+                       : "this device's is no faster than its buffers");
+}
+
+// Schedule 1 does nothing, and the rest are the shapes that the kernel allows, at any size.
+static bool find_alternative(const Profile *p, Schedule *chosen) {
+    IrUnit *unit = unit_of(p);
+    *chosen = plain_schedule(p->survey.function);
+    unit->schedule_count = 2;
+    for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
+        Schedule s;
+        if (make_schedule(p, shape, false, &s) && unit->schedule_count++ == unit->schedule)
+            *chosen = s;
+    }
+    if (unit->schedule)
+        ir_explain(unit, "this is schedule %u of %u", unit->schedule + 1, unit->schedule_count);
+    return unit->schedule != 0;
+}
+
 Schedule choose_schedule(const IrFunction *function, const Domain *domain) {
-    (void)domain;
-    return plain_schedule(function);
+    IrUnit *unit = function->unit;
+    if (!unit->schedule && launch_is_small(function, domain)) {
+        ir_explain(unit, "one work-item to a thread, since the launch is small");
+        return plain_schedule(function);
+    }
+    Profile p = profile_of(function, domain, unit->target.features & HAS_FAST_SHARED);
+    Schedule s;
+    bool found = find_alternative(&p, &s);
+    for (uint32_t i = 0; i < COUNT_OF(shapes) && !found; i++)
+        found = make_schedule(&p, &shapes[i], true, &s);
+    if (!unit->schedule && (!found || !s.stage) && p.rank > 1) {
+        Profile unstaged = profile_of(function, domain, false);
+        found &= unstaged.axes[0] == p.axes[0];
+        p = found ? p : unstaged;
+    }
+    if (!found)
+        s = one_item_each(&p);
+    explain_schedule(&p, &s);
+    return s;
 }

@@ -56,6 +56,7 @@ bool is_strip_loop(const Survey *survey, IrValue loop);
 // Roughly how many instructions a region's arithmetic comes to for a block, with short loops
 // unrolled.
 int64_t block_cost(const Survey *survey, IrRegion region, const uint32_t items[3]);
+int64_t instruction_block_cost(const Survey *survey, IrValue value, const uint32_t items[3]);
 
 typedef LIST(Footprint) Footprints;
 

@@ -41,8 +41,7 @@ bool is_strip_loop(const Survey *survey, IrValue loop) {
 }
 
 // Sums of indices and the loads that they feed mostly vanish, into offsets and into each other.
-static int64_t instruction_block_cost(const Survey *survey, IrValue value,
-                                      const uint32_t items[3]) {
+int64_t instruction_block_cost(const Survey *survey, IrValue value, const uint32_t items[3]) {
     const IrInst *inst = &survey->function->insts[value];
     bool clamp = (inst->op == IR_MIN || inst->op == IR_MAX) && inst->type == MOTIF_I32;
     if (inst->op == IR_LOAD || clamp || !affine_is_atom(survey->forms, value))
