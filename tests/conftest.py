@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-pytest_plugins = ["plugins.validators"]
+pytest_plugins = ["plugins.validators", "plugins.metal_double"]
 
 BACKENDS = ["check", "cpu", "vulkan", "cuda", "opencl", "metal"]
 

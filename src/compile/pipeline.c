@@ -133,6 +133,29 @@ static void dump_code(const IrUnit *unit, const char *folder, const char *entry,
     arena_check(unit->arena, file_replace(path, code));
 }
 
+typedef struct {
+    const IrFunction *kernel;
+    VariantRequest request;
+} Foreign;
+
+static void compile_foreign(Arena *arena, void *context) {
+    const Foreign *foreign = context;
+    compile_variant(arena, foreign->kernel, &foreign->request);
+}
+
+// What the interpreter runs is also dumped in the two languages that need no device to be checked,
+// unless they refuse it.
+static void dump_foreign_code(Arena *arena, const IrFunction *kernel, VariantRequest request) {
+    static const CodeFormat formats[] = {CODE_PTX, CODE_GLSL};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        request.target = compile_typical_target(formats[i]);
+        request.as_written = formats[i] == CODE_GLSL;
+        request.speculation = SPECULATE_VALUES;
+        if (arena_run_once(compile_foreign, &(Foreign){kernel, request}) == MOTIF_ERROR_INTERNAL)
+            arena_unwind(arena);
+    }
+}
+
 Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantRequest *request) {
     IrUnit *unit = ir_unit_copy(arena, kernel->unit);
     unit->target = request->target;
@@ -156,5 +179,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     const char *folder = getenv("MOTIF_DUMP_CODE");
     if (folder)
         dump_code(unit, folder, interface.entry, code);
+    if (folder && unit->target.format == CODE_IR && request->sample)
+        dump_foreign_code(arena, kernel, *request);
     return (Variant){package_artifact(function, &interface, code), function, unit->schedule_count};
 }

@@ -1,11 +1,13 @@
 """Fails a test if code that it generated is invalid, or if Vulkan's validation layer spoke.
 
-Motif writes all that it generates into the folder that MOTIF_DUMP_CODE names. After each test,
-every new file goes through its language's own validator. The run's header names any that is not
-installed, and MOTIF_TEST_VALIDATE=0 turns them all off.
+Motif writes all that it generates into the folder that MOTIF_DUMP_CODE names, and with each kernel
+of the `check` device, its PTX and its GLSL. Every new file goes through its language's own
+validator: after the test, or for the tools that are slow to start, after the test's module. The
+run's header names any that is not installed, and MOTIF_TEST_VALIDATE=0 turns them all off.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -16,9 +18,10 @@ import pytest
 
 COMMANDS = {
     ".spv": ["spirv-val", "--target-env", "vulkan1.1"],
-    ".comp": ["glslangValidator", "--target-env", "vulkan1.1", "-o", os.devnull],
+    ".comp": ["glslc", "-c", "-Werror", "--target-env=vulkan1.1"],
     ".ptx": ["ptxas", "-arch", "sm_90", "-o", os.devnull],
 }
+BATCHED = {".comp", ".ptx"}
 LAYER = "VK_LAYER_KHRONOS_validation"
 LAYER_MANIFEST = "vulkan/explicit_layer.d/VkLayer_khronos_validation.json"
 
@@ -39,7 +42,9 @@ class Validators:
         self.log = folder / "vulkan.log"
         self.tools = {suffix: find_tool(command[0]) for suffix, command in COMMANDS.items()}
         self.seen = set()
+        self.batch = folder / "batch"
         self.code.mkdir()
+        self.batch.mkdir()
         self.log.touch()
         os.environ["MOTIF_DUMP_CODE"] = str(self.code)
         if has_layer():
@@ -54,15 +59,33 @@ class Validators:
         )
         os.environ.update(VK_INSTANCE_LAYERS=LAYER, VK_LAYER_SETTINGS_PATH=str(settings))
 
+    def validate(self, suffix, paths):
+        command = [self.tools[suffix], *COMMANDS[suffix][1:], *paths]
+        ran = subprocess.run(command, cwd=self.batch, capture_output=True, text=True, check=False)
+        if ran.returncode:
+            yield f"{COMMANDS[suffix][0]} refuses code that Motif made:\n{ran.stdout}{ran.stderr}"
+
+    def add_to_batch(self, path):
+        # ptxas takes its files as one module, so their own names must differ.
+        own_names = r"(?<=\.entry )\w+|\$memory\d+|\$shared"
+        text = re.sub(own_names, rf"\g<0>_{len(self.seen)}", path.read_text())
+        (self.batch / path.name).write_text(text)
+
     def code_complaints(self):
         for path in sorted(self.code.iterdir()):
-            tool = self.tools.get(path.suffix)
-            if tool and path.name not in self.seen:
+            if self.tools.get(path.suffix) and path.name not in self.seen:
                 self.seen.add(path.name)
-                command = [tool, *COMMANDS[path.suffix][1:], path]
-                result = subprocess.run(command, capture_output=True, text=True, check=False)
-                if result.returncode:
-                    yield f"{path.name} is invalid:\n{result.stdout}{result.stderr}"
+                if path.suffix in BATCHED:
+                    self.add_to_batch(path)
+                else:
+                    yield from self.validate(path.suffix, [path])
+            path.unlink()
+
+    def batch_complaints(self):
+        for suffix in BATCHED:
+            if paths := sorted(self.batch.glob(f"*{suffix}")):
+                yield from self.validate(suffix, paths)
+        for path in self.batch.iterdir():
             path.unlink()
 
     def layer_complaints(self):
@@ -86,8 +109,16 @@ class Validators:
                 pytest.fail("\n".join(complaints), pytrace=False)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def validate_batch(pytestconfig):
+    yield
+    validators = pytestconfig.pluginmanager.get_plugin("validators")
+    if validators and (complaints := list(validators.batch_complaints())):
+        pytest.fail("\n".join(complaints), pytrace=False)
+
+
 def pytest_configure(config):
     if os.environ.get("MOTIF_TEST_VALIDATE") != "0":
         folder = tempfile.TemporaryDirectory(prefix="motif-validators-")
         config.add_cleanup(folder.cleanup)
-        config.pluginmanager.register(Validators(Path(folder.name)))
+        config.pluginmanager.register(Validators(Path(folder.name)), "validators")

@@ -157,7 +157,8 @@ Parameters written_parameters(Printer *printer, const char *restrict_word) {
 }
 
 void print_signature(Printer *printer, const char *head, Parameters parameters) {
-    size_t length = strlen(head) + 2;
+    const char *last_line = strrchr(head, '\n');
+    size_t length = strlen(last_line ? last_line : head) + 2;
     EACH (parameter, parameters)
         length += strlen(*parameter) + 2;
     bool folded = length > LINE_LENGTH;

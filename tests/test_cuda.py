@@ -1,0 +1,151 @@
+"""What is particular to PTX and to NVIDIA's driver. The first tests need only the toolkit."""
+
+import re
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import motif
+import numpy as np
+import pytest
+from motif import Buffer, f32, float4, i32, u8
+from plugins.validators import find_tool
+
+ROOT = Path(__file__).parents[1]
+on_cuda = pytest.mark.backends("cuda")
+
+
+@motif.kernel
+def axpy(x: Buffer[float4], y: Buffer[float4], a: float):
+    i = motif.global_id(0)
+    y[i] = a * x[i] + y[i]
+
+
+def machine_code(ptx, folder):
+    ptxas, nvdisasm = find_tool("ptxas"), find_tool("nvdisasm")
+    if not (ptxas and nvdisasm):
+        pytest.skip("no ptxas or nvdisasm")
+    (folder / "k.ptx").write_text(ptx)
+    subprocess.run([ptxas, "-arch", "sm_90", "k.ptx", "-o", "k.cubin"], cwd=folder, check=True)
+    return subprocess.check_output([nvdisasm, "k.cubin"], cwd=folder, text=True)
+
+
+def test_the_drivers_declarations_are_the_toolkits(tmp_path):
+    headers = list(Path(sysconfig.get_path("purelib")).glob("nvidia/*/include/cuda.h"))
+    if not headers:
+        pytest.skip("no cuda.h")
+    # The one function with a newer version is there under both names.
+    (tmp_path / "both.c").write_text("""
+        #include <cuda.h>
+        #undef cuEventElapsedTime
+        __typeof__(cuEventElapsedTime_v2) cuEventElapsedTime;
+        #include "backend/cuda/driver.h"
+        #define X(name, value) _Static_assert(name == value, #name);
+        CUDA_CONSTANTS(X)
+        #undef X
+        #define X(name, version, parameters) CUresult(*name) parameters = cu##name##version;
+        CUDA_FUNCTIONS(X)
+    """)
+    includes = ["-I", headers[0].parent, "-I", ROOT / "src", "-I", ROOT / "include"]
+    subprocess.run(["cc", "-fsyntax-only", "-Werror", *includes, tmp_path / "both.c"], check=True)
+
+
+@pytest.mark.parametrize(("math", "fused"), [("default", True), ("exact", False)])
+def test_the_assembler_fuses_only_what_motif_did(math, fused, tmp_path):
+    x, y = np.ones((2, 4096, 4), np.float32)
+    ptx = axpy.with_options(math=math).emit("ptx", x, y, 2.0, optimized=True)
+    code = machine_code(ptx, tmp_path)
+    assert ("FFMA" in code, "FMUL" in code) == (fused, not fused)
+
+
+def test_only_what_nothing_writes_is_read_through_the_constant_cache(tmp_path):
+    x, y = np.ones((2, 4096, 4), np.float32)
+    apart = machine_code(axpy.emit("ptx", x, y, 2.0, optimized=True), tmp_path)
+    assert set(re.findall(r"LDG\S*", apart)) == {"LDG.E.128.CONSTANT", "LDG.E.128"}
+    assert ".nc" not in axpy.emit("ptx", x, x, 2.0, optimized=True)
+
+
+@on_cuda
+def test_atomic_sums_keep_subnormals(device):
+    @motif.kernel
+    def total(x: Buffer, out: Buffer):
+        motif.atomic_add(out, 0, x[motif.global_id(0)])
+
+    x = np.tile(np.float32([1e-42, 0.0]), 500)
+    out = np.zeros(1, np.float32)
+    total(x, out, grid=len(x), device=device)
+    assert out[0] == 500 * x[0]
+
+
+@on_cuda
+def test_a_group_may_have_more_than_48_kb(device):
+    @motif.kernel(local_size=256)
+    def reverse(x: Buffer[i32]):
+        tile = motif.shared(i32, 15360)
+        for i in range(motif.local_id(0), 15360, 256):
+            tile[i] = x[i]
+        motif.barrier()
+        for i in range(motif.local_id(0), 15360, 256):
+            x[i] = tile[15359 - i]
+
+    x = np.arange(15360, dtype=np.int32)
+    reverse(x, grid=256, device=device)
+    np.testing.assert_array_equal(x, np.arange(15360)[::-1])
+
+
+@on_cuda
+def test_a_buffer_may_have_more_than_4_gb(device):
+    @motif.kernel
+    def number(x: Buffer[i32]):
+        i = motif.global_id(0)
+        x[i] = i
+
+    count = 5 << 28
+    try:
+        x = motif.empty(count, i32, device=device)
+    except MemoryError:
+        pytest.skip("the device has too little memory")
+    number(x)
+    for start in (0, (1 << 30) - 50, count - 100):
+        np.testing.assert_array_equal(x[start : start + 100].numpy(), start + np.arange(100))
+
+
+@on_cuda
+def test_lanes_that_have_parted_vote_apart(device):
+    @motif.kernel(local_size=48)
+    def votes(out: Buffer[i32]):
+        i = motif.local_id(0)
+        seen = 0
+        for _ in range(i % 3):
+            seen = seen * 100 + motif.subgroup_reduce(1, "sum")
+        out[i] = seen
+
+    out = np.zeros(48, np.int32)
+    votes(out, grid=48, device=device)
+    expected = []
+    for warp in (np.arange(32) % 3, np.arange(32, 48) % 3):
+        first, second = (warp >= 1).sum(), (warp == 2).sum()
+        expected += [(0, first, first * 100 + second)[turns] for turns in warp]
+    np.testing.assert_array_equal(out, expected)
+
+
+@on_cuda
+def test_transfers_larger_than_the_staging_ring(device):
+    data = np.random.default_rng(1).integers(0, 256, 21_000_003, np.uint8)
+    sent = data.copy()
+    array = motif.array(sent, u8, device=device)
+    sent[:] = 0
+    np.testing.assert_array_equal(array.numpy(), data)
+
+
+@on_cuda
+def test_the_pool_gives_memory_up_when_it_runs_short(device):
+    held = []
+    with pytest.raises(MemoryError):
+        while True:
+            held.append(motif.empty(1 << 28, f32, device=device))
+    count = len(held)
+    held.clear()
+    device.synchronize()
+    held = [motif.empty(3 << 26, f32, device=device) for _ in range(count * 4 // 3 - 1)]
+    assert len(held) >= count

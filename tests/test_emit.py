@@ -1,0 +1,183 @@
+"""Kernels as written, in the languages that people read: their layout, names and meaning."""
+
+import ctypes
+import re
+import shutil
+import subprocess
+
+import motif
+import numpy as np
+import pytest
+from motif import Buffer, i32
+from plugins.metal_double import MSL_FLAGS
+from plugins.validators import find_tool
+
+LANGUAGES = {
+    "glsl": ("k.comp", ["glslangValidator", "-V"]),
+    "cuda": ("k.cu", ["nvcc", "-ptx", "-Werror", "all-warnings"]),
+    "opencl": ("k.cl", ["clang", "-cl-std=CL1.2", "-Wall", "-Werror", "-c"]),
+    "metal": ("k.metal", ["clang++", *MSL_FLAGS, "-D__METAL_VERSION__=320", "-c"]),
+}
+
+
+@motif.kernel
+def vecadd(a: Buffer, b: Buffer, result: Buffer, n: int):
+    idx = motif.global_id(0)
+    if idx < n:
+        result[idx] = a[idx] + b[idx]
+
+
+@motif.kernel
+def matmul(a: Buffer, b: Buffer, c: Buffer, M: int, N: int, K: int):
+    col = motif.global_id(0)
+    row = motif.global_id(1)
+    if row < M and col < N:
+        total = 0.0
+        for k in range(K):
+            total += a[row * K + k] * b[k * N + col]
+        c[row * N + col] = total
+
+
+def compiles(target, text, folder):
+    name, (tool, *flags) = LANGUAGES[target]
+    if not find_tool(tool):
+        pytest.skip(f"no {tool}")
+    (folder / name).write_text(text)
+    subprocess.run([find_tool(tool), *flags, name], cwd=folder, check=True)
+
+
+def test_glsl_reads_as_a_person_would_write_it():
+    assert vecadd.glsl.splitlines() == [
+        "#version 450",
+        "",
+        "layout(local_size_x = 256) in;",
+        "",
+        "layout(set = 0, binding = 0) readonly buffer a_block { float a[]; };",
+        "layout(set = 0, binding = 1) readonly buffer b_block { float b[]; };",
+        "layout(set = 0, binding = 2) buffer result_block { precise float result[]; };",
+        "",
+        "layout(push_constant) uniform Params {",
+        "    int n;",
+        "};",
+        "",
+        "void main() {",
+        "    int idx = int(gl_GlobalInvocationID.x);",
+        "    if (idx < n) {",
+        "        result[idx] = a[idx] + b[idx];",
+        "    }",
+        "}",
+    ]
+
+
+def test_a_loop_keeps_its_variables():
+    glsl = matmul.glsl
+    assert "local_size_x = 16, local_size_y = 16" in glsl
+    assert "for (int k = 0; k < K; k++) {" in glsl
+    assert re.search(r"total \+= a\[[^\]]+\] \* b\[[^\]]+\];", glsl)
+    assert "(const float *a, const float *b, float *c, int M, int N, int K)" in matmul.emit("cuda")
+
+
+def test_unused_parameters_keep_their_places():
+    @motif.kernel
+    def sparse(unused: Buffer, first: float, x: Buffer, second: int):
+        x[motif.global_id(2)] = second
+
+    assert "local_size_x = 8, local_size_y = 8, local_size_z = 4" in sparse.glsl
+    assert re.search(r"binding = 1\) buffer x_block", sparse.glsl)
+    assert "{\n    float first;\n    int second;\n};" in sparse.glsl
+
+
+def test_no_float_op_of_glsl_may_fuse(tmp_path):
+    @motif.kernel(math="exact")
+    def mixed(x: Buffer, flags: Buffer[i32]):
+        i = motif.global_id(0)
+        tile = motif.shared(float, 256)
+        tile[i] = x[i] * x[i] + 3.0
+        flags[i] = int(x[i] * 5.0 + 1.0) + (x[i] * 7.0 + 2.0 < 4.0)
+        x[i] = tile[255 - i] * 9.0 + x[i]
+
+    compiles("glsl", mixed.glsl, tmp_path)
+    listing = subprocess.check_output(["spirv-dis", tmp_path / "comp.spv"], text=True)
+    arithmetic = re.findall(r"(%\w+) = OpF(?:Add|Mul)", listing)
+    assert len(arithmetic) == 8
+    assert set(arithmetic) <= set(re.findall(r"OpDecorate (%\w+) NoContraction", listing))
+
+
+AWKWARD = """out input texture vec4 mat2x2 gl_Position main sample precise half float4 kernel local
+    constant device thread threadIdx new this template auto switch sqrt min barrier params M_PI
+    INT_MAX NAN linux errno uint size_t _x __x x x_ x_2 x__2 t1 t2 motif_report Params a_block
+    get_global_id global_id CLK_LOCAL_MEM_FENCE atomicAdd metal précis 速度 u901Fu5EA6""".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize("target", LANGUAGES)
+@pytest.mark.parametrize("place", ["parameter", "variable"])
+def test_no_name_collides(target, place, tmp_path):
+    lines = ["i = motif.global_id(0)", "motif.barrier()"]
+    if place == "variable":
+        lines += [f"{name} = a[i + {number}]" for number, name in enumerate(AWKWARD)]
+    lines += [f"a[i] = motif.sqrt(a[i] * {name} + {name})" for name in AWKWARD]
+    parameters = "".join(f", {name}: float" for name in AWKWARD if place == "parameter")
+    text = f"import motif\n@motif.kernel\ndef main(a: motif.Buffer{parameters}):\n"
+    text += "".join(f"    {line}\n" for line in lines)
+    compiles(target, motif.compile(text, language="python")["main"].emit(target), tmp_path)
+
+
+def tangle(x, y):
+    a, b, steps = x, y, 0
+    while a != b and steps < 9:
+        a, b = b, a * 1103515245 - (b << 7)
+        steps += 1
+        if a & 3 == 1:
+            continue
+        for k in range(b & 3):
+            if k == a & 1:
+                break
+            a, b = a - (b - k), a
+        if (a ^ b) % 7 == 2:
+            return -a
+        before = b
+        if a < 0:
+            b = -(-b + 1)
+        a = a + before if b > 0 else a - (before >> 3 | 1)
+    return a * (b + steps)
+
+
+@motif.kernel
+def tangles(x: Buffer[i32], out: Buffer[i32]):
+    i = motif.global_id(0)
+    first = x[i]
+    x[i] = 5
+    out[i] = tangle(first, first // 3)
+
+
+def tangled_inputs():
+    x = np.random.default_rng(2).integers(-(2**31), 2**31, 256).astype(np.int32)
+    with np.errstate(over="ignore"):
+        return x, [tangle(value, value // 3) for value in x]
+
+
+def test_variables_are_reused_and_values_inlined_rightly(device):
+    x, expected = tangled_inputs()
+    out = np.zeros_like(x)
+    tangles(x, out, grid=len(x), device=device)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_the_text_means_the_same_with_no_undefined_behaviour(tmp_path):
+    if not shutil.which("clang++"):
+        pytest.skip("no clang++")
+    (tmp_path / "k.cpp").write_text(f"""
+        #define __global__
+        #define __launch_bounds__(items)
+        static struct {{ unsigned x; }} blockIdx, blockDim, threadIdx;
+        static int max(int a, int b) {{ return a > b ? a : b; }}
+        {tangles.emit("cuda")}
+        extern "C" void run(int *x, int *out) {{
+            for (; threadIdx.x < 256; threadIdx.x++) tangles_kernel(x, out);
+        }}""")
+    checks = ["-fsanitize=signed-integer-overflow,shift", "-fsanitize-trap=all"]
+    subprocess.run(["clang++", *checks, "-shared", "-fPIC", "k.cpp"], cwd=tmp_path, check=True)
+    x, expected = tangled_inputs()
+    out = np.zeros_like(x)
+    ctypes.CDLL(str(tmp_path / "a.out")).run(x.ctypes, out.ctypes)
+    np.testing.assert_array_equal(out, expected)

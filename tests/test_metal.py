@@ -1,0 +1,93 @@
+"""The Metal back end, against the stand-in of tests/metal. Nothing here has met Apple's own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import motif
+import pytest
+from plugins.metal_double import build_double
+
+ROOT = Path(__file__).parents[1]
+
+WORKOUT = """
+import ctypes, gc, os
+import motif, numpy as np
+
+program = motif.compile('''
+    kernel void totals(global const uchar *x, global int *sums, global float *mean) {
+        local int part[64];
+        int i = get_local_id(0);
+        part[i] = x[get_global_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(sums + get_group_id(0), part[63 - i] * i);
+        if (i == 0)
+            mean[get_group_id(0)] = (part[0] + part[1]) / 2.0f;
+    }''', language="c")
+device = motif.device("metal")
+live = ctypes.CDLL(os.environ["MOTIF_METAL_LIBRARY"]).double_live_objects
+
+def work():
+    data = np.arange(259, dtype=np.uint8)
+    x, sums = motif.array(data, device=device), motif.zeros(5, motif.i32, device=device)
+    mean = np.zeros(4, np.float32)
+    with device.timer() as timer:
+        program.totals(x[3:], sums[1:], mean, grid=256, local_size=64)
+    rows = data[3:].reshape(4, 64).astype(int)
+    assert sums.numpy().tolist() == [0, *rows[:, ::-1] @ np.arange(64)]
+    assert mean.tolist() == rows[:, :2].mean(axis=1).tolist()
+    assert x[5:].numpy().tolist() == data[5:].tolist()
+    assert timer.seconds > 0
+
+def objects_after(turns):
+    for _ in range(turns):
+        work()
+    gc.collect()
+    device.synchronize()
+    return live()
+
+assert objects_after(2) == objects_after(10)
+"""
+
+
+@pytest.fixture(scope="module")
+def double(tmp_path_factory):
+    found = {"PYTHONPATH": str(Path(motif.__file__).parents[1])}
+    return os.environ | found | build_double(tmp_path_factory.mktemp("double"))
+
+
+@pytest.mark.parametrize("system", [{}, {"METAL_DOUBLE_OLD": "1"}], ids=["unified", "discrete"])
+def test_work_is_right_and_leaves_no_object_behind(double, system):
+    subprocess.run([sys.executable, "-c", WORKOUT], env=double | system, check=True, timeout=120)
+
+
+def test_the_compilers_words_reach_the_user(double, tmp_path):
+    flags = tmp_path / "flags"
+    flags.write_text(Path(double["METAL_DOUBLE_FLAGS"]).read_text() + " -Dmotif_move=while")
+    ran = subprocess.run(
+        [sys.executable, "-c", "import motif; motif.device('metal')"],
+        env=double | {"METAL_DOUBLE_FLAGS": str(flags)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert "DeviceError" in ran.stderr
+    assert "could not compile a kernel" in ran.stderr
+    assert "expected unqualified-id" in ran.stderr
+
+
+@pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-macos"])
+def test_the_back_end_links_for_macos(target, tmp_path):
+    pytest.importorskip("ziglang")
+    (tmp_path / "files.c").write_text(
+        '#include "base/embedded.h"\nconst EmbeddedFile embedded_files[1];\n'
+    )
+    sources = [*ROOT.glob("src/base/*.c"), *ROOT.glob("src/backend/metal/*.c"), "files.c"]
+    flags = ["-target", target, "-shared", "-Wall", "-Werror", "-o", "metal.dylib"]
+    includes = ["-I", ROOT / "src", "-I", ROOT / "include"]
+    command = [sys.executable, "-m", "ziglang", "cc", *flags, *includes, *sources]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    library = (tmp_path / "metal.dylib").read_bytes()
+    assert library.startswith(b"\xcf\xfa\xed\xfe")
+    assert b"Metal.framework" in library
