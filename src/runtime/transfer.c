@@ -14,6 +14,12 @@ static motif_status transfer(CommandKind kind, Range range, void *host, motif_qu
     return queue_submit(queue, &command, NULL);
 }
 
+// A host device's back end shares a long dense copy among its threads.
+static bool is_for_this_thread(const motif_view *a, const motif_view *b, const motif_queue *queue) {
+    return queue->device->info.host && !queue->recording &&
+           (a->strided || b->strided || views_overlap(a, b));
+}
+
 static motif_status upload_to_dense(motif_array *array, const motif_view *from,
                                     motif_queue *queue) {
     if (!from->strided)
@@ -31,7 +37,7 @@ static motif_status upload_to_dense(motif_array *array, const motif_view *from,
 static motif_status upload(motif_array *array, const motif_view *from, motif_queue *queue) {
     if (view_count(from) == 0)
         return MOTIF_OK;
-    if (queue->device->info.host && !queue->recording)
+    if (is_for_this_thread(&array->view, from, queue))
         return view_copy(&array->view, from);
     if (!array->view.strided)
         return upload_to_dense(array, from, queue);
@@ -66,7 +72,7 @@ static motif_status download_span(motif_array *array, const motif_view *to, moti
 motif_status array_download(motif_array *array, const motif_view *to, motif_queue *queue) {
     if (view_count(to) == 0)
         return queue_settle(queue);
-    if (queue->device->info.host)
+    if (is_for_this_thread(&array->view, to, queue))
         return view_copy(to, &array->view);
     if (!array->view.strided && !to->strided)
         return download_range(array_range(array), to->data, queue);

@@ -15,3 +15,5 @@ foreach(source IN LISTS tests)
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "MOTIF_VERIFY=1;MOTIF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endforeach()
+target_link_options(test_out_of_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
+target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
