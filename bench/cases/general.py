@@ -37,7 +37,7 @@ class Loop:
     def parameters(self, space: str, uniform: str = "") -> str:
         names = {"float32": "float", "int32": "int", "float16": "half"}
         return ", ".join(
-            f"{space}{uniform}{'const ' * (name != 'out')}{names[value.dtype.name]} *{uniform}{name}"
+            f"{space}{uniform}{names[value.dtype.name]} *{uniform}{name}"
             if isinstance(value, np.ndarray)
             else f"{uniform}{type(value).__name__} {name}"
             for name, value in self.args.items()
@@ -175,7 +175,7 @@ def streams(bench: Bench) -> Iterator[Loop]:
             f"float s = 0; EACH(k, n) s += a[{at}] * v[k]; out[x] = s;",
             {"a": a, "v": v, "out": np.zeros_like(v), "n": n},
             ("n",),
-            (lambda rows: lambda at: rows[at] @ v.astype(float))(rows),
+            (rows @ v.astype(float)).take,
             2 * n * n,
         )
     args = {"a": a, "out": np.zeros_like(a), "n": n}

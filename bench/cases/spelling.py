@@ -1,7 +1,5 @@
 """One matrix product spelled in many ways, and at awkward sizes. Ratios are to the first line."""
 
-from typing import Any
-
 import motif
 import numpy as np
 
@@ -111,9 +109,7 @@ def product(bench: Bench, m: int, n: int, d: int) -> Problem:
 
 
 def run(bench: Bench) -> None:
-    kernels: dict[str, Any] = (
-        motif.compile(PYTHON, "python").kernels | motif.compile(C, "c").kernels
-    )
+    kernels = motif.compile(PYTHON, "python").kernels | motif.compile(C, "c").kernels
     n, prime = (4096, 4093) if bench.gpu else (1024, 1021)
     problem = product(bench, n, n, n)
     table = bench.table(f"spellings of a matmul of {n}", problem)

@@ -154,7 +154,7 @@ static Expr access_vector(Printer *printer, IrValue value, IrType type, Expr *da
         return data ? CALL_MACRO(printer, "store", type, place, on, *data)
                     : CALL_MACRO(printer, "load", type, place, on);
     bool always = inst_of(printer, inst->args[ACCESS_PREDICATE])->op == IR_CONST;
-    place = SPELL(printer, "*($T *)$0", type, place);
+    place = SPELL(printer, "*($T_at *)$0", type, place);
     if (data)
         return SPELL(printer, always ? "$1 = $2" : "if ($0) $1 = $2", type, on, place, *data);
     return always ? place : SPELL(printer, "$0 ? $1 : ($T){0}", type, on, place);
@@ -185,28 +185,49 @@ static Expr lane_numbers(Printer *printer, IrType type) {
     return apply(printer, &(IrInst){.op = IR_PACK, .type = type, .count = ir_lanes(type)}, lanes);
 }
 
+// `a < b ? a : b` and its mirror are one instruction on x86, NaN and signed zeros included.
+static bool print_extreme(Printer *printer, IrValue value, Expr *result) {
+    const IrInst *inst = inst_of(printer, value), *test = inst_of(printer, inst->args[0]);
+    if (test->op != IR_LT || ir_lanes(test->type) == 1 || ir_scalar(inst->type) == MOTIF_BOOL)
+        return false;
+    bool least = test->args[0] == inst->args[1] && test->args[1] == inst->args[2];
+    if (!least && (test->args[0] != inst->args[2] || test->args[1] != inst->args[1]))
+        return false;
+    *result = CALL_MACRO(printer, least ? "min" : "max", inst->type, operand(printer, value, 1),
+                         operand(printer, value, 2));
+    return true;
+}
+
+// A tame dividend is not negative, but a shift's count in a lane that is unused may be anything.
+static bool print_tame(Printer *printer, IrValue value, Expr *result) {
+    const IrInst *inst = inst_of(printer, value);
+    bool shifts = inst->op == IR_SHL || inst->op == IR_SHR;
+    motif_scalar scalar = ir_scalar(inst->type);
+    if (!scalar_is_integer(scalar) || shifts == (inst_of(printer, inst->args[1])->op == IR_CONST))
+        return false;
+    const char *pattern = inst->op == IR_SHL   ? "$0 << ($1 & $2)"
+                          : inst->op == IR_SHR ? "$0 >> ($1 & $2)"
+                          : inst->op == IR_DIV ? "($T)(($U)$0 / ($U)$1)"
+                                               : "($T)(($U)$0 % ($U)$1)";
+    *result =
+        SPELL(printer, pattern, inst->type, operand(printer, value, 0), operand(printer, value, 1),
+              literal(printer, MOTIF_I32, 8 * scalar_size(scalar) - 1));
+    return true;
+}
+
 static bool instruction(Printer *printer, IrValue value, Expr *result) {
     const IrInst *inst = inst_of(printer, value);
-    if (inst->op == IR_LOAD || inst->op == IR_STORE)
-        return print_vector_access(printer, value, result);
-    if (inst->op == IR_LANES) {
-        *result = lane_numbers(printer, inst->type);
-        return true;
+    switch (inst->op) {
+    case IR_LOAD:
+    case IR_STORE: return print_vector_access(printer, value, result);
+    case IR_SELECT: return print_extreme(printer, value, result);
+    case IR_SHL:
+    case IR_SHR:
+    case IR_DIV:
+    case IR_REM: return print_tame(printer, value, result);
+    case IR_LANES: *result = lane_numbers(printer, inst->type); return true;
+    default: return false;
     }
-    if (inst->count != 2 || !scalar_is_integer(ir_scalar(inst->type)))
-        return false;
-    bool by_constant = inst_of(printer, inst->args[1])->op == IR_CONST;
-    const char *pattern = NULL;
-    // A tame operand is not negative. A count in a lane that is unused may be anything.
-    if (by_constant && (inst->op == IR_DIV || inst->op == IR_REM))
-        pattern = inst->op == IR_DIV ? "($T)(($U)$0 / ($U)$1)" : "($T)(($U)$0 % ($U)$1)";
-    if (!by_constant && (inst->op == IR_SHL || inst->op == IR_SHR))
-        pattern = inst->op == IR_SHL ? "$0 << ($1 & $2)" : "$0 >> ($1 & $2)";
-    if (pattern)
-        *result = SPELL(printer, pattern, inst->type, operand(printer, value, 0),
-                        operand(printer, value, 1),
-                        literal(printer, MOTIF_I32, 8 * scalar_size(ir_scalar(inst->type)) - 1));
-    return pattern;
 }
 
 // --- Binding the typed names to macros.

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "opt/affine.h"
 #include "opt/cpu/shape.h"
 
 enum { MAX_PARTS = 32 };
@@ -51,6 +52,10 @@ typedef struct {
     IrValue local[3];            // the local id of the bundle's first item
     IrValue items[MAX_PARTS];    // for each part, which copy of private memory lane 0 has
     Masks masks;
+
+    // For transpose.c.
+    Forms *forms;
+    struct Blocks *blocks;
 } Vectoriser;
 
 // --- bundle.c
@@ -117,6 +122,9 @@ Slots slots_for(Vectoriser *v, IrValue target, uint32_t count);
 IrValue *slots_collect(Vectoriser *v, const Slots *slots, const IrValue *sources);
 void slots_define(Vectoriser *v, const Slots *slots, const IrValue *values);
 
+// Builds a turn of a FOR that the bundle takes together, and gives the next turn's `values`.
+IrValue *vectorise_turn(Vectoriser *v, IrValue loop, const Slots *carries, IrValue counter,
+                        const IrValue *values);
 void vectorise_if(Vectoriser *v, IrValue old);
 void vectorise_loop(Vectoriser *v, IrValue old);
 
@@ -135,6 +143,16 @@ Address address_of(Vectoriser *v, IrValue old, uint32_t part);
 IrValue pick_lanes(Vectoriser *v, const IrValue *sources, const uint32_t *lanes);
 void vectorise_load(Vectoriser *v, IrValue old);
 void vectorise_store(Vectoriser *v, IrValue old);
+
+// --- transpose.c. The last three build what they are given, if they return true.
+
+// Whether a load that stands directly in a FOR may be made ahead of its turn. If so `feeds`, unless
+// it is NULL, marks the instructions of the loop that its index is computed from.
+bool can_load_early(const IrFunction *function, IrValue loop, const IrInst *load, bool *feeds);
+bool load_across_rows(Vectoriser *v, IrValue old);
+bool load_from_square(Vectoriser *v, IrValue old);
+// Changes `values` from the loop's initial ones to its results.
+bool loop_in_blocks(Vectoriser *v, IrValue loop, const Slots *carries, IrValue *values);
 
 // --- across.c
 

@@ -177,17 +177,24 @@ void vectorise_if(Vectoriser *v, IrValue old) {
     slots_define(v, &results, values);
 }
 
+IrValue *vectorise_turn(Vectoriser *v, IrValue loop, const Slots *carries, IrValue counter,
+                        const IrValue *values) {
+    EACH_PART (part, v)
+        define(v, ir_counter_of(loop), part, counter, IR_NONE);
+    slots_define(v, carries, values);
+    return build_region(v, ir_region(v->from, loop), carries);
+}
+
 static void build_counted_loop(Vectoriser *v, IrValue old, const Slots *carries) {
     const IrInst *inst = old_inst(v, old);
     IrValue *values = slots_collect(v, carries, ir_initial_values(inst));
-    IrValue counter =
-        ir_for(v->b, lanes_of(v, inst->args[FOR_BEGIN], 0)->value,
-               lanes_of(v, inst->args[FOR_END], 0)->value, values, carries->list.count, values);
-    ir_flag_construct(v->b, inst->flags);
-    EACH_PART (part, v)
-        define(v, ir_counter_of(old), part, counter, IR_NONE);
-    slots_define(v, carries, values);
-    ir_end_loop(v->b, build_region(v, ir_region(v->from, old), carries), values);
+    if (!loop_in_blocks(v, old, carries, values)) {
+        IrValue counter =
+            ir_for(v->b, lanes_of(v, inst->args[FOR_BEGIN], 0)->value,
+                   lanes_of(v, inst->args[FOR_END], 0)->value, values, carries->list.count, values);
+        ir_flag_construct(v->b, inst->flags);
+        ir_end_loop(v->b, vectorise_turn(v, old, carries, counter, values), values);
+    }
     slots_define(v, carries, values);
     for (uint32_t i = 0; i < carries->targets; i++)
         EACH_PART (part, v) {

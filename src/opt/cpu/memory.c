@@ -185,6 +185,8 @@ static IrValue load_part(Vectoriser *v, IrValue old, uint32_t part) {
 }
 
 void vectorise_load(Vectoriser *v, IrValue old) {
+    if (load_from_square(v, old) || load_across_rows(v, old))
+        return;
     EACH_LEADER (part, v, old)
         define(v, old, part, load_part(v, old, part), IR_NONE);
     share_with_followers(v, old);

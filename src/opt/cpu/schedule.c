@@ -1,9 +1,291 @@
-// Chooses how a kernel runs on a CPU, and applies that.
+// Chooses how a kernel runs on a CPU: which axis lies along the lanes, how many vectors and rows a
+// bundle has, how large a tile is, and whether panels are packed. The choice is plain data, made
+// from the survey, the launch's size class and the register file.
 #include "base/integer.h"
 #include "ir/assume.h"
 #include "ir/rewrite.h"
-#include "opt/cpu/tiles.h"
+#include "ir/verify.h"
+#include "opt/cpu/pack.h"
+#include "opt/cpu/survey.h"
 #include "opt/passes.h"
+#include "opt/transform.h"
+
+enum {
+    // In instructions. The C compiler's time grows with these.
+    MOST_BUNDLED = 1200,
+    MOST_UNROLLED = 400,
+    MOST_REPEATED = 500,
+    // In work-items.
+    LIGHT_TILE = 2048,
+    SQUARE_TILE = 64,
+    PACKED_ROWS = 264,
+    FEW_PACKED_ROWS = 48,
+    STRIP_BYTES = 128 << 10
+};
+
+// What `tune` may try instead of the schedule's own choice.
+typedef enum {
+    AS_CHOSEN,
+    ONE_VECTOR,
+    HALF_THE_PARTS,
+    TWICE_THE_VECTORS,
+    MORE_ROWS,
+    OTHER_STRIPS,
+    NO_PANELS,
+    OTHER_AXIS,
+    ALTERNATIVE_COUNT
+} Alternative;
+
+typedef struct {
+    IrUnit *unit;
+    Alternative alternative;
+    Tiling tiling;
+    Survey survey;
+    uint32_t strip; // 0 for no panels
+} Schedule;
+
+static bool uses_subgroups(const IrFunction *function) {
+    IR_EACH (value, function) {
+        IrOp op = function->insts[value].op;
+        if (op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
+            (ir_op_is(op, TRAIT_CONVERGENT) && op != IR_BARRIER))
+            return true;
+    }
+    return false;
+}
+
+static bool extent_reaches(const Schedule *s, uint32_t axis, int64_t length) {
+    if (s->tiling.whole_groups)
+        return s->tiling.tile[axis] >= length;
+    FormulaTable *table = &s->unit->formulas;
+    Formula extent = domain_extent(s->unit, &s->tiling.domain, axis);
+    return ir_prefer(s->unit, formula(table, FORMULA_LE, formula_constant(table, length), extent),
+                     true);
+}
+
+static bool has_axis(const Schedule *s, const IrFunction *function, uint32_t axis) {
+    return s->tiling.whole_groups ? s->tiling.tile[axis] > 1
+                                  : find_id(function, IR_GLOBAL_ID, axis);
+}
+
+// --- The bundle.
+
+// How much of a vector an axis leaves empty.
+static double waste(const Schedule *s, uint32_t axis) {
+    uint32_t lanes = s->tiling.bundle.lanes;
+    return extent_reaches(s, axis, lanes / 2) ? 1
+           : extent_reaches(s, axis, 2)       ? lanes / 4.0 + 1
+                                              : lanes;
+}
+
+static void choose_axes(Schedule *s, const IrFunction *function, bool along_x) {
+    Variances variances = variance_analyse(function);
+    uint32_t axes = 0;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        axes += has_axis(s, function, axis);
+    double best = 0;
+    for (uint32_t lane = 0; lane < (along_x ? 1U : 3U); lane++)
+        for (uint32_t row = 0; row < 3; row++) {
+            if (row == lane || (axes && !along_x && !has_axis(s, function, lane)) ||
+                (axes > 1 ? !has_axis(s, function, row) : row != (lane == 0)))
+                continue;
+            Survey found = survey(function, &variances, lane, row);
+            double cost = (1 + found.size / 8.0 + found.accesses - found.row_shared / 2) *
+                          (axes > 1 ? waste(s, lane) : 1);
+            cost = s->alternative == OTHER_AXIS ? 1 / cost : cost;
+            if (best == 0 || cost < best) {
+                best = cost;
+                s->survey = found;
+                s->tiling.bundle.lane_axis = lane;
+                s->tiling.bundle.row_axis = row;
+            }
+        }
+}
+
+static uint32_t register_count(const Schedule *s) {
+    CpuIsa isa = (CpuIsa)s->unit->target.version;
+    return isa == ISA_AVX512 || isa == ISA_NEON ? 32 : 16;
+}
+
+static uint32_t power_of_two_below(int64_t a) {
+    return (uint32_t)power_of_two_above((uint64_t)max_of(a, 1) + 1) / 2;
+}
+
+// With loads to share, as many accumulators as the registers hold. Otherwise, enough independent
+// work to cover the latency of one item's.
+static void choose_parts(Schedule *s, bool has_rows) {
+    const Survey *found = &s->survey;
+    BundleSize *size = &s->tiling.bundle;
+    uint32_t registers = register_count(s) * 3 / 4;
+    uint32_t most = (uint32_t)max_of(MOST_BUNDLED / (found->size + 1), 1);
+    if (found->serial)
+        return;
+    if (has_rows && found->loops && found->row_shared > 1 && !found->parts_ways) {
+        uint32_t parts = (uint32_t)min_of(registers / max_of(found->carried, 1), most);
+        size->vectors = found->lane_shared <= 1 ? 1 : parts >= 16 ? 4 : parts >= 4 ? 2 : 1;
+        size->rows = (uint32_t)min_of(max_of(parts / size->vectors, 1), 8);
+    } else if (has_rows && found->crosswise && most >= size->lanes) {
+        size->rows = size->lanes;
+    } else if (has_rows && found->taps >= 4) {
+        size->rows = power_of_two_below(min_of(found->taps >= 9 ? 4 : 2, most));
+        size->vectors = found->taps >= 9 && most >= 8 ? 2 : 1;
+    } else if (found->loops) {
+        uint32_t parts =
+            power_of_two_below(min_of(min_of(registers / max_of(found->live, 3), most), 8));
+        // A compact bundle's items are more alike, and so leave a loop closer together.
+        *(has_rows && found->parts_ways ? &size->rows : &size->vectors) = parts;
+    } else {
+        size->vectors = power_of_two_below(min_of(most / 4, s->tiling.whole_groups ? 4
+                                                            : found->size > 16     ? 2
+                                                                                   : 1));
+    }
+}
+
+static void try_alternative(Schedule *s, bool has_rows) {
+    BundleSize *size = &s->tiling.bundle;
+    bool room = size->rows * size->vectors * 2 <= MAX_PARTS;
+    uint32_t *larger = size->rows > size->vectors ? &size->rows : &size->vectors;
+    if (s->alternative == ONE_VECTOR)
+        size->rows = size->vectors = 1;
+    if (s->alternative == HALF_THE_PARTS)
+        *larger = (uint32_t)divide_up(*larger, 2);
+    if (s->alternative == TWICE_THE_VECTORS) {
+        size->vectors *= 2;
+        size->rows /= room ? 1 : 2;
+    }
+    if (s->alternative == MORE_ROWS && has_rows) {
+        size->rows *= 2;
+        size->vectors /= room ? 1 : 2;
+    }
+}
+
+static void choose_bundle(Schedule *s, const IrFunction *function) {
+    BundleSize *size = &s->tiling.bundle;
+    bool subgroups = uses_subgroups(function), plain = s->unit->options.no_optimize;
+    choose_axes(s, function, subgroups || plain);
+    if (!subgroups && size->lanes > 1) {
+        bool short_rows =
+            s->tiling.whole_groups && !extent_reaches(s, size->lane_axis, size->lanes / 2 + 1);
+        size->lanes /= s->survey.wide || short_rows ? 2 : 1;
+        size->lanes = short_rows && !extent_reaches(s, size->lane_axis, 2) ? 1 : size->lanes;
+    }
+    s->tiling.always_masked = plain || s->survey.size > MOST_REPEATED;
+    if (plain || size->lanes == 1)
+        return;
+    bool has_rows = !subgroups && has_axis(s, function, size->row_axis);
+    choose_parts(s, has_rows);
+    try_alternative(s, has_rows);
+    // A short row would otherwise be all edge. With one axis, the vectors are better spread over
+    // the threads.
+    uint32_t spread =
+        s->tiling.whole_groups || has_rows || !s->survey.loops ? 1 : s->unit->target.compute_units;
+    if (size->vectors > 1 && (s->survey.loops || s->tiling.whole_groups) &&
+        !extent_reaches(s, size->lane_axis, (int64_t)size->vectors * size->lanes * spread)) {
+        uint32_t fit = s->tiling.whole_groups
+                           ? power_of_two_below(s->tiling.tile[size->lane_axis] / size->lanes)
+                           : 1;
+        if (has_rows)
+            size->rows = (uint32_t)min_of(size->rows * size->vectors / fit, 8);
+        size->vectors = fit;
+    }
+    if (s->tiling.whole_groups)
+        size->rows = power_of_two_below(min_of(size->rows, s->tiling.tile[size->row_axis]));
+}
+
+// --- The tile.
+
+static uint32_t packed_rows(const Schedule *s) {
+    BundleSize size = s->tiling.bundle;
+    FormulaTable *table = &s->unit->formulas;
+    uint32_t tile[3] = {1, 1, 1};
+    tile[size.lane_axis] = size.lanes * size.vectors;
+    tile[size.row_axis] = PACKED_ROWS;
+    Formula tiles = FORMULA_TRUE;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        tiles = formula(table, FORMULA_MUL, tiles,
+                        formula_divide_up(table, domain_extent(s->unit, &s->tiling.domain, axis),
+                                          formula_constant(table, tile[axis])));
+    Formula enough =
+        formula(table, FORMULA_LE,
+                formula_constant(table, 2 * (int64_t)s->unit->target.compute_units), tiles);
+    return (uint32_t)round_up(ir_prefer(s->unit, enough, true) ? PACKED_ROWS : FEW_PACKED_ROWS,
+                              size.rows);
+}
+
+static void choose_tile(Schedule *s, const IrFunction *function) {
+    BundleSize size = s->tiling.bundle;
+    uint32_t width = size.lanes * size.vectors;
+    uint32_t *length = &s->tiling.tile[size.lane_axis], *height = &s->tiling.tile[size.row_axis];
+    bool has_rows = has_axis(s, function, size.row_axis);
+    *length = width;
+    *height = size.rows;
+    if (size.rows > 1 && !s->tiling.interior && s->alternative != NO_PANELS &&
+        s->survey.row_shared > 1 && extent_reaches(s, size.row_axis, 3 * (int64_t)size.rows) &&
+        can_pack(function, size)) {
+        *height = packed_rows(s);
+        s->strip = STRIP_BYTES / (width * (s->survey.wide ? 8 : 4));
+        s->strip = (uint32_t)min_of(s->strip, 1024) / (s->alternative == OTHER_STRIPS ? 4 : 1);
+    } else if (s->survey.crosswise) {
+        *length = (uint32_t)round_up(SQUARE_TILE, width);
+        *height = (uint32_t)round_up(SQUARE_TILE, size.rows);
+    } else if (!s->survey.loops) {
+        *length = (uint32_t)round_up(LIGHT_TILE, width);
+        *height = has_rows ? (uint32_t)round_up(4, size.rows) : 1;
+    }
+}
+
+static void explain(const Schedule *s) {
+    BundleSize size = s->tiling.bundle;
+    const uint32_t *tile = s->tiling.tile;
+    if (size.lanes == 1)
+        ir_explain(s->unit, "work-items run one at a time");
+    else
+        ir_explain(s->unit, "axis %u lies along vectors of %u lanes, %u at a time", size.lane_axis,
+                   size.lanes, size.vectors);
+    if (size.rows > 1)
+        ir_explain(s->unit,
+                   "%u rows along axis %u run together, and share what they have in common",
+                   size.rows, size.row_axis);
+    if (s->tiling.interior)
+        ir_explain(s->unit,
+                   "the interior runs without the clamps and tests that only the border needs");
+    if (s->survey.serial)
+        ir_explain(s->unit, "atomics and prints take the lanes one at a time");
+    ir_explain(s->unit, "a thread takes %s of %u x %u x %u work-items at a time",
+               s->tiling.whole_groups ? "a group" : "a tile", tile[0], tile[1], tile[2]);
+}
+
+static IrFunction *unrolled(const Schedule *s, IrFunction *function) {
+    BundleSize size = s->tiling.bundle;
+    if (s->unit->options.no_optimize)
+        return function;
+    uint32_t budget =
+        (uint32_t)min_of(MOST_UNROLLED, 2 * MOST_BUNDLED / (size.rows * size.vectors));
+    return ir_after("unroll_loops", normalise_indices(unroll_loops(function, budget)));
+}
+
+static IrFunction *schedule_grid(Schedule *s, IrFunction *function) {
+    Tiling *tiling = &s->tiling;
+    function = ir_after("isolate_domain", isolate_domain(function, &tiling->domain));
+    IrFunction *inner = function;
+    if (!s->unit->options.no_optimize) {
+        function = keep_in_registers(flatten_branches(function), &tiling->domain);
+        inner = isolate_interior(ir_after("keep_in_registers", function), &tiling->domain,
+                                 &tiling->inner);
+        tiling->interior = inner == function ? NULL : ir_after("isolate_interior", inner);
+    }
+    choose_bundle(s, inner);
+    choose_tile(s, inner);
+    if (s->strip)
+        return ir_after("pack_panels", pack_panels(function, tiling, s->strip));
+    IrFunction *flat = unrolled(s, inner);
+    if (flat->count > inner->count)
+        flat = keep_in_registers(flat, tiling->interior ? &tiling->inner : &tiling->domain);
+    tiling->interior = tiling->interior ? flat : NULL;
+    return tiling->interior ? function : flat;
+}
+
+// --- Workgroup kernels.
 
 static IrValue flatten_id(IrRewriter *r, IrValue old) {
     const IrInst *inst = ir_old(r, old);
@@ -20,36 +302,38 @@ static IrValue flatten_id(IrRewriter *r, IrValue old) {
     return inst->op == IR_LOCAL_ID ? id : ir_binary(b, IR_ADD, origin, id);
 }
 
-static bool uses_subgroups(const IrFunction *function) {
-    IR_EACH (value, function) {
-        IrOp op = function->insts[value].op;
-        if (op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
-            (ir_op_is(op, TRAIT_CONVERGENT) && op != IR_BARRIER))
-            return true;
+// A subgroup is items that are consecutive in the group, whichever rows they are in.
+static IrFunction *make_one_row(Schedule *s, const IrFunction *function) {
+    FormulaTable *table = &s->unit->formulas;
+    const uint32_t *size = function->layout.local_size;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        Formula *end = &s->tiling.domain.end[axis];
+        s->tiling.tile[axis] = axis ? 1 : ir_group_items(function);
+        *end = formula_divide_up(table, *end, formula_constant(table, size[axis]));
+        *end = formula_with(table, FORMULA_MUL, *end, s->tiling.tile[axis]);
     }
-    return false;
+    return ir_rewrite(function, flatten_id, NULL);
+}
+
+static IrFunction *schedule_groups(Schedule *s, IrFunction *function) {
+    const uint32_t *size = function->layout.local_size;
+    s->tiling.domain = whole_grid(s->unit);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        s->tiling.tile[axis] = size[axis];
+    if (size[0] % s->tiling.bundle.lanes && size[1] * size[2] > 1 && uses_subgroups(function))
+        function = make_one_row(s, function);
+    choose_bundle(s, function);
+    return function;
 }
 
 IrFunction *schedule_for_cpu(IrFunction *function) {
     IrUnit *unit = function->unit;
-    FormulaTable *formulas = &unit->formulas;
-    uint32_t lanes = unit->target.subgroup_size;
-    Tiling tiling = {{0, 1, lanes, 1, 1}, {1024, 1, 1}, unit->signature.workgroup};
-    for (uint32_t axis = 0; axis < 3; axis++)
-        tiling.domain.end[axis] = formula(formulas, FORMULA_GRID, axis, 0);
-    const uint32_t *size = function->layout.local_size;
-    for (uint32_t axis = 0; tiling.whole_groups && axis < 3; axis++)
-        tiling.tile[axis] = size[axis];
-    if (tiling.whole_groups && size[0] % lanes && size[1] * size[2] > 1 &&
-        uses_subgroups(function)) {
-        for (uint32_t axis = 0; axis < 3; axis++) {
-            tiling.tile[axis] = axis ? 1 : size[0] * size[1] * size[2];
-            Formula groups = formula_divide_up(formulas, tiling.domain.end[axis],
-                                               formula_constant(formulas, size[axis]));
-            tiling.domain.end[axis] =
-                formula_with(formulas, FORMULA_MUL, groups, tiling.tile[axis]);
-        }
-        function = ir_rewrite(function, flatten_id, NULL);
-    }
-    return map_to_tiles(function, &tiling);
+    unit->schedule_count = unit->options.no_optimize ? 1 : ALTERNATIVE_COUNT;
+    Schedule s = {unit,
+                  (Alternative)(unit->schedule % unit->schedule_count),
+                  {{0, 1, unit->target.subgroup_size, 1, 1}, {1, 1, 1}, unit->signature.workgroup}};
+    function = s.tiling.whole_groups ? schedule_groups(&s, function) : schedule_grid(&s, function);
+    explain(&s);
+    function = ir_after("map_to_tiles", map_to_tiles(function, &s.tiling));
+    return unit->options.no_optimize ? function : normalise_indices(function);
 }

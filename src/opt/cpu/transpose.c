@@ -1,0 +1,202 @@
+// Loads that are scattered along the lanes, but consecutive along the turns of a loop or the rows
+// of the bundle. Each lane's own run is loaded as a vector, and the square of them is transposed in
+// registers, which is several times faster than as many gathers.
+#include "opt/cpu/bundle.h"
+#include "opt/transform.h"
+
+#include <string.h>
+
+enum { NEAREST_STEP = 5, MOST_SQUARES = 4, LEAST_TURNS = 4 };
+
+bool can_load_early(const IrFunction *function, IrValue loop, const IrInst *load, bool *feeds) {
+    if (load->op != IR_LOAD || function->insts[load->args[ACCESS_PREDICATE]].op != IR_CONST ||
+        !memory_is_constant(function, load->access.memory))
+        return false;
+    IrValue index = load->args[ACCESS_INDEX];
+    if (index <= loop)
+        return true;
+    bool *needed = NEW_ARRAY(function->unit->arena, bool, index + 1 - loop);
+    needed[index - loop] = true;
+    for (IrValue value = index; value > ir_counter_of(loop); value--) {
+        const IrInst *inst = &function->insts[value];
+        if (!needed[value - loop])
+            continue;
+        if (!ir_op_is(inst->op, TRAIT_PURE))
+            return false;
+        for (uint32_t i = 0; i < inst->count; i++)
+            needed[inst->args[i] > loop ? inst->args[i] - loop : 0] = true;
+        if (feeds)
+            feeds[value] = true;
+    }
+    return true;
+}
+
+static void transpose(Vectoriser *v, IrValue *square) {
+    uint32_t width = v->size.lanes, lanes[IR_MAX_LANES] = {0};
+    for (uint32_t round = 1; round < width; round *= 2) {
+        IrValue zipped[IR_MAX_LANES];
+        for (uint32_t i = 0; i < width; i++) {
+            for (uint32_t lane = 0; lane < width; lane++)
+                lanes[lane] = lane % 2 * width + i % 2 * width / 2 + lane / 2;
+            zipped[i] = pick_lanes(v, (IrValue[]){square[i / 2], square[(i + width) / 2]}, lanes);
+        }
+        memcpy(square, zipped, width * sizeof *square);
+    }
+}
+
+// Vector i of the square has, for each lane, the scalar that lies `past` + i after that lane's own.
+static void load_square(Vectoriser *v, IrValue old, IrValue indices, IrValue running, IrValue past,
+                        IrValue wanted, IrValue *square) {
+    IrBuilder *b = v->b;
+    const IrInst *inst = old_inst(v, old);
+    IrAccess access = inst->access;
+    access.alignment = 0;
+    for (uint32_t lane = 0; lane < v->size.lanes; lane++) {
+        IrValue index = ir_binary(b, IR_ADD, ir_extract(b, indices, lane), past);
+        square[lane] = ir_load(b, ir_vector(inst->type, v->size.lanes), access, index,
+                               mask_and(v, wanted, ir_extract(b, running, lane)));
+    }
+    transpose(v, square);
+}
+
+// Whether the load is far apart along the lanes, and moves one scalar for each step of `variable`.
+static bool runs_along(Vectoriser *v, IrValue old, IrValue variable) {
+    const IrInst *inst = old_inst(v, old);
+    if (inst->op != IR_LOAD || !variable || v->b->unit->options.no_optimize ||
+        inst->access.stride != scalar_size(inst->access.stored) ||
+        v->privates[inst->access.memory].bytes)
+        return false;
+    Shape shape = v->shapes[inst->args[ACCESS_INDEX]];
+    if (shape.kind != SHAPE_VARYING && (shape.kind != SHAPE_LINEAR || shape.stride < NEAREST_STEP))
+        return false;
+    v->forms = v->forms ? v->forms : affine_analyse(v->from);
+    Step step = affine_step(v->forms, inst->args[ACCESS_INDEX], variable);
+    return step.kind == STEP_LINEAR && affine_equal(step.stride, affine_constant(1));
+}
+
+bool load_across_rows(Vectoriser *v, IrValue old) {
+    const IrInst *inst = old_inst(v, old);
+    uint32_t width = v->size.lanes, vectors = v->size.vectors;
+    if (width == 1 || v->size.rows != width || inst->parent ||
+        old_inst(v, inst->args[ACCESS_PREDICATE])->op != IR_CONST ||
+        !runs_along(v, old, find_id(v->from, IR_GLOBAL_ID, v->size.row_axis)))
+        return false;
+    for (uint32_t part = 0; part < vectors; part++) {
+        IrValue square[IR_MAX_LANES];
+        load_square(v, old, vector_of(v, inst->args[ACCESS_INDEX], part), v->masks.of[part],
+                    ir_i32(v->b, 0), ir_bool(v->b, true), square);
+        for (uint32_t row = 0; row < width; row++)
+            define(v, old, row * vectors + part, square[row], IR_NONE);
+    }
+    return true;
+}
+
+// --- Along a loop, which then runs in blocks of as many turns as there are lanes.
+
+typedef struct {
+    IrValue load;
+    uint32_t memory;
+    IrValue indices[MAX_PARTS]; // on the first turn
+} Square;
+
+typedef struct Blocks {
+    Square squares[MOST_SQUARES];
+    uint32_t count;
+    IrValue turn; // within the block
+} Blocks;
+
+static void find_squares(Vectoriser *v, IrValue loop, Blocks *blocks) {
+    bool *feeds = NULL;
+    IR_EACH_IN (old, v->from, ir_region(v->from, loop)) {
+        const IrInst *inst = old_inst(v, old);
+        if (blocks->count == MOST_SQUARES || !runs_along(v, old, ir_counter_of(loop)) ||
+            !can_load_early(v->from, loop, inst, NULL))
+            continue;
+        feeds = feeds ? feeds : NEW_ARRAY(v->b->arena, bool, v->from->count);
+        can_load_early(v->from, loop, inst, feeds);
+        IrMemory memory = {"square", SPACE_SHARED, inst->type,
+                           .bytes =
+                               v->parts * v->size.lanes * v->size.lanes * scalar_size(inst->type)};
+        blocks->squares[blocks->count++] = (Square){old, ir_add_memory(v->b, memory)};
+    }
+    if (!feeds)
+        return;
+    EACH_PART (part, v)
+        define(v, ir_counter_of(loop), part,
+               lanes_of(v, old_inst(v, loop)->args[FOR_BEGIN], 0)->value, IR_NONE);
+    IR_EACH_IN (old, v->from, ir_region(v->from, loop))
+        if (feeds[old])
+            vectorise_value(v, old);
+    for (Square *square = blocks->squares; square < blocks->squares + blocks->count; square++)
+        EACH_PART (part, v)
+            square->indices[part] =
+                vector_of(v, old_inst(v, square->load)->args[ACCESS_INDEX], part);
+}
+
+static IrValue place_in_square(Vectoriser *v, uint32_t part, IrValue turn) {
+    return ir_with(v->b, IR_MUL, ir_with(v->b, IR_ADD, turn, part * v->size.lanes), v->size.lanes);
+}
+
+static void fill_squares(Vectoriser *v, const Blocks *blocks, IrValue done, IrValue turns) {
+    IrBuilder *b = v->b;
+    IrValue wanted = ir_binary(b, IR_LT, lane_numbers(v), turns), vectors[IR_MAX_LANES];
+    for (const Square *square = blocks->squares; square < blocks->squares + blocks->count; square++)
+        EACH_LEADER (part, v, square->load) {
+            load_square(v, square->load, square->indices[part], mask_for(v, square->load, part),
+                        done, wanted, vectors);
+            for (uint32_t i = 0; i < v->size.lanes; i++)
+                ir_store(b, ir_elements(b, square->memory), place_in_square(v, part, ir_i32(b, i)),
+                         IR_NONE, vectors[i]);
+        }
+}
+
+bool load_from_square(Vectoriser *v, IrValue old) {
+    const Blocks *blocks = v->blocks;
+    for (uint32_t i = 0; blocks && i < blocks->count; i++) {
+        if (blocks->squares[i].load != old)
+            continue;
+        EACH_LEADER (part, v, old)
+            define(v, old, part,
+                   ir_load(v->b, ir_vector(old_inst(v, old)->type, v->size.lanes),
+                           ir_elements(v->b, blocks->squares[i].memory),
+                           place_in_square(v, part, blocks->turn), IR_NONE),
+                   IR_NONE);
+        share_with_followers(v, old);
+        return true;
+    }
+    return false;
+}
+
+bool loop_in_blocks(Vectoriser *v, IrValue loop, const Slots *carries, IrValue *values) {
+    IrBuilder *b = v->b;
+    Blocks blocks = {0}, *outer = v->blocks;
+    int64_t fixed;
+    if (constant_turns(v->from, loop, &fixed) && fixed < LEAST_TURNS)
+        return false;
+    find_squares(v, loop, &blocks);
+    if (!blocks.count)
+        return false;
+    const IrValue *bounds = old_inst(v, loop)->args;
+    IrValue begin = lanes_of(v, bounds[FOR_BEGIN], 0)->value,
+            end = lanes_of(v, bounds[FOR_END], 0)->value;
+    // There may be over 2^31 turns.
+    IrValue last =
+        ir_convert(b, MOTIF_U32, ir_with(b, IR_SUB, ir_binary(b, IR_SUB, end, begin), 1));
+    IrValue count =
+        ir_convert(b, MOTIF_I32, ir_with(b, IR_ADD, ir_with(b, IR_DIV, last, v->size.lanes), 1));
+    count = ir_select(b, ir_binary(b, IR_LT, begin, end), count, ir_i32(b, 0));
+
+    IrValue block = ir_for(b, ir_i32(b, 0), count, values, carries->list.count, values);
+    IrValue done = ir_with(b, IR_MUL, block, v->size.lanes);
+    IrValue left = ir_binary(b, IR_SUB, last, ir_convert(b, MOTIF_U32, done));
+    IrValue turns = ir_convert(b, MOTIF_I32,
+                               ir_with(b, IR_ADD, ir_with(b, IR_MIN, left, v->size.lanes - 1), 1));
+    fill_squares(v, &blocks, done, turns);
+    blocks.turn = ir_for(b, ir_i32(b, 0), turns, values, carries->list.count, values);
+    v->blocks = &blocks;
+    IrValue counter = ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, begin, done), blocks.turn);
+    ir_end_loop(b, vectorise_turn(v, loop, carries, counter, values), values);
+    v->blocks = outer;
+    ir_end_loop(b, values, values);
+    return true;
+}
