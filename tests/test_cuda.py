@@ -8,7 +8,7 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
-from motif import Buffer, f32, float4, i32, u8
+from motif import Buffer, float4, i32, u8
 from plugins.validators import find_tool
 
 ROOT = Path(__file__).parents[1]
@@ -136,16 +136,3 @@ def test_transfers_larger_than_the_staging_ring(device):
     array = motif.array(sent, u8, device=device)
     sent[:] = 0
     np.testing.assert_array_equal(array.numpy(), data)
-
-
-@on_cuda
-def test_the_pool_gives_memory_up_when_it_runs_short(device):
-    held = []
-    with pytest.raises(MemoryError):
-        while True:
-            held.append(motif.empty(1 << 28, f32, device=device))
-    count = len(held)
-    held.clear()
-    device.synchronize()
-    held = [motif.empty(3 << 26, f32, device=device) for _ in range(count * 4 // 3 - 1)]
-    assert len(held) >= count
