@@ -154,6 +154,17 @@ def test_a_graph_replays_with_new_scalars_and_arrays(device):
         graph.set(gain=1)
 
 
+def test_a_grid_that_is_read_from_an_array(device):
+    x, y = motif.full(4, 1.0, device=device), motif.zeros(4, device=device)
+    count = motif.array([1], device=device)
+    with motif.record(device) as graph:
+        axpy(x, y, 1, grid=count)
+    graph.run()
+    count[0] = 3
+    graph.run()
+    assert y.numpy().tolist() == [2, 1, 1, 0]
+
+
 def test_a_graph_refuses_host_memory_and_outlives_its_kernel():
     text = "kernel void bump(global float *x) { x[get_global_id(0)] += 1; }"
     x = motif.zeros(2, device="cpu")

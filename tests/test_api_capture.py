@@ -160,6 +160,7 @@ def test_a_helper_is_what_python_read_until_it_is_reloaded(tmp_path, monkeypatch
     assert result(kernel) == 4
     file.write_text("def shape(x):\n    return x + 100\n")
     assert result(kernel) == result(kernel.with_options(math="exact")) == 4
+    file.write_text("def shape(x):\n    return x + 1000\n")
     importlib.reload(module)
     file.write_text("def shape(x):\n    return x + 10000\n")
     with pytest.raises(motif.CompileError, match="has changed since Python read it"):

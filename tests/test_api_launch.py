@@ -136,7 +136,7 @@ def test_a_bad_call_is_named_and_runs_nothing(args, kwargs, error, words):
 
 def test_an_index_out_of_bounds_is_reported_and_touches_nothing_else(device):
     memory = np.zeros(12, f32)
-    with pytest.raises(IndexError, match=r"(?s)out.*\b5\b"):
+    with pytest.raises(IndexError, match="scatter.*index 5 .* out, whose length is 4"):
         scatter(np.array([0, 5], i32), memory[4:8], grid=2, device=device)
     assert not memory[:4].any() and not memory[5:].any()
 

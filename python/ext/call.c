@@ -44,12 +44,14 @@ bool read_argument(PyObject *value, motif_argument *argument) {
         return read_integer(value, argument);
     } else if (PyFloat_CheckExact(value) || PyBool_Check(value)) {
         return read_number(value, PyBool_Check(value) ? MOTIF_BOOL : MOTIF_F64, argument);
-    } else if ((argument->array = handle_pointer(value, HANDLE_ARRAY))) {
+    } else if (handle_pointer(value, HANDLE_ARRAY)) {
         argument->kind = MOTIF_ARGUMENT_ARRAY;
+        argument->array = handle_pointer(value, HANDLE_ARRAY);
     } else if (PyBytes_CheckExact(value)) {
         *argument = motif_bytes(PyBytes_AsString(value), PyBytes_Size(value));
-    } else if ((argument->scalar = numpy_scalar(value))) {
-        return read_number(value, argument->scalar, argument);
+    } else {
+        argument->scalar = numpy_scalar(value);
+        return !argument->scalar || read_number(value, argument->scalar, argument);
     }
     return true;
 }
@@ -83,7 +85,7 @@ static bool bind_borrowed(Call *call, PyObject *borrowed, motif_argument *argume
 static bool bind_converted(Call *call, uint32_t index, PyObject *value) {
     motif_argument *argument = &call->arguments[index];
     PyObject *name;
-    PyObject *answer = PyObject_CallMethod(hooks, "convert", "OIO", call->compiled, index, value);
+    PyObject *answer = PyObject_CallFunction(hook("convert"), "OIO", call->compiled, index, value);
     if (!call_keep(call, answer) || !PyArg_ParseTuple(answer, "OO", &value, &name))
         return false;
     if (PyTuple_Check(value))
@@ -131,6 +133,13 @@ static uint32_t read_sizes(const char *option, PyObject *value, int64_t sizes[3]
     return count;
 }
 
+static bool read_grid(PyObject *value, motif_launch_config *config) {
+    config->grid_array = handle_pointer(value, HANDLE_ARRAY);
+    if (!config->grid_array)
+        config->grid_rank = read_sizes("grid", value, config->grid);
+    return config->grid_array || config->grid_rank;
+}
+
 static bool read_local_size(PyObject *value, uint32_t local_size[3]) {
     int64_t sizes[3];
     uint32_t count = read_sizes("local_size", value, sizes);
@@ -170,7 +179,7 @@ static bool bind_keyword(Call *call, PyObject *key, PyObject *value) {
     if (strcmp(name, "device") == 0)
         return as_device(value, &config->device);
     if (strcmp(name, "grid") == 0)
-        return value == Py_None || (config->grid_rank = read_sizes(name, value, config->grid));
+        return value == Py_None || read_grid(value, config);
     if (strcmp(name, "local_size") == 0)
         return value == Py_None || read_local_size(value, config->local_size);
     return bind_by_name(call, name, value);

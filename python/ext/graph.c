@@ -29,9 +29,9 @@ FUNCTION(graph_kernels) {
     if (!PyArg_ParseTuple(args, "O&", as_graph, &graph))
         return NULL;
     PyObject *list = PyList_New(0);
-    motif_kernel *kernel;
-    for (uint32_t i = 0; list && (kernel = motif_graph_kernel(graph, i)); i++)
-        list = append(list, handle_new(HANDLE_KERNEL, kernel, PyTuple_GetItem(args, 0)));
+    PyObject *owner = PyTuple_GetItem(args, 0);
+    for (uint32_t i = 0; list && motif_graph_kernel(graph, i); i++)
+        list = append(list, handle_new(HANDLE_KERNEL, motif_graph_kernel(graph, i), owner));
     return list;
 }
 

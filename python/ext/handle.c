@@ -29,9 +29,7 @@ static void release(HandleKind kind, void *pointer) {
 }
 
 PyObject *handle_new(HandleKind kind, void *pointer, PyObject *owner) {
-    PyObject *type = PyObject_GetAttrString(hooks, class_names[kind]);
-    Handle *handle = type ? (Handle *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
-    Py_XDECREF(type);
+    Handle *handle = (Handle *)PyType_GenericAlloc((PyTypeObject *)hook(class_names[kind]), 0);
     if (!handle) {
         if (!owner)
             release(kind, pointer);

@@ -1,12 +1,16 @@
 // The module itself, and the ways from the library back to Python: errors and output.
 #include "native.h"
 
-PyObject *hooks;
+static PyObject *hooks; // a dictionary, set once while the package is imported
+
+PyObject *hook(const char *name) {
+    return PyDict_GetItemString(hooks, name);
+}
 
 PyObject *last_error(void) {
     const motif_error *error = motif_last_error();
-    return PyObject_CallMethod(hooks, "error", "iyyII", (int)error->status, error->message,
-                               error->file, error->line, error->column);
+    return PyObject_CallFunction(hook("error"), "iyyII", (int)error->status, error->message,
+                                 error->file, error->line, error->column);
 }
 
 bool finish_call(motif_status status) {
@@ -41,8 +45,8 @@ static void write_output(void *Py_UNUSED(context), motif_output_kind kind, const
     PyGILState_STATE state = PyGILState_Ensure();
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
-    PyObject *result = PyObject_CallMethod(hooks, "output", "iy#", kind == MOTIF_OUTPUT_WARNING,
-                                           text, (Py_ssize_t)size);
+    PyObject *result = PyObject_CallFunction(hook("output"), "iy#", kind == MOTIF_OUTPUT_WARNING,
+                                             text, (Py_ssize_t)size);
     if (!result)
         PyErr_WriteUnraisable(NULL);
     Py_XDECREF(result);
@@ -51,7 +55,7 @@ static void write_output(void *Py_UNUSED(context), motif_output_kind kind, const
 }
 
 FUNCTION(connect_hooks) {
-    if (!PyArg_ParseTuple(args, "O", &hooks))
+    if (!PyArg_ParseTuple(args, "O!", &PyDict_Type, &hooks))
         return NULL;
     Py_INCREF(hooks);
     motif_set_output(write_output, NULL);

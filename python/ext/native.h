@@ -7,7 +7,8 @@
 
 #include <motif/motif.h>
 
-extern PyObject *hooks; // set once, while the package is imported
+// A function or class of motif._hooks, as a borrowed reference.
+PyObject *hook(const char *name);
 
 // Calls the library without the GIL, and turns a failure into an exception.
 #define CALL(status) (PyEval_SaveThread(), finish_call(status))
@@ -39,7 +40,7 @@ void *handle_pointer(PyObject *object, HandleKind kind);
 bool handles_init(PyObject *module);
 
 // Converters for PyArg_ParseTuple's "O&".
-int as_device(PyObject *object, void *device); // a Device, a name, or None for NULL
+int as_device(PyObject *object, void *result); // a Device, a name, or None for NULL
 int as_queue(PyObject *object, void *queue);   // None is NULL
 int as_event(PyObject *object, void *event);
 int as_timer(PyObject *object, void *timer);
@@ -48,9 +49,9 @@ int as_program(PyObject *object, void *program);
 int as_kernel(PyObject *object, void *kernel);
 int as_graph(PyObject *object, void *graph);
 int as_view(PyObject *object, void *view); // a NumPy array or a Layout
-int as_options(PyObject *object, void *options);
-int as_name(PyObject *object, void *name);       // its strings belong to the object
-int as_strings(PyObject *object, void *strings); // likewise; the caller frees the list
+int as_options(PyObject *object, void *result);
+int as_name(PyObject *object, void *result);    // its strings belong to the object
+int as_strings(PyObject *object, void *result); // likewise; the caller frees the list
 
 bool devices_init(void);
 PyObject *device_object(motif_device *device);

@@ -45,8 +45,8 @@ static motif_name resolve(void *scope, const char *text) {
     PyGILState_STATE state = PyGILState_Ensure();
     PyObject *answer = PyErr_Occurred()
                            ? NULL
-                           : PyObject_CallMethod(hooks, "resolve", "Ks",
-                                                 (unsigned long long)(uintptr_t)scope, text);
+                           : PyObject_CallFunction(hook("resolve"), "Ks",
+                                                   (unsigned long long)(uintptr_t)scope, text);
     motif_name name;
     if (!answer || !as_name(answer, &name))
         name = (motif_name){MOTIF_NAME_REFUSED, "Python raised an exception while reading it"};
@@ -97,20 +97,20 @@ FUNCTION(program_kernels) {
     if (!PyArg_ParseTuple(args, "O&", as_program, &program))
         return NULL;
     PyObject *list = PyList_New(0);
-    motif_kernel *kernel;
-    for (uint32_t i = 0; list && (kernel = motif_program_kernel_at(program, i)); i++)
-        list = append(list, handle_new(HANDLE_KERNEL, kernel, PyTuple_GetItem(args, 0)));
+    PyObject *owner = PyTuple_GetItem(args, 0);
+    for (uint32_t i = 0; list && motif_program_kernel_at(program, i); i++)
+        list = append(list, handle_new(HANDLE_KERNEL, motif_program_kernel_at(program, i), owner));
     return list;
 }
 
 FUNCTION(archive_save) {
     PyObject *handles;
     const char *path, **targets = NULL;
-    motif_kernel **kernels = NULL;
     bool saved =
         PyArg_ParseTuple(args, "O!O&y", &PyTuple_Type, &handles, as_strings, &targets, &path);
     uint32_t count = saved ? PyTuple_Size(handles) : 0;
-    if (saved && !(kernels = PyMem_Calloc(count, sizeof *kernels)))
+    motif_kernel **kernels = PyMem_Calloc(count, sizeof *kernels);
+    if (saved && !kernels)
         saved = PyErr_NoMemory() != NULL;
     for (uint32_t i = 0; saved && i < count; i++)
         saved = as_kernel(PyTuple_GetItem(handles, i), &kernels[i]);

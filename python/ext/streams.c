@@ -12,7 +12,7 @@ bool call_add_stream(Call *call, Stream stream) {
     for (uint32_t i = 0; i < call->stream_count; i++)
         if (call->streams[i].handle == stream.handle)
             return true;
-    PyObject *adopted = PyObject_CallMethod(hooks, "adopt", "iK", stream.device, stream.handle);
+    PyObject *adopted = PyObject_CallFunction(hook("adopt"), "iK", stream.device, stream.handle);
     if (!call_keep(call, adopted) || !as_queue(PyTuple_GetItem(adopted, 1), &stream.queue))
         return false;
     call->streams[call->stream_count++] = stream;

@@ -37,4 +37,4 @@ __all__ += _builtins.__all__
 __all__ += _vectors.__all__
 
 __version__: str = _native.version
-_native.connect_hooks(_hooks)
+_native.connect_hooks(dict(vars(_hooks)))

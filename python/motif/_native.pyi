@@ -12,7 +12,7 @@ class Launcher:
     def __call__(
         self,
         *args: Any,
-        grid: int | tuple[int, ...] | None = None,
+        grid: int | tuple[int, ...] | Handle | None = None,
         local_size: int | tuple[int, ...] | None = None,
         device: Any = None,
         **kwargs: Any,
