@@ -6,7 +6,6 @@ import signal
 import sys
 import threading
 import time
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import motif
@@ -109,14 +108,14 @@ def test_launches_and_their_errors_leak_no_python_objects():
                 with pytest.raises((TypeError, ValueError)):
                     shift(vectors, bad, device="check")
 
-    work()
-    references = sys.getrefcount(x)
-    tracemalloc.start()
-    work()
-    gc.collect()
-    growth, _ = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert growth < 8000 and sys.getrefcount(x) == references
+    def held_after_work():
+        work()
+        gc.collect()
+        sys._clear_type_cache()  # it keeps the strings that C code looks attributes up by
+        return sys.getallocatedblocks(), sys.getrefcount(x)
+
+    (blocks, references), after = held_after_work(), held_after_work()
+    assert after[0] - blocks < 150 and after[1] == references
 
 
 def test_exit_with_work_and_objects_outstanding(device):

@@ -41,6 +41,30 @@ export void convolve(const uniform float image[], const uniform float weights[],
 }
 """
 
+# What an expert would write: a constant radius, and no clamping away from the edges.
+ISPC_TUNED = """
+#define SUM(col)                                               \\
+    for (uniform int dy = -R; dy <= R; dy++)                   \\
+        for (uniform int dx = -R; dx <= R; dx++)               \\
+            sum += image[clamp(y + dy, 0, n - 1) * n + col] * \\
+                   weights[(dy + R) * (2 * R + 1) + dx + R];
+
+export void convolve(const uniform float image[], const uniform float weights[],
+                     uniform float out[], uniform int n, uniform int r,
+                     uniform int first, uniform int last) {
+    for (uniform int y = first; y < last; y++)
+        foreach (x = 0 ... n) {
+            float sum = 0;
+            if (all(x >= R && x < n - R)) {
+                SUM(x + dx)
+            } else {
+                SUM(clamp(x + dx, 0, n - 1))
+            }
+            out[y * n + x] = sum;
+        }
+}
+"""
+
 
 @motif.kernel
 def convolve(image: Buffer, weights: Buffer, out: Buffer, n: int, r: int) -> None:
@@ -116,6 +140,7 @@ def run(bench: Bench) -> None:
             table = bench.table(f"plain-loop convolution {n}², radius {r}", problem)
             table.motif(convolve)
             table.cpu("ISPC", peers.ispc(ISPC, "convolve"))
+            table.cpu("ISPC hand-tuned", peers.ispc(f"#define R {r}{ISPC_TUNED}", "convolve"))
             table.cpu("Numba", peers.numba(for_numba))
             table.cpu("PoCL", peers.pocl(TEXT, "convolve"))
             table.cpu("Taichi", peers.taichi(for_taichi))
