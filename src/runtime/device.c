@@ -113,6 +113,7 @@ void target_hold_to_android(Target *target) {
     hold(&target->max_bindings, 12);
     hold(&target->max_uniform_bytes, 128);
     target->binding_alignment = 256;
+    target->subgroup_size = 1;
 }
 
 static motif_status apply_limits(DeviceInfo *details) {

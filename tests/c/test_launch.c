@@ -2,6 +2,8 @@
 #include "api_testing.h"
 #include "fake_backend.h"
 
+#include "runtime/report.h"
+
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +33,12 @@ static const char *const source = "@motif.kernel\n"
                                   "    for k in range(turns):\n"
                                   "        s += a[i + k]\n"
                                   "    out[i] = s\n"
+                                  "@motif.kernel\n"
+                                  "def spin(out: Buffer[i32], turns: int):\n"
+                                  "    s = motif.global_id(0)\n"
+                                  "    for k in range(turns):\n"
+                                  "        s = s * s + k\n"
+                                  "    out[0] = s\n"
                                   "@motif.kernel\n"
                                   "def times(out, x, factor: Const[int]):\n"
                                   "    out[motif.global_id(0)] = x * factor\n";
@@ -297,6 +305,50 @@ static void memory_is_flat_over_launches_and_compiles(void **state) {
     assert_true(used[1] <= used[0] + 4096);
 }
 
+static bool always(void) {
+    return true;
+}
+
+// Left alone, it would run for hours.
+static void a_long_cpu_kernel_can_be_interrupted(void **state) {
+    (void)state;
+    motif_launch_config config = {1, {INT32_MAX}, .interrupted = always};
+    assert_ok(motif_device_get("cpu", &config.device));
+    int32_t out = 0;
+    motif_argument arguments[] = {motif_host(&out, MOTIF_I32, 1), motif_int(100000)};
+    assert_int_equal(motif_launch(kernel_in(program, "spin"), arguments, 2, &config),
+                     MOTIF_ERROR_INTERRUPTED);
+    assert_ok(launch(config.device, "spin", 1, ARGUMENTS(arguments[0], motif_int(3))));
+    assert_int_equal(out, 3);
+}
+
+static void printing_too_much_warns_and_the_queue_recovers(void **state) {
+    (void)state;
+    motif_device *cpu;
+    assert_ok(motif_device_get("cpu", &cpu));
+    take_output(MOTIF_OUTPUT_WARNING);
+    assert_ok(launch(cpu, "say", 60000, ARGUMENTS(motif_int(1), motif_int(2))));
+    assert_non_null(strstr(take_output(MOTIF_OUTPUT_WARNING), "dropped"));
+    take_output(MOTIF_OUTPUT_PRINT);
+    assert_ok(launch(cpu, "say", 1, ARGUMENTS(motif_int(-3), motif_float(1e20))));
+    assert_string_equal(take_output(MOTIF_OUTPUT_PRINT), "-3 1e+20 False\n");
+}
+
+ARENA_TEST(a_format_never_reaches_past_its_values) {
+    static const motif_scalar types[] = {MOTIF_I32, MOTIF_U64, MOTIF_F32};
+    static const uint32_t values[] = {(uint32_t)-2, 0, 1, 0x3fc00000};
+    static const char *const cases[][2] = {
+        {"%x|%12v|%+06.2f|%d", "fffffffe|  4294967296|+01.50|%d"},
+        {"%s%n %d%% %u %d %", "%s%n -2% 4294967296 1 %"},
+        {"%99999d %*d", "%99999d %*d"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Text text = {.arena = arena};
+        report_format(&text, &(Site){.text = cases[i][0], .value_count = 3, .types = types},
+                      values);
+        assert_string_equal(text_string(&text), cases[i][1]);
+    }
+}
+
 static void without_a_c_compiler_the_cpu_interprets(void **state) {
     (void)state;
     motif_device *cpu;
@@ -324,6 +376,9 @@ int main(void) {
         cmocka_unit_test(a_generic_kernel_is_compiled_once_for_each_kind),
         cmocka_unit_test(a_changing_size_stops_compiling),
         cmocka_unit_test(memory_is_flat_over_launches_and_compiles),
+        cmocka_unit_test(a_long_cpu_kernel_can_be_interrupted),
+        cmocka_unit_test(printing_too_much_warns_and_the_queue_recovers),
+        cmocka_unit_test(a_format_never_reaches_past_its_values),
         cmocka_unit_test(without_a_c_compiler_the_cpu_interprets),
     };
     const struct CMUnitTest each[] = {
