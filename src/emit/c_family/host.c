@@ -304,7 +304,7 @@ static void outline(Printer *printer) {
             arena_format(printer->arena, "%s%s", printer->prelude, embedded_text(preludes[i]));
     declare_once(printer, "motif_vectors(4)"); // some scalar ops borrow a vector
     print_uniform_struct(printer);
-    print_arrays(printer, SPACE_TABLE, "static const");
+    print_arrays(printer, SPACE_TABLE, "static const ");
     print_open(printer, "motif_entry(%s)", printer->entry);
     size_t start = printer->out.size;
     print_pointers(printer);

@@ -180,6 +180,7 @@ static SpvId emit_function(SpirvEmitter *e) {
     SpvId id = spirv_define(m, SECTION_LOCALS, SpvOpFunction, nothing, WORDS(0, type));
     spirv_name(m, id, e->function->unit->signature.name);
     e->block = spirv_define(m, SECTION_LOCALS, SpvOpLabel, 0, NO_WORDS);
+    spirv_declare_interface(e);
     emit_region(e, ir_body(e->function));
     spirv_do(e, SpvOpReturn, NO_WORDS);
     spirv_do(e, SpvOpFunctionEnd, NO_WORDS);
@@ -228,7 +229,6 @@ Bytes emit_spirv(const IrFunction *function, const Interface *interface) {
     e.glsl = spirv_id(&m);
     spirv_put_text(&m, SECTION_IMPORTS, SpvOpExtInstImport, WORDS(e.glsl), "GLSL.std.450",
                    NO_WORDS);
-    spirv_declare_interface(&e);
     declare_entry(&e, emit_function(&e));
     return spirv_finish(&m);
 }
