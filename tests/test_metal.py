@@ -10,6 +10,8 @@ import pytest
 from plugins.metal_double import build_double
 
 ROOT = Path(__file__).parents[1]
+NOT_IN_THE_LINK = {"vulkan", "opencl", "spirv", "cli"}  # these need other libraries' headers
+
 
 WORKOUT = """
 import ctypes, gc, os
@@ -77,17 +79,24 @@ def test_the_compilers_words_reach_the_user(double, tmp_path):
     assert "expected unqualified-id" in ran.stderr
 
 
-@pytest.mark.parametrize("target", ["aarch64-macos", "x86_64-macos"])
-def test_the_back_end_links_for_macos(target, tmp_path):
+@pytest.mark.parametrize(
+    ("target", "folders"),
+    [("aarch64-macos", "**"), ("x86_64-macos", "base backend/metal")],
+)
+def test_it_links_for_macos(target, folders, tmp_path):
     pytest.importorskip("ziglang")
-    (tmp_path / "files.c").write_text(
-        '#include "base/embedded.h"\nconst EmbeddedFile embedded_files[1];\n'
-    )
-    sources = [*ROOT.glob("src/base/*.c"), *ROOT.glob("src/backend/metal/*.c"), "files.c"]
-    flags = ["-target", target, "-shared", "-Wall", "-Werror", "-o", "metal.dylib"]
+    (tmp_path / "files.c").write_text("""
+        #include "base/embedded.h"
+        const EmbeddedFile embedded_files[1];
+        const char embedded_build_id[] = "";
+    """)
+    sources = [path for folder in folders.split() for path in ROOT.glob(f"src/{folder}/*.c")]
+    sources = [path for path in sources if path.parent.name not in NOT_IN_THE_LINK]
+    flags = ["-target", target, "-shared", "-rtlib=none", "-fno-sanitize=undefined", "-g0"]
+    flags += ['-DMOTIF_VERSION="0"', "-DMOTIF_WITH_METAL", "-Wall", "-Werror", "-o", "motif.dylib"]
     includes = ["-I", ROOT / "src", "-I", ROOT / "include"]
-    command = [sys.executable, "-m", "ziglang", "cc", *flags, *includes, *sources]
+    command = [sys.executable, "-m", "ziglang", "cc", *flags, *includes, *sources, "files.c"]
     subprocess.run(command, cwd=tmp_path, check=True)
-    library = (tmp_path / "metal.dylib").read_bytes()
+    library = (tmp_path / "motif.dylib").read_bytes()
     assert library.startswith(b"\xcf\xfa\xed\xfe")
     assert b"Metal.framework" in library

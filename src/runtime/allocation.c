@@ -26,7 +26,7 @@ static motif_status create_empty(motif_device *device, uint64_t bytes, Allocatio
 }
 
 static void count_bytes(motif_device *device, uint64_t bytes) {
-    uint64_t total = device->bytes += bytes, peak = device->peak_bytes;
+    uint64_t total = atomic_fetch_add(&device->bytes, bytes) + bytes, peak = device->peak_bytes;
     while (peak < total && !atomic_compare_exchange_weak(&device->peak_bytes, &peak, total))
         continue;
     device->allocations++;

@@ -192,6 +192,10 @@ static Id METHOD(device_new_event) {
     return make(CLASS_EVENT, sizeof(Event), NULL);
 }
 
+static uint64_t METHOD(event_value) {
+    return ((Event *)self)->value;
+}
+
 static Id METHOD(device_new_buffer, NSUInteger length, NSUInteger options) {
     REQUIRE(length, "a buffer is empty");
     REQUIRE(options == 0 || options == 0x20, "options %#lx are not shared or private", options);
@@ -474,7 +478,8 @@ const struct ObjcSelector methods[] = {
     ROW(DEVICE, "maxBufferLength", device_max_buffer, max_buffer),
     ROW(DEVICE, "maxThreadgroupMemoryLength", device_max_shared, max_shared),
     ROW(DEVICE, "newCommandQueue", device_new_queue, new_queue),
-    ROW(DEVICE, "newEvent", device_new_event, new_event),
+    ROW(DEVICE, "newSharedEvent", device_new_event, new_event),
+    ROW(EVENT, "signaledValue", event_value, signalled),
     ROW(DEVICE, "newBufferWithLength:options:", device_new_buffer, new_buffer),
     ROW(DEVICE, "newLibraryWithSource:options:error:", device_new_library, new_library),
     ROW(DEVICE, "newComputePipelineStateWithFunction:error:", device_new_pipeline, new_pipeline),

@@ -115,7 +115,7 @@ motif_status cuda_mark(BackendQueue *queue, Mark *mark) {
     if (!*event)
         CUDA_TRY(cu.EventCreate(event, K_CU_EVENT_DISABLE_TIMING), "make an event");
     CUDA_TRY(cu.EventRecord(*event, queue->stream), "mark a stream");
-    *mark = queue->marked = next;
+    queue->marked = *mark = next;
     return MOTIF_OK;
 }
 

@@ -52,7 +52,8 @@ enum {
     X(max_buffer, "maxBufferLength", NsUInteger)                                                   \
     X(max_shared, "maxThreadgroupMemoryLength", NsUInteger)                                        \
     X(new_queue, "newCommandQueue", Id)                                                            \
-    X(new_event, "newEvent", Id)                                                                   \
+    X(new_event, "newSharedEvent", Id)                                                             \
+    X(signalled, "signaledValue", uint64_t)                                                        \
     X(new_buffer, "newBufferWithLength:options:", Id, NsUInteger, NsUInteger)                      \
     X(contents, "contents", void *)                                                                \
     X(set_language, "setLanguageVersion:", void, NsUInteger)                                       \

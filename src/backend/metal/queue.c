@@ -109,8 +109,11 @@ static motif_status retire(BackendQueue *queue) {
     return result;
 }
 
+// A batch signals its mark a moment before it counts as complete, and another queue's work may have
+// finished by then. It must not seem to have finished first.
 motif_status metal_completed(BackendQueue *queue, Mark *mark) {
     AUTORELEASE_POOL;
+    TRY(metal_finish(queue, SEND(queue->event, signalled)));
     pthread_mutex_lock(&queue->lock);
     motif_status status = retire(queue);
     *mark = queue->oldest ? queue->oldest->mark - 1 : queue->marked;
