@@ -143,6 +143,19 @@ static void emit_loop(SpirvEmitter *e, IrValue value) {
         e->ids[ir_result_of(f, value, i)] = e->ids[ir_carry_of(f, value, i)];
 }
 
+// Drivers turn x + 0 into x and x * 0 into 0, some whatever the float controls say. So they do not
+// get to see that a zero is one.
+static SpvId emit_constant(SpirvEmitter *e, const IrInst *inst) {
+    bool strict = e->function->unit->options.math != MOTIF_MATH_FAST && !e->interface->as_written;
+    bool is_float = inst->type == MOTIF_F32 || inst->type == MOTIF_F64;
+    if (!strict || !is_float || float_from_bits(inst->type, inst->imm) != 0)
+        return spirv_constant(e->m, inst->type, inst->imm);
+    SpvId zero = spirv_bitcast(e, MOTIF_F32, MOTIF_U32, spirv_hidden_zero(e));
+    if (inst->type == MOTIF_F64)
+        zero = spirv_op(e, SpvOpFConvert, MOTIF_F64, WORDS(zero));
+    return inst->imm ? spirv_op(e, SpvOpFNegate, inst->type, WORDS(zero)) : zero;
+}
+
 static void emit_value(SpirvEmitter *e, IrValue value) {
     const IrInst *inst = &e->function->insts[value];
     switch (inst->op) {
@@ -155,7 +168,7 @@ static void emit_value(SpirvEmitter *e, IrValue value) {
     case IR_PREFETCH: return;
     case IR_FENCE:
     case IR_BARRIER: spirv_barrier(e, inst); return;
-    case IR_CONST: define(e, value, spirv_constant(e->m, inst->type, inst->imm)); return;
+    case IR_CONST: define(e, value, emit_constant(e, inst)); return;
     case IR_FACT: define(e, value, spirv_fact(e, value)); return;
     }
     if (ir_ops[inst->op].rule == RULE_INDEX)

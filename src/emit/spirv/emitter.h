@@ -55,6 +55,8 @@ SpvId spirv_pure(SpirvEmitter *e, const IrInst *inst);
 
 bool spirv_uses_subgroups(const IrFunction *function);
 SpvId spirv_item_id(SpirvEmitter *e, const IrInst *inst);
+// A u32 that is 0 in every dispatch, which a driver cannot know when it compiles.
+SpvId spirv_hidden_zero(SpirvEmitter *e);
 SpvId spirv_subgroup_op(SpirvEmitter *e, const IrInst *inst);
 void spirv_barrier(SpirvEmitter *e, const IrInst *inst);
 

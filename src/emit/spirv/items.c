@@ -67,6 +67,11 @@ SpvId spirv_item_id(SpirvEmitter *e, const IrInst *inst) {
     return spirv_bitcast(e, MOTIF_I32, MOTIF_U32, unsigned_id(e, inst));
 }
 
+SpvId spirv_hidden_zero(SpirvEmitter *e) {
+    SpvId groups = along(e, SpvBuiltInNumWorkgroups, 0);
+    return with(e, SpvOpShiftRightLogical, with(e, SpvOpISub, groups, 1), 31);
+}
+
 #define GROUP(name) SpvOpGroupNonUniform##name
 
 static SpvOp combining_op(IrCombine combine, motif_scalar scalar) {

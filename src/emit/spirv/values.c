@@ -58,6 +58,11 @@ static SpvId apply(SpirvEmitter *e, uint32_t spelling, IrType type, Words operan
     return spirv_op(e, SpvOpExtInst, type, (Words){words, 2 + operands.count});
 }
 
+static SpvId exact(SpirvEmitter *e, SpvId id) {
+    spirv_decorate(e->m, WORDS(id, SpvDecorationNoContraction));
+    return id;
+}
+
 static IrType unsigned_like(IrType type) {
     return ir_like(type, scalar_integer(scalar_size(ir_scalar(type)), false));
 }
@@ -86,7 +91,7 @@ static SpvId convert(SpirvEmitter *e, IrType to, IrType from, SpvId value) {
         op = scalar_is_signed(ir_scalar(from)) ? SpvOpConvertSToF : SpvOpConvertUToF;
     else if (!to_float)
         op = scalar_is_signed(ir_scalar(to)) ? SpvOpConvertFToS : SpvOpConvertFToU;
-    return spirv_op(e, op, to, WORDS(value));
+    return exact(e, spirv_op(e, op, to, WORDS(value))); // or Mesa cancels a trip there and back
 }
 
 // Tame operands are not negative, and unsigned division is the cheaper and never traps.
@@ -142,9 +147,7 @@ static SpvId from_table(SpirvEmitter *e, const IrInst *inst) {
     for (uint32_t i = 0; i < inst->count; i++)
         operands[i] = spirv_operand(e, inst, i);
     SpvId id = apply(e, spelling, inst->type, (Words){operands, inst->count});
-    if (scalar_is_float(kind) && inst->type == kind)
-        spirv_decorate(e->m, WORDS(id, SpvDecorationNoContraction));
-    return id;
+    return scalar_is_float(kind) && inst->type == kind ? exact(e, id) : id;
 }
 
 SpvId spirv_pure(SpirvEmitter *e, const IrInst *inst) {
