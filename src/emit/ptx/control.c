@@ -34,7 +34,8 @@ static bool is_warp_uniform(const Ptx *ptx, const IrInst *inst) {
     if (inst->op == IR_CONST || inst->op == IR_FACT || inst->op == IR_GROUP_ID ||
         counts_warps(ptx->function, inst))
         return true;
-    return ir_op_is(inst->op, TRAIT_PURE) && all_uniform(ptx, inst->args, inst->count);
+    return ir_op_is(inst->op, TRAIT_PURE) && !ir_op_is(inst->op, TRAIT_LEAF) &&
+           all_uniform(ptx, inst->args, inst->count);
 }
 
 // Whether the construct holds a warp op, and may part a warp's lanes. With a barrier it cannot.
