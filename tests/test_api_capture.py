@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 import types
+from typing import Annotated
 
 import motif
 import numpy as np
@@ -95,6 +96,24 @@ def test_kinds_of_constant():
         out[0] = root(span.high) + axis.y + min(huge, 16.0) + mode
 
     assert result(kernel) == 26.5
+
+
+def test_a_method_sees_its_objects_attributes():
+    class Model:
+        gain = 3.0
+
+        def apply(self, x, offset=0.5):
+            return self.gain * x + offset
+
+    model = Model()
+
+    @motif.kernel
+    def kernel(out: Buffer, x: Annotated[float, "metres"]):
+        out[0] = model.apply(x)
+
+    assert result(kernel, 2) == 6.5
+    model.gain = 4.0
+    assert result(kernel, 2) == result(pickle.loads(pickle.dumps(kernel)), 2) == 8.5
 
 
 @pytest.mark.parametrize("table", [[1.0], np.ones(1, f32), {0: 1.0}])

@@ -165,7 +165,7 @@ def test_structs_and_vectors_as_values_and_as_elements(device):
     particles["mass"] = 1, 2, 3
     push(particles, float3(1, 2, 3), Particle(float3(0), 2, 7), device=device)
     resident = motif.array(particles, device=device)
-    push(resident[1:], (1, 1, 1), {"position": [0, 0, 0], "mass": 1, "tag": 9})
+    push(resident[1:], np.ones(3), {"position": [0, 0, 0], "mass": 1, "tag": 9})
     result = resident.numpy()
     assert result["position"].tolist() == [[2, 4, 6], [3, 5, 7], [3, 5, 7]]
     assert result["mass"].tolist() == [1, 2, 3] and result["tag"].tolist() == [7, 9, 9]

@@ -56,11 +56,13 @@ bool read_argument(PyObject *value, motif_argument *argument) {
     return true;
 }
 
-// Records need their fields compared with the parameter's, which only the package can see.
-static bool is_complete(const motif_argument *argument) {
+// The package compares a record's fields with the parameter's, and makes a NumPy array that is
+// given for a vector or matrix into one.
+static bool is_complete(const motif_argument *argument, const motif_parameter *parameter) {
     switch (argument->kind) {
     case MOTIF_ARGUMENT_DEFAULT: return false;
-    case MOTIF_ARGUMENT_HOST: return argument->host.scalar != MOTIF_VOID;
+    case MOTIF_ARGUMENT_HOST:
+        return argument->host.scalar != MOTIF_VOID && parameter->kind != MOTIF_PARAMETER_VALUE;
     case MOTIF_ARGUMENT_ARRAY: return motif_array_view(argument->array)->scalar != MOTIF_VOID;
     default: return true;
     }
@@ -105,7 +107,8 @@ static bool bind(Call *call, uint32_t index, PyObject *value) {
     if (!read_argument(value, argument) ||
         (argument->kind == MOTIF_ARGUMENT_DEFAULT && !dlpack_borrow(call, value, argument)))
         return false;
-    return is_complete(argument) || bind_converted(call, index, value);
+    return is_complete(argument, &call->info->parameters[index]) ||
+           bind_converted(call, index, value);
 }
 
 // Reads an integer, or a tuple or list of up to three. Returns how many, or 0 with an exception.
@@ -154,7 +157,7 @@ static bool read_local_size(PyObject *value, uint32_t local_size[3]) {
 }
 
 static bool bind_by_name(Call *call, const char *name, PyObject *value) {
-    const motif_kernel_info *info = motif_kernel_describe(call->kernel);
+    const motif_kernel_info *info = call->info;
     uint32_t index = 0;
     while (index < info->parameter_count && strcmp(info->parameters[index].name, name) != 0)
         index++;
@@ -199,7 +202,7 @@ bool call_begin(Call *call, PyObject *compiled, PyObject *args, PyObject *kwargs
     call->config = (motif_launch_config){.interrupted = interrupted};
     if (!as_kernel(PyTuple_GetItem(compiled, COMPILED_HANDLE), &call->kernel))
         return false;
-    const motif_kernel_info *info = motif_kernel_describe(call->kernel);
+    const motif_kernel_info *info = call->info = motif_kernel_describe(call->kernel);
     Py_ssize_t count = PyTuple_Size(args);
     if (count > info->parameter_count) {
         PyErr_Format(PyExc_TypeError, "%s() takes %u arguments, but %zd were given", info->name,

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     PyObject *compiled;
     motif_kernel *kernel;
+    const motif_kernel_info *info;
     uint32_t count;
     motif_launch_config config;
     PyObject *kept; // NULL, or a list of the objects that arguments point into

@@ -106,6 +106,8 @@ def _value(parameter: Parameter, value: Any) -> Any:
     dtype = parameter.dtype
     if parameter.kind == "value" and dtype is not None and (dtype.shape or dtype.names):
         return _pack(dtype, value)
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
     if not isinstance(value, numbers.Real):
         raise TypeError(f"expected a number, not {type(value).__name__}")
     if not isinstance(value, numbers.Integral) or (dtype is not None and dtype.kind == "f"):

@@ -25,6 +25,8 @@ __all__ = [
     "normalize", "reflect", "refract", "bitcast", "pack_unorm4x8", "unpack_unorm4x8",
     "pack_snorm4x8", "unpack_snorm4x8", "pack_unorm2x16", "unpack_unorm2x16", "pack_snorm2x16",
     "unpack_snorm2x16", "pack_half2x16", "unpack_half2x16", "random",
+    "erfc", "cbrt", "fmod", "degrees", "radians",
+    "determinant", "inverse", "conjugate", "rotate",
 ]
 # fmt: on
 
@@ -160,8 +162,8 @@ def subgroup_shuffle(x: T, lane: int) -> T:
 
 
 @_in_kernel
-def subgroup_ballot(condition: Any) -> Any:
-    """A bit for each lane of the subgroup in which `condition` holds."""
+def subgroup_ballot(condition: Any, word: int = 0) -> Any:
+    """A bit for each lane in which `condition` holds, among the 32 lanes of this word."""
 
 
 @_in_kernel
@@ -170,8 +172,8 @@ def subgroup_reduce(x: T, op: Operation = "sum") -> T:
 
 
 @_in_kernel
-def subgroup_scan(x: T, op: Operation = "sum") -> T:
-    """`x` combined over the subgroup's work-items up to and including this one."""
+def subgroup_scan(x: T, op: Operation = "sum", exclusive: bool = False) -> T:
+    """`x` combined over the subgroup's items before this one and, unless `exclusive`, it."""
 
 
 @_in_kernel
@@ -180,8 +182,8 @@ def group_reduce(x: T, op: Operation = "sum") -> T:
 
 
 @_in_kernel
-def group_scan(x: T, op: Operation = "sum") -> T:
-    """`x` combined over the group's work-items up to and including this one."""
+def group_scan(x: T, op: Operation = "sum", exclusive: bool = False) -> T:
+    """`x` combined over the group's work-items before this one and, unless `exclusive`, it."""
 
 
 @_in_kernel
@@ -462,6 +464,51 @@ def reflect(incident: T, normal: T) -> T:
 @_in_kernel
 def refract(incident: T, normal: T, eta: float) -> T:
     """A ray bent by the ratio of indices `eta`; zero under total reflection."""
+
+
+@_in_kernel
+def erfc(x: Number) -> Number:
+    """1 - erf(x), accurate for large `x`."""
+
+
+@_in_kernel
+def cbrt(x: Number) -> Number:
+    """The cube root."""
+
+
+@_in_kernel
+def fmod(x: Number, y: Number) -> Number:
+    """The remainder of x / y, with the sign of `x`."""
+
+
+@_in_kernel
+def degrees(x: Number) -> Number:
+    """An angle in radians, as degrees."""
+
+
+@_in_kernel
+def radians(x: Number) -> Number:
+    """An angle in degrees, as radians."""
+
+
+@_in_kernel
+def determinant(m: Any) -> float:
+    """A square matrix's determinant."""
+
+
+@_in_kernel
+def inverse(x: T) -> T:
+    """The inverse of a square matrix or a quaternion."""
+
+
+@_in_kernel
+def conjugate(q: T) -> T:
+    """A quaternion with its vector part negated."""
+
+
+@_in_kernel
+def rotate(q: Any, v: T) -> T:
+    """A 3-vector turned by a unit quaternion."""
 
 
 @_in_kernel

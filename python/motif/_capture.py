@@ -15,8 +15,8 @@ import math
 import os
 import sys
 import weakref
-from types import CellType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import CellType, FunctionType, MethodType, ModuleType
+from typing import Annotated, Any, NamedTuple, get_origin
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from ._vectors import Aggregate
 
 MISSING, EXPRESSION, DEFINITION, SCOPE, REFUSED = range(5)
 UNBOUND = object()
-LIBRARIES = ("motif", "math", "numpy", "builtins")
+LIBRARIES = ("motif", "math", "numpy", "numpy.linalg", "builtins")
 CHANGEABLE = (list, dict, set, bytearray, np.ndarray, memoryview)
 
 
@@ -136,6 +136,8 @@ def _identity(value: Any) -> Any:
 def _same_constant(old: Any, new: Any) -> bool:
     if type(old) is not type(new):
         return False
+    if type(old) is MethodType:  # made anew each time that it is read
+        return old == new
     if type(old) is tuple:
         return len(old) == len(new) and all(map(_same_constant, old, new))
     try:
@@ -171,7 +173,7 @@ def _library_name(value: Any) -> str | None:
     if isinstance(value, type) and issubclass(value, np.generic) and value in np.ScalarType:
         if scalar := scalar_name(np.dtype(value)):
             return f"motif.{scalar}"
-    for library in (builtins, motif, math, np):
+    for library in (builtins, motif, math, np, np.linalg):
         if vars(library).get(name) is value:
             return f"{library.__name__}.{name}"
     return None
@@ -259,6 +261,10 @@ class PartsScope(LiveScope):
             return f"({''.join(f'{self._part(each)}, ' for each in value)})"
         if isinstance(value, Subscripted):
             return f"motif.{value.name}[{', '.join(map(self._part, value.arguments))}]"
+        if get_origin(value) is Annotated:
+            return self._part(value.__origin__)
+        if isinstance(value, MethodType) and isinstance(value.__func__, FunctionType):
+            return self._method(value.__func__, value.__self__)
         if isinstance(value, np.dtype):
             return self._part(noted(value, "struct", value.type))
         if origin := vars(type(value)).get("__motif_struct__"):
@@ -267,6 +273,13 @@ class PartsScope(LiveScope):
         if isinstance(value, type) and issubclass(value, Annotation):
             return f"motif.{value.__name__}"
         return _library_name(value)
+
+    def _method(self, function: FunctionType, owner: Any) -> str:
+        code, defaults = function.__code__, defaults_of(function)
+        names = code.co_varnames[1 : code.co_argcount]
+        formals = (f"{n}={self._part(defaults[n])}" if n in defaults else n for n in names)
+        arguments = ", ".join([self._part(owner), *names])
+        return f"(lambda {', '.join(formals)}: {self._part(function)}({arguments}))"
 
     def _part(self, value: Any) -> str:
         if (text := self.spell(value)) is not None:
