@@ -78,14 +78,17 @@ static void claim_end(Question *q, Formula end) {
 static void claim_id(Question *q) {
     FormulaTable *table = &q->unit->formulas;
     uint32_t axis = (uint32_t)q->inst->imm, size = q->r->function->layout.local_size[axis];
-    if (q->inst->op == IR_GLOBAL_ID && !q->unit->signature.workgroup) {
+    if (q->inst->op == IR_GLOBAL_ID && !q->unit->signature.workgroup &&
+        !q->r->function->layout.mapped) {
         claim_end(q, q->upper ? q->r->domain.end[axis] : q->r->domain.begin[axis]);
         return;
     }
     if (!size)
         return;
     Formula grid = formula(table, FORMULA_GRID, axis, 0);
-    Formula groups = formula_divide_up(table, grid, formula_constant(table, size));
+    const IrLayout *layout = &q->r->function->layout;
+    Formula groups = layout->mapped ? layout->groups[axis]
+                                    : formula_divide_up(table, grid, formula_constant(table, size));
     Formula items = formula_with(table, FORMULA_MUL, groups, size), needs = FORMULA_TRUE;
     Formula end = q->inst->op == IR_LOCAL_ID   ? formula_constant(table, size)
                   : q->inst->op == IR_GROUP_ID ? groups
@@ -93,6 +96,15 @@ static void claim_id(Question *q) {
     if (q->inst->op == IR_GLOBAL_ID && !is_power_of_two(size)) // whole groups could pass 2^31
         needs = formula_with(table, FORMULA_LE, items, INT32_MAX);
     claim(q, q->upper ? affine_plus(affine_from_formula(q->unit, end), -1) : (Affine){0}, needs);
+}
+
+static void claim_counter(Question *q) {
+    const IrFunction *f = q->r->function;
+    IrValue loop = q->inst->args[0], condition;
+    if (q->upper)
+        claim_value(q, running_end(f, loop, &condition), -1, FORMULA_TRUE);
+    else
+        claim_value(q, f->insts[loop].args[FOR_BEGIN], 0, FORMULA_TRUE);
 }
 
 static void claim_subgroup(Question *q) {
@@ -201,17 +213,29 @@ static void claim_mask(Question *q) {
     }
 }
 
-static Affine greatest_of_pair(const Question *q, Affine x, Affine y) {
+// Bits that are set or flipped below some place cannot carry a value past the next multiple of it.
+static Affine greatest_of_bits(const Question *q, Affine x, Affine y) {
     int64_t a, b;
-    bool constant = affine_is_constant(x, &a) && affine_is_constant(y, &b) && a >= 0 && b >= 0;
+    if (affine_is_constant(x, &a) && (!affine_is_constant(y, &b) || a < b))
+        return greatest_of_bits(q, y, x);
+    if (!affine_is_constant(y, &b) || b < 0 || x.unknown)
+        return affine_add(q->unit, x, 1, y);
+    FormulaTable *table = &q->unit->formulas;
+    int64_t place = (int64_t)power_of_two_above(b + 1);
+    Formula above = formula_with(table, FORMULA_DIV, affine_formula(q->unit, x), place);
+    return affine_add(q->unit, affine_constant(place - 1), place,
+                      affine_from_formula(q->unit, above));
+}
+
+static Affine greatest_of_pair(const Question *q, Affine x, Affine y) {
+    int64_t shift;
     if (q->inst->op == IR_MUL)
         return affine_multiply(q->unit, x, y);
-    if (q->inst->op == IR_SHL)
-        return constant && b < 32 ? affine_add(q->unit, (Affine){0}, (int64_t)1 << b, x)
-                                  : (Affine){.unknown = true};
-    if (constant)
-        return affine_constant(min_of(a + b, power_of_two_above(max_of(a, b) + 1) - 1));
-    return affine_add(q->unit, x, 1, y);
+    if (q->inst->op != IR_SHL)
+        return greatest_of_bits(q, x, y);
+    if (!affine_is_constant(y, &shift) || shift < 0 || shift > 31)
+        return (Affine){.unknown = true};
+    return affine_add(q->unit, affine_constant(0), (int64_t)1 << shift, x);
 }
 
 // For ops that grow with both operands, as long as neither is negative and nothing overflows.
@@ -278,11 +302,7 @@ static void claim_by_op(Question *q) {
     case IR_GROUP_ID: claim_id(q); break;
     case IR_SUBGROUP_LANE:
     case IR_SUBGROUP_SIZE: claim_subgroup(q); break;
-    case IR_COUNTER: {
-        const IrValue *bounds = q->r->function->insts[q->inst->args[0]].args;
-        claim_value(q, bounds[q->upper ? FOR_END : FOR_BEGIN], -q->upper, FORMULA_TRUE);
-        break;
-    }
+    case IR_COUNTER: claim_counter(q); break;
     case IR_CARRY: claim_carried(q); break;
     case IR_RESULT: claim_result(q); break;
     case IR_MIN:

@@ -37,6 +37,9 @@ struct Ranges {
 // Adds what follows from a condition's being true, or false.
 Guard *guard_with(Ranges *r, Guard *guards, IrValue condition, bool truth);
 
+// A value that a FOR's counter stays below, and a condition that holds while it runs, or IR_NONE.
+IrValue running_end(const IrFunction *function, IrValue loop, IrValue *condition);
+
 // The least value of a form, or with `upper` the greatest.
 Limit prove_limit(Ranges *r, Guard *guards, Affine form, bool upper);
 Formula prove_not_negative(Ranges *r, Guard *guards, Affine form);

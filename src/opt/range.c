@@ -45,6 +45,27 @@ Guard *guard_with(Ranges *r, Guard *guards, IrValue condition, bool truth) {
     return add_condition(r, guards, condition, truth, &(int){MAX_GUARDS});
 }
 
+// A range with a step has min(runs ? turns : 0, INT32_MAX) turns, counted as unsigned.
+IrValue running_end(const IrFunction *f, IrValue loop, IrValue *condition) {
+    const IrValue *bounds = f->insts[loop].args;
+    IrValue end = bounds[FOR_END];
+    uint64_t bits;
+    *condition = IR_NONE;
+    if (!ir_constant_of(f, bounds[FOR_BEGIN], &bits) || bits)
+        return end;
+    // The unsigned value is no less than the i32 that it is converted to.
+    if (f->insts[end].op == IR_CONVERT && f->insts[f->insts[end].args[0]].type == MOTIF_U32)
+        end = f->insts[end].args[0];
+    if (f->insts[end].op == IR_MIN && ir_constant_of(f, f->insts[end].args[1], &bits) &&
+        bits == INT32_MAX)
+        end = f->insts[end].args[0];
+    const IrInst *choice = &f->insts[end];
+    if (choice->op != IR_SELECT || !ir_constant_of(f, choice->args[2], &bits) || bits)
+        return bounds[FOR_END];
+    *condition = choice->args[0];
+    return choice->args[1];
+}
+
 static void find_guards(Ranges *r, IrRegion region, Guard *guards) {
     const IrFunction *f = r->function;
     IR_EACH_IN (value, f, region) {
@@ -55,7 +76,11 @@ static void find_guards(Ranges *r, IrRegion region, Guard *guards) {
             find_guards(r, ir_else_region(f, value), guard_with(r, guards, inst->args[0], false));
         } else if (inst->op == IR_BREAK) {
             guards = guard_with(r, guards, inst->args[0], false);
-        } else if (ir_op_is(inst->op, TRAIT_CONSTRUCT)) {
+        } else if (inst->op == IR_FOR) {
+            IrValue runs;
+            running_end(f, value, &runs);
+            find_guards(r, ir_region(f, value), runs ? guard_with(r, guards, runs, true) : guards);
+        } else if (inst->op == IR_LOOP) {
             find_guards(r, ir_region(f, value), guards);
         }
     }

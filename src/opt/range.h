@@ -17,7 +17,7 @@ Domain whole_grid(IrUnit *unit);
 
 typedef struct Ranges Ranges;
 
-// A NULL domain is the whole grid. The function is not mapped.
+// A NULL domain is the whole grid.
 Ranges *range_analyse(const IrFunction *function, const Domain *domain);
 Forms *range_forms(Ranges *ranges);
 

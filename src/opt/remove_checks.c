@@ -16,6 +16,7 @@ typedef struct {
     Ranges *ranges;
     Forms *forms;
     uint32_t removed;
+    bool simplified;    // a clamp or a test has gone, which may make more indices affine
     LIST(IrValue) kept; // one check for each line and array
 } Remover;
 
@@ -118,11 +119,16 @@ static IrValue settle_shift(IrRewriter *r, IrValue old) {
 }
 
 // Whether a + gap <= b at every launch, or at least wherever neither overflows. An outcome that
-// rested on the launch's sizes would multiply the variants.
+// rested on the launch's sizes would multiply the variants, but their signs rarely change.
 static bool always_ordered(Remover *s, IrValue a, int64_t gap, IrValue b, IrValue at) {
     Affine room = affine_add(s->unit, affine_of(s->forms, b), -1, affine_of(s->forms, a));
-    return range_not_negative(s->ranges, affine_plus(room, -gap), at) == FORMULA_TRUE &&
-           assume_if_true(s->unit, range_ordered(s->ranges, a, gap, b, at));
+    Affine lower = affine_of(s->forms, a);
+    bool sign_test = affine_is_uniform(room) && affine_equal(lower, affine_constant(0)) && !gap;
+    bool ordered =
+        (sign_test || range_not_negative(s->ranges, affine_plus(room, -gap), at) == FORMULA_TRUE) &&
+        assume_if_true(s->unit, range_ordered(s->ranges, a, gap, b, at));
+    s->simplified |= ordered;
+    return ordered;
 }
 
 static IrValue settle_comparison(IrRewriter *r, IrValue old) {
@@ -156,6 +162,10 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     case IR_REM:
     case IR_FLOOR_DIV:
     case IR_FLOOR_MOD: return settle_division(r, old);
+    case IR_ABS:
+        if (!assume_if_true(r->b->unit, at_least(r->context, inst->args[0], 0, old)))
+            return ir_copy(r, old);
+        return ir_operand(r, old, 0);
     case IR_SHL:
     case IR_SHR: return settle_shift(r, old);
     case IR_EQ:
@@ -183,10 +193,17 @@ static void explain(const Remover *s) {
         ir_explain(s->unit, "more bounds checks remain");
 }
 
-IrFunction *remove_checks(IrFunction *function) {
+static IrFunction *sweep(const IrFunction *function, Remover *s) {
     Ranges *ranges = range_analyse(function, NULL);
-    Remover s = {function, function->unit, ranges, range_forms(ranges)};
-    function = ir_rewrite(function, visit, &s);
+    *s = (Remover){function, function->unit, ranges, range_forms(ranges), s->removed};
+    return ir_rewrite(function, visit, s);
+}
+
+IrFunction *remove_checks(IrFunction *function) {
+    Remover s = {0};
+    function = sweep(function, &s);
+    if (s.simplified && s.kept.count)
+        function = sweep(function, &s);
     explain(&s);
     return function;
 }

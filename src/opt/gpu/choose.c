@@ -13,6 +13,7 @@ enum {
     MAX_SHARE = 72,         // and for its share of the footprints
     MAX_BLOCK_COST = 1024,  // instructions, before unrolling
     MAX_SHARED_BYTES = 48 << 10,
+    SHORTEST_STRIP = 16,
     WIDE_WINDOW = 36 // from here on, registers and caches alone do not serve a stencil
 };
 
@@ -124,7 +125,7 @@ static Schedule schedule_of(const Profile *p, const Shape *shape) {
                   shape->unroll,
                   shape->strip,
                   staged,
-                  staged};
+                  .ahead = staged};
     for (uint32_t i = 0; i < 2; i++) {
         uint32_t axis = p->axes[i], items = shape->items[i] ? shape->items[i] : p->run;
         s.threads[i < p->rank ? axis : p->axes[0]] *= shape->threads[i];
@@ -136,6 +137,7 @@ static Schedule schedule_of(const Profile *p, const Shape *shape) {
         else
             s.run[axis] = i || shape->needs & ALIGNED || shape->reuse == REUSE_TWO_AXES ? items : 1;
     }
+    s.resident = p->resident && p->resident * schedule_items(&s) <= MAX_CARRIED;
     return s;
 }
 
@@ -177,6 +179,7 @@ static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *
         shape->needs & (p->loops ? NO_LOOPS : LOOPS) || (shape->items[1] > 1 && p->rank < 2))
         return false;
     return items == 1 || (!p->obstacle && items * p->carried <= MAX_CARRIED &&
+                          (s->resident || p->resident == 0 || p->resident > MAX_CARRIED) &&
                           rolled_cost(p, s) <= MAX_BLOCK_COST);
 }
 
@@ -202,6 +205,10 @@ static bool suits_launch(const Profile *p, const Shape *shape, Schedule *s) {
         (shape->needs & STAGED && !(unit->target.features & HAS_FAST_SHARED)) ||
         (shape->needs & ALIGNED && !ir_prefer(unit, profile_alignment(p), true)))
         return false;
+    while (s->strip > SHORTEST_STRIP && affine_is_uniform(p->turns) &&
+           !ir_prefer(unit, uniform_not_negative(unit, affine_plus(p->turns, -(int64_t)s->strip)),
+                      true))
+        s->strip /= 2;
     if (!shape->waves || shape->reuse == REUSE_NONE)
         fit_to_domain(p, s, !shape->waves);
     return !shape->waves || fills_device(p, s, shape->waves);

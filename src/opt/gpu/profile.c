@@ -90,6 +90,17 @@ static void find_axes(Profile *p, bool staging) {
         promote_best(p, 1, staging);
 }
 
+// Such loads are in short loops, so they can only leave the long one once those are unrolled.
+static uint32_t resident_words(const Profile *p, IrValue loop) {
+    const IrFunction *f = p->survey.function;
+    const Variances *v = p->survey.variances;
+    uint32_t words = 0;
+    for (IrValue value = loop; value < f->insts[loop].last; value++)
+        if (f->insts[value].op == IR_LOAD && !(v->of[value] & v->turns[loop]))
+            words += p->survey.nest[f->insts[value].parent] % LONG_LOOP;
+    return words;
+}
+
 static void note_loop(Profile *p, IrValue loop) {
     const IrFunction *f = p->survey.function;
     const Variances *v = p->survey.variances;
@@ -107,7 +118,11 @@ static void note_loop(Profile *p, IrValue loop) {
     for (uint32_t i = 0; i < ir_carry_count(&f->insts[loop]); i++)
         words += divide_up(scalar_size(f->insts[ir_carry_of(f, loop, i)].type), 4);
     p->carried = max_of(p->carried, words);
-    p->loops |= is_strip_loop(&p->survey, loop);
+    if (is_strip_loop(&p->survey, loop)) {
+        p->loops = true;
+        p->turns = loop_turns(p->survey.forms, f, loop);
+        p->resident = max_of(p->resident, resident_words(p, loop));
+    }
 }
 
 static void find_traits(Profile *p) {
@@ -168,7 +183,7 @@ static void find_reuse(Profile *p) {
 }
 
 Profile profile_of(const IrFunction *function, const Domain *domain, bool staging) {
-    Profile p = {survey_of(function), domain, .run = 1};
+    Profile p = {survey_of(function), domain, .turns.unknown = true, .run = 1};
     find_axes(&p, staging);
     find_traits(&p);
     find_reuse(&p);

@@ -54,5 +54,6 @@ IrFunction *schedule_for_gpu(IrFunction *function) {
         ir_explain(unit, "one work-item to a thread, since this variant serves every launch");
     else
         schedule = choose_schedule(function, &domain);
-    return apply_schedule(function, &domain, &schedule);
+    RUN(apply_schedule, &domain, &schedule);
+    return schedule.resident ? keep_in_registers(function, NULL) : function;
 }

@@ -15,7 +15,8 @@ typedef struct {
     uint32_t strip;      // turns of a long loop that are taken at a time; a power of two, or 0
     bool stage;          // loads that the group shares, or that are not coalesced, go through
                          // shared memory
-    bool ahead;          // a strip is loaded while the one before it is used
+    bool resident; // loads that a long loop does not change leave it, once short loops are unrolled
+    bool ahead;    // a strip is loaded while the one before it is used
 } Schedule;
 
 static inline uint32_t schedule_tile(const Schedule *s, uint32_t axis) {

@@ -1,0 +1,131 @@
+"""Every schedule gives the unoptimised kernel's bits, and runs clean on `check`."""
+
+import functools
+import re
+import zlib
+
+import motif
+import numpy as np
+import pytest
+from optimiser_cases import CASES, TEXT, whole
+
+# Rows, columns and turns: aligned and past one tile; odd with long loops; and degenerate.
+ALIGNED, ODD = (72, 136, 44), (37, 67, 35)
+DEGENERATE = [(1, 1, 1), (0, 5, 3), (5, 0, 3), (3, 4, 0), (1, 70, 2), (70, 1, 2)]
+
+
+def fractions(rng, shape, dtype=np.float32):
+    noise = rng.random(shape) if np.issubdtype(dtype, np.floating) else 0
+    return (whole(rng, shape, dtype) + noise).astype(dtype)
+
+
+def make(name, size, fill):
+    return CASES[name](functools.partial(fill, np.random.default_rng(size)), *size)
+
+
+def compiled(name, **options):
+    return motif.compile(TEXT, math="exact", **options)[name]
+
+
+def run(kernel, launch, device):
+    args = [arg.copy() if isinstance(arg, np.ndarray) else arg for arg in launch.args]
+    kernel(*args, grid=launch.grid, device=device)
+    return args[0]
+
+
+def schedule_count(name, launch, device, monkeypatch):
+    monkeypatch.setenv("MOTIF_SCHEDULE", "1")
+    text = compiled(name).explain(*launch.args, grid=launch.grid, device=device)
+    found = re.search(r"schedule 2 of (\d+)", text)
+    return int(found[1]) if found else 2
+
+
+def skip_without_f64(name, device):
+    if name == "row_sums" and "f64" not in device.features:
+        pytest.skip(f"{device.id} has no f64")
+
+
+@pytest.fixture
+def scheduled(monkeypatch):
+    monkeypatch.setenv("MOTIF_CHECK_SCHEDULED", "1")
+
+
+@pytest.mark.backends("check")
+@pytest.mark.parametrize("size", [ALIGNED, ODD], ids=["aligned", "odd"])
+@pytest.mark.parametrize("name", CASES)
+def test_every_schedule_is_right_and_free_of_races(device, scheduled, monkeypatch, name, size):
+    launch = make(name, size, whole)
+    for schedule in range(1, schedule_count(name, launch, device, monkeypatch)):
+        monkeypatch.setenv("MOTIF_SCHEDULE", str(schedule))
+        result = run(compiled(name), launch, device)
+        np.testing.assert_array_equal(result, launch.expected, f"schedule {schedule}")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_random_schedules_keep_the_bits(device, scheduled, monkeypatch, name):
+    skip_without_f64(name, device)
+    rng = np.random.default_rng(zlib.crc32(f"{name} {device.backend}".encode()))
+    size = tuple(int(n) for n in rng.integers(2, [90, 150, 50]))
+    launch = make(name, size, fractions)
+    expected = run(compiled(name, optimize=False), launch, device)
+    schedule = rng.integers(1, schedule_count(name, launch, device, monkeypatch))
+    monkeypatch.setenv("MOTIF_SCHEDULE", str(schedule))
+    assert run(compiled(name), launch, device).tobytes() == expected.tobytes(), (size, schedule)
+
+
+@pytest.mark.backends("check")
+@pytest.mark.parametrize("name", CASES)
+def test_empty_and_single_sizes(device, scheduled, monkeypatch, name):
+    for schedule in "0", "2", "3":
+        monkeypatch.setenv("MOTIF_SCHEDULE", schedule)
+        kernel = compiled(name)
+        for size in DEGENERATE:
+            launch = make(name, size, whole)
+            np.testing.assert_array_equal(run(kernel, launch, device), launch.expected, str(size))
+
+
+def test_one_variant_serves_other_sizes(device, scheduled, monkeypatch):
+    monkeypatch.setenv("MOTIF_SCHEDULE", "2")
+    kernel = compiled("matmul")
+    for size in ALIGNED, (132, 68, 40), (8, 4, 36), ODD:
+        launch = make("matmul", size, whole)
+        np.testing.assert_array_equal(run(kernel, launch, device), launch.expected)
+
+
+def test_views_are_tiled_as_they_lie(device, scheduled, monkeypatch):
+    monkeypatch.setenv("MOTIF_SCHEDULE", "4")
+    rng = np.random.default_rng(0)
+    a, b = whole(rng, (40, 48)).T, whole(rng, (80, 75))[::-2, 3:]
+    out = np.zeros((48, 150), np.float32)
+    compiled("matmul")(out[:, 2:146:2], a, b, device=device)
+    np.testing.assert_array_equal(out[:, 2:146:2], a @ b)
+    assert not out[:, 1::2].any()
+
+
+ALIASED = """
+import motif
+from motif import Buffer
+
+@motif.kernel
+def fold_rows(out: Buffer, a: Buffer, n: int):
+    i = motif.global_id(0)
+    for k in range(n):
+        out[i * n] += a[i * n + k] * 2
+"""
+
+
+@pytest.mark.parametrize("schedule", ["0", "2"])
+def test_an_aliased_sum_stays_in_memory(device, scheduled, monkeypatch, schedule):
+    """Through the second name, the last turn reads the element that the others have added to."""
+    monkeypatch.setenv("MOTIF_SCHEDULE", schedule)
+    kernel = motif.compile(ALIASED).fold_rows
+    host = whole(np.random.default_rng(0), (70, 40))
+    apart, together = (
+        motif.array(host.ravel(), device=device),
+        motif.array(host.ravel(), device=device),
+    )
+    kernel(apart[39:], together, 40, grid=70)
+    np.testing.assert_array_equal(apart.numpy()[39::40], host[:, -1] + 2 * host.sum(axis=1))
+    kernel(together[39:], together, 40, grid=70)
+    expected = 3 * (host[:, -1] + 2 * host[:, :-1].sum(axis=1))
+    np.testing.assert_array_equal(together.numpy()[39::40], expected)
