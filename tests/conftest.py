@@ -6,6 +6,7 @@ back ends only names them, as in `@pytest.mark.backends("vulkan", "opencl")`.
 
 import os
 
+import numpy as np
 import pytest
 
 pytest_plugins = ["plugins.validators", "plugins.metal_double"]
@@ -36,3 +37,16 @@ def device(request):
         return motif.device(request.param)
     except motif.DeviceError as error:
         pytest.skip(f"no {request.param} device: {error}")
+
+
+@pytest.fixture
+def needs(device):
+    """Call it with a type, or the name of a feature, to skip the test on a device that lacks it."""
+
+    def skip_without(wanted):
+        types = {"float64": "f64", "int64": "i64", "uint64": "i64"}
+        feature = wanted if isinstance(wanted, str) else types.get(np.dtype(wanted).name)
+        if feature and feature not in device.features:
+            pytest.skip(f"{device.backend} lacks {feature}")
+
+    return skip_without

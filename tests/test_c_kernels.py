@@ -115,14 +115,15 @@ def test_textbook_kernel(device, name):
 def check_expressions(device, element, inputs, expressions, prelude=""):
     """Each expression of x, y and z, which are the columns of `inputs`, gives a whole number."""
     count = len(inputs)
+    whole, dtype = ("long", np.int64) if "i64" in device.features else ("int", np.int32)
     stores = "".join(f"out[{k * count} + i] = {text};\n" for k, text in enumerate(expressions))
     text = f"""typedef {element} T;
-        kernel void run(global const T *in, global long *out) {{
+        kernel void run(global const T *in, global {whole} *out) {{
             int i = get_global_id(0);
             T x = in[3 * i], y = in[3 * i + 1], z = in[3 * i + 2];
             {prelude}
             {stores} }}"""
-    out = np.zeros((len(expressions), count), np.int64)
+    out = np.zeros((len(expressions), count), dtype)
     ours, theirs = on_both(device, text, "run", [inputs, out], (count,))[1]
     wrong = {
         expressions[k]: (inputs[i].tolist(), int(ours[k, i]), int(theirs[k, i]))
@@ -139,7 +140,9 @@ def triples(values):
     ("element", "dtype"),
     [("char", "i1"), ("ushort", "u2"), ("int", "i4"), ("uint", "u4"), ("long", "i8")],
 )
-def test_integer_functions(device, element, dtype):
+def test_integer_functions(device, needs, element, dtype):
+    needs(np.dtype(dtype))
+    longs = ["long", "ulong"] if "i64" in device.features else []
     info = np.iinfo(dtype)
     edges = np.array([info.min, info.max, info.max // 2 + 2, 0, 1], dtype)
     inputs = np.concatenate([triples(np.append(edges, ~edges[3])), integers(dtype, 41, 3)])
@@ -151,9 +154,9 @@ def test_integer_functions(device, element, dtype):
         *(f"{name}(x, y, z)" for name in ["mad_hi", "mad_sat", "bitselect", "select"]),
         "clamp(x, min(y, z), max(y, z))",
         "x << y", "x >> y", "sizeof(x + y)", "x < 1u", "~x",
-        *(f"convert_{to}_sat(x)" for to in ["char", "uchar", "short", "int", "uint", "long", "ulong"]),
+        *(f"convert_{to}_sat(x)" for to in ["char", "uchar", "short", "int", "uint", *longs]),
         *(f"as_int(convert_float{mode}(x))" for mode in ["", "_rtz", "_rtp", "_rtn"]),
-        *([f"upsample(x, (u{element.lstrip('u')})y)"] if info.bits < 64 else []),
+        *([f"upsample(x, (u{element.lstrip('u')})y)"] if info.bits < (64 if longs else 32) else []),
     ]  # fmt: skip
     check_expressions(device, element, inputs, expressions)
 

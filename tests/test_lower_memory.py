@@ -13,12 +13,6 @@ def c_kernel(text, **defines):
     return kernel
 
 
-def needs(device, *features):
-    for feature in features:
-        if feature not in device.features:
-            pytest.skip(f"{device.backend} lacks {feature}")
-
-
 def any_bits(dtype, count):
     return np.frombuffer(np.random.default_rng(1).bytes(count * np.dtype(dtype).itemsize), dtype)
 
@@ -89,8 +83,8 @@ def test_shared_private_and_constant_memory_as_several_types(device):
     np.testing.assert_array_equal(out[:, 3], np.array([-1, 2, -3, 4, -128])[i % 5])
 
 
-def test_shared_longs_as_words(device):
-    needs(device, "i64")
+def test_shared_longs_as_words(device, needs):
+    needs("i64")
     kernel = c_kernel(
         """kernel void halves(global const long *a, global int *words, global long *longs) {
             local long kept[32];
@@ -116,9 +110,8 @@ def gather_floats(values, sums, lows, highs):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_float_atomics_under_contention(device, dtype):
-    if dtype == np.float64:
-        needs(device, "f64")
+def test_float_atomics_under_contention(device, needs, dtype):
+    needs(dtype)
     values = np.random.default_rng(2).normal(size=(100, 4)).astype(dtype)
     values[::2, 2], values[1::2, 2], values[::7, 3] = 0.0, -0.0, np.nan
     sums, lows, highs = np.zeros(4, dtype), np.full(4, np.nan, dtype), np.full(4, -np.inf, dtype)

@@ -12,7 +12,8 @@ each_type = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 
 @each_group
 @each_type
-def test_errors_are_within_their_bounds(device, dtype, group):
+def test_errors_are_within_their_bounds(device, needs, dtype, group):
+    needs(dtype)
     measured = worst_errors(group, dtype, device, POINTS)
     assert not [f"{where}: {error:.2f} ULP" for f, error, where in measured if error > f.bound]
 
