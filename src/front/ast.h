@@ -141,7 +141,8 @@ typedef enum {
     FLAG_KEYWORD_ONLY = 1 << 12, // a parameter
     FLAG_UNLIKELY = 1 << 13,     // an `if` that is rarely taken
     FLAG_PROPERTY = 1 << 14,     // a method
-    FLAG_STATIC = 1 << 15        // likewise
+    FLAG_STATIC = 1 << 15,       // likewise
+    FLAG_VARIADIC = 1 << 16      // a parameter: *rest
 } NodeFlag;
 
 // Ways of leaving a statement other than by its end.

@@ -32,6 +32,25 @@ static Value *match(Lowerer *l, Parameters parameters, const Value *args, const 
     return matched;
 }
 
+// Takes the arguments that go by position, from `first` on, out of the list and into a tuple.
+static Value gather_rest(Lowerer *l, uint32_t first, const Value **args, const char ***names,
+                         uint32_t *count) {
+    uint32_t end = first;
+    while (end < *count && !(*names && (*names)[end]))
+        end++;
+    if (end == first)
+        return value_tuple(l, NULL, 0);
+    const Value *all = *args;
+    Value *kept = arena_copy(l->arena, all, *count * sizeof *all);
+    for (uint32_t i = end; i < *count; i++) {
+        kept[first + i - end] = all[i];
+        (*names)[first + i - end] = (*names)[i];
+    }
+    *args = kept;
+    *count -= end - first;
+    return value_tuple(l, all + first, end - first);
+}
+
 // For a function's parameters, or a struct's fields.
 static Value *match_declared(Lowerer *l, const char *callee, const Node *definition,
                              const Namespace *namespace, const Value *args, const char **names,
@@ -46,7 +65,14 @@ static Value *match_declared(Lowerer *l, const char *callee, const Node *definit
         parameters.names[parameters.count] = declaration->name ? declaration->name : "";
         declarations[parameters.count++] = declaration;
     }
+    uint32_t rest = 0;
+    while (rest < parameters.count && !(declarations[rest]->flags & FLAG_VARIADIC))
+        rest++;
+    Value gathered =
+        rest < parameters.count ? gather_rest(l, rest, &args, &names, &count) : (Value){0};
     Value *matched = match(l, parameters, args, names, count);
+    if (gathered.type)
+        matched[rest] = gathered;
     for (uint32_t i = 0; i < parameters.count; i++) {
         if (!matched[i].type && !namespace && declarations[i]->b)
             matched[i] = lower_value(l, declarations[i]->b);
@@ -105,7 +131,9 @@ static void check_depth(Lowerer *l, const Function *function) {
 static void bind_parameter(Lowerer *l, const Function *function, const Node *parameter, Value value,
                            bool converts) {
     Variable *variable = variable_of(l, parameter);
-    const Type *type = converts ? stated_type(l, function, parameter->name, parameter->a) : NULL;
+    const Type *type = converts && !(parameter->flags & FLAG_VARIADIC)
+                           ? stated_type(l, function, parameter->name, parameter->a)
+                           : NULL;
     Position inner = l->w.at;
     walk_move(l, l->w.frame->called_at);
     // An annotation fixes no Python variable's type, and leaves a constant usable as one.
@@ -224,6 +252,10 @@ static Value call_type(Lowerer *l, const Type *type, const Value *args, const ch
         refuse(l, "%s() takes its arguments by position", type_text(l, type));
     if (count == 1 && args[0].type->kind == TYPE_STRING && scalar_is_float(type->scalar))
         return value_cast(l, value_real(real_from_text(l, args[0].string)), type);
+    if (count == 1 && value_is_literal(args[0]) && type->kind == TYPE_SCALAR &&
+        scalar_is_float(type->scalar))
+        return value_scalar(l,
+                            ir_float(l->w.b, type->scalar, literal_real(args[0]))); // may overflow
     return value_construct(l, type, args, count);
 }
 

@@ -62,10 +62,10 @@ const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *nam
         map_insert(l->arena, &l->structs, (const void *)&definition, sizeof definition);
     Type *type = known->pointer;
     // One that an earlier walk left unfinished is laid out again.
-    if (type && (type->size || type->unit == l->walks))
+    if (type && (type->size || type->walk == l->walks))
         return type;
     type = known->pointer = type ? type : NEW(l->arena, Type);
-    *type = (Type){TYPE_STRUCT, .definition = definition, .namespace = namespace, .unit = l->walks,
+    *type = (Type){TYPE_STRUCT, .definition = definition, .namespace = namespace, .walk = l->walks,
                    .alignment = 1};
     Field *fields = NEW_ARRAY(l->arena, Field, definition->list.count);
     uint32_t *alignments = NEW_ARRAY(l->arena, uint32_t, definition->list.count), count = 0;

@@ -70,9 +70,12 @@ static void read_option(Lowerer *l, const Node *attribute, motif_options *option
 static const Type *annotation_of(Lowerer *l, const Node *parameter) {
     if (l->is_c)
         return lower_type(l, parameter->a);
-    Value annotation = declared_value(l, l->w.frame->namespace, parameter->name, ':', parameter->a);
-    if (annotation.type && parameter->a)
+    if (parameter->flags & FLAG_VARIADIC)
+        refuse(l, "a kernel has a fixed list of parameters; only its helpers can take '*%s'",
+               parameter->name);
+    if (parameter->a)
         walk_move(l, parameter->a->at);
+    Value annotation = declared_value(l, l->w.frame->namespace, parameter->name, ':', parameter->a);
     return annotation.type ? value_as_type(l, annotation) : NULL;
 }
 

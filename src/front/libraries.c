@@ -41,6 +41,7 @@ static const Type *motif_type_named(Lowerer *l, const char *name) {
 // Motif's name for what another library calls something else.
 static const char *own_name(const char *full_name) {
     static const char *const names[][2] = {{"builtins.int", "i32"},
+                                           {"builtins.str", "Const"},
                                            {"builtins.float", "f32"},
                                            {"builtins.bool", "bool"},
                                            {"builtins.abs", "abs"},

@@ -173,12 +173,19 @@ static void start_region(Lowerer *l, const Node *node, Exit *loop, bool is_count
                               : node->flags & FLAG_UNROLL ? IR_UNROLL
                                                           : 0);
     block_open(l);
+    l->w.loops++;
     loop->depth = is_counted ? 0 : l->w.blocks.count;
     for (const Exit *exit = loop; exit; exit = exit->outer) {
         exit_clear_flag(l, exit);
         if (!(node->b->jumps & JUMP_RETURN) || exit->jump == JUMP_RETURN)
             break;
     }
+}
+
+static void end_region(Lowerer *l, const IrValue *next) {
+    l->w.loops--;
+    block_close(l);
+    ir_end_loop(l->w.b, next, NULL);
 }
 
 static uint8_t leaving_jumps(const Node *loop) {
@@ -215,8 +222,7 @@ void lower_loop(Lowerer *l, const Node *node) {
         lower_region(l, &node->c, 1);
     if (node->flags & FLAG_TEST_LAST)
         test_condition(l, node, &loop);
-    block_close(l);
-    ir_end_loop(l->w.b, NULL, NULL);
+    end_region(l, NULL);
     finish(l, &loop, taken);
 }
 
@@ -268,8 +274,7 @@ static void lower_counted(Lowerer *l, const Node *node, const Sequence *sequence
     lower_assignment_to(l, node->a, sequence->stop ? turn : item_of(l, sequence, turn));
     lower_turn(l, node);
     exit_break(l, loop);
-    block_close(l);
-    ir_end_loop(b, is_for ? NULL : &(IrValue){ir_with(b, IR_ADD, counter, 1)}, NULL);
+    end_region(l, is_for ? NULL : &(IrValue){ir_with(b, IR_ADD, counter, 1)});
 }
 
 void lower_for(Lowerer *l, const Node *node) {

@@ -4,7 +4,10 @@
 
 #include "base/integer.h"
 
-enum { MAX_NOTES = 8 };
+enum {
+    MAX_NOTES = 8,
+    FAILURE_STEPS = 256 // what writing a message counts as
+};
 
 Lowerer *lowerer_new(Arena *arena, const Module *module) {
     Lowerer *l = NEW(arena, Lowerer);
@@ -56,6 +59,7 @@ bool lowerer_attempt(Lowerer *l, void (*step)(Lowerer *l, void *context), void *
         return true;
     if (status != MOTIF_ERROR_COMPILE || l->w.steps > MAX_WALK_STEPS)
         arena_unwind(l->arena);
+    l->w.steps += FAILURE_STEPS;
     l->w.frame = before.frame;
     l->w.depth = before.depth;
     walk_move(l, before.at);

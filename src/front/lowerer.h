@@ -15,6 +15,7 @@ enum {
     MAX_WALK_STEPS = 1 << 20, // its nodes, with calls inlined and loops unrolled
     MAX_WALKS = 40,
     MAX_PARTS = 1 << 12, // scalars in a value that is copied whole
+    MAX_TUPLE_VALUES = 1 << 17,
     MAX_TYPE_DEPTH = 32,
     MAX_PRIVATE_BYTES = 1 << 16,
     MAX_ARRAY_BYTES = 1 << 24
@@ -51,6 +52,7 @@ typedef struct {
     const Type *declared; // NULL in Python, without an annotation
     bool assigned;        // on every path to here
     bool rebound, mutated;
+    bool stale; // it may hold an earlier turn's array, whose memory has been taken for a new one
     // Unless it is in memory, the value, and the block that it was computed in.
     Value value;
     uint32_t depth, block;
@@ -99,6 +101,7 @@ typedef struct {
     uint32_t marks;
 
     struct Exit *exit;
+    uint32_t loops; // of the IR, around here
     bool reachable;
     bool unguarded;   // work-items that have jumped may be here
     uint32_t pending; // IFs that stay open to the end of the current region
@@ -147,6 +150,8 @@ void variable_assign(Lowerer *l, Variable *variable, Value value);
 // Gives a C variable memory that nothing has written.
 Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space);
 Value variable_read(Lowerer *l, Variable *variable); // may be a reference
+// Notes that a new array is made in this storage.
+void variables_note_renewal(Lowerer *l, uint32_t storage);
 // Takes back the assignments since `mark`, which is a count of them, and returns them.
 VariableList assignments_undo(Lowerer *l, uint32_t mark);
 VariableList assignments_common(Lowerer *l, VariableList a, VariableList b);
@@ -162,6 +167,8 @@ Value captured_value(Lowerer *l, const motif_name *bound, const char *name);
 // or else `text`. Its type is NULL if there is neither.
 Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, char which,
                      const Node *text);
+// A function of Motif's own, in Python. It has no place: its errors and reports go at its call.
+Value library_function(Lowerer *l, const char *text);
 Value value_function(Lowerer *l, Function function);
 // --- libraries.c. The type is NULL if there is no such member.
 Value library_member(Lowerer *l, const char *library, const char *name);

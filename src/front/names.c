@@ -105,6 +105,14 @@ Value captured_value(Lowerer *l, const motif_name *bound, const char *name) {
     return evaluate_global(l, captured_global(l, bound, name));
 }
 
+Value library_function(Lowerer *l, const char *text) {
+    Global *global = global_of(l, text, NULL, &module_namespace);
+    if (!global->node)
+        global->node =
+            python_parse_definition(l->arena, source_file(l->arena, "", text, strlen(text), 1));
+    return evaluate_global(l, global);
+}
+
 // The running Python is asked once for each name.
 static Value find_captured(Lowerer *l, const Namespace *namespace, const char *name) {
     if (!l->module->resolve || !namespace->scope)
@@ -201,11 +209,12 @@ static _Noreturn void refuse_name(Lowerer *l, const char *name) {
 }
 
 Value lower_name(Lowerer *l, const Node *node) {
-    if (node->declaration && node->declaration->owner)
-        return variable_read(l, variable_of(l, node->declaration));
-    Value value = find_global(l, node);
+    bool is_local = node->declaration && node->declaration->owner;
+    Value value =
+        is_local ? variable_read(l, variable_of(l, node->declaration)) : find_global(l, node);
     if (!value.type)
         refuse_name(l, node->name);
+    l->w.steps += value.type->weight / 16;
     return value;
 }
 

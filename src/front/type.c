@@ -147,11 +147,11 @@ const Type *type_tuple(Lowerer *l, const Type *const *items, uint32_t count) {
     uint64_t weight = 1;
     for (uint32_t i = 0; i < count; i++) {
         fields[i].type = items[i];
-        weight += items[i]->kind == TYPE_TUPLE ? items[i]->rows : 1;
+        weight += max_of(items[i]->weight, 1);
     }
-    if (weight > 1 << 17)
-        refuse(l, "a tuple holds at most %d values; use a buffer", 1 << 17);
-    type->rows = (uint32_t)weight; // bounds the work of visiting all that is within it
+    if (weight > MAX_TUPLE_VALUES)
+        refuse(l, "a tuple holds at most %d values; use a buffer", MAX_TUPLE_VALUES);
+    type->weight = (uint32_t)weight;
     type_lay_out(l, type, fields, count, NULL);
     return type;
 }
@@ -190,7 +190,7 @@ static const char *number_name(Lowerer *l, const Type *type) {
 }
 
 static const char *tuple_name(Lowerer *l, const Type *type) {
-    if (type->rows > 8)
+    if (type->weight > 8)
         return arena_format(l->arena, "a tuple of %u values", type->length);
     Text text = {.arena = l->arena};
     for (uint32_t i = 0; i < type->length; i++)

@@ -39,12 +39,14 @@ struct Type {
     bool weak;              // a Python number, which takes the type of what it meets
     uint32_t parts, size, alignment;
     uint32_t depth;
+    uint32_t weight; // of a tuple: all the values within it, which bounds the work of visiting them
 
     const Type *element;    // of an array, pointer or view
     uint32_t length;        // an array's elements, a view's axes, or the number of fields
     const Field *fields;    // of a struct or tuple
     const Node *definition; // of a struct,
     const struct Namespace *namespace; // whose methods' free names are found here
+    uint32_t walk;                     // in which a struct was laid out
     bool has_array;                    // an array or union is within it
 
     // A pointer or view. What it may point into is part of the type of a value, though not of a

@@ -108,6 +108,7 @@ static void check_rebinding(Lowerer *l, const Variable *variable, Value value) {
 
 static void note_assignment(Lowerer *l, Variable *variable, Value value) {
     variable->value = value;
+    variable->stale = false;
     variable->depth = l->w.blocks.count;
     variable->block = variable->depth ? LAST(l->w.blocks) : 0;
     if (!variable->assigned)
@@ -144,6 +145,11 @@ Value variable_read(Lowerer *l, Variable *variable) {
                "'%s' may be read before anything is assigned to it; give it a value on every path "
                "to here",
                variable->name);
+    if (variable->stale)
+        refuse(l,
+               "'%s' may hold the array that an earlier turn of the loop made, and each turn's "
+               "array takes the place of the last; make both arrays before the loop, and swap them",
+               variable->name);
     if (value.reference || !exists_at_run_time(value.type))
         return value;
     if (!variable->slot->in_memory) {
@@ -153,6 +159,25 @@ Value variable_read(Lowerer *l, Variable *variable) {
         l->w.changed = true;
     }
     return place_of(l, variable, SPACE_PRIVATE);
+}
+
+static bool may_refer_to(const Type *type, uint32_t storage) {
+    for (uint32_t i = 0; type->kind == TYPE_TUPLE && i < type->length; i++)
+        if (may_refer_to(type->fields[i].type, storage))
+            return true;
+    for (uint32_t i = 0; i < type->target_count; i++)
+        if (type->targets[i] == storage)
+            return true;
+    return false;
+}
+
+void variables_note_renewal(Lowerer *l, uint32_t storage) {
+    for (uint32_t i = 0; l->w.loops && i < l->w.assigned.count; i++) {
+        Variable *variable = l->w.assigned.items[i];
+        const Type *type = variable->slot->in_memory ? variable->slot->type : variable->value.type;
+        variable->stale |= may_refer_to(type, storage);
+        l->w.steps += (type->weight + i % 16 + 1) / 16;
+    }
 }
 
 VariableList assignments_undo(Lowerer *l, uint32_t mark) {

@@ -1,9 +1,12 @@
 // What work-items know and do together: their ids, their arrays, barriers, atomics and collectives.
 #include "front/memory.h"
 
+#include "base/embedded.h"
 #include "base/integer.h"
 
 #include <string.h>
+
+enum { LARGEST_GROUP = 1024 };
 
 typedef enum { GLOBAL_ID, GLOBAL_SIZE, LOCAL_ID, LOCAL_SIZE, GROUP_ID, GROUP_COUNT } Query;
 
@@ -64,6 +67,7 @@ static Value lower_array(Lowerer *l, const Call *call) {
     }
     const char *name = l->w.assigning ? l->w.assigning : call->builtin->name;
     uint32_t storage = storage_for(l, slot_for(l, call->node, call->builtin), name, space, type);
+    variables_note_renewal(l, storage);
     if (space == SPACE_PRIVATE)
         store_zeros(l, storage, type);
     return view_of_array(l, element, storage, shape, rank);
@@ -170,10 +174,31 @@ static IrCombine combine_named(Lowerer *l, Value op) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(names[i].name, name))
             return names[i].combine;
-    refuse(l, "the operation is \"sum\", \"prod\", \"min\", \"max\", \"and\", \"or\" or \"xor\"");
+    refuse(l, "the operation is \"sum\", \"prod\", \"min\", \"max\", \"and\", \"or\", \"xor\" or a "
+              "function of two values");
+}
+
+// With the user's own function, which is written out in the kernel language.
+static Value lower_custom_reduction(Lowerer *l, const Call *call) {
+    IrOp op = call->builtin->data;
+    bool of_group = op == IR_GROUP_REDUCE || op == IR_GROUP_SCAN;
+    if (l->is_c || call->count > 2)
+        refuse(l, "%s() needs a named operation here, such as \"sum\"", call->name);
+    const uint32_t *size = l->options.local_size;
+    Value args[4] = {
+        value_harden(l, call->args[0]), call->args[1],
+        value_integer(op == IR_GROUP_REDUCE || op == IR_SUBGROUP_REDUCE),
+        value_integer(size[0] ? size[0] * max_of(size[1], 1) * max_of(size[2], 1) : LARGEST_GROUP)};
+    const char *path =
+        of_group ? "front/builtins/group_combine.py.in" : "front/builtins/subgroup_combine.py.in";
+    return call_value(l, library_function(l, embedded_text(path)), call->node, args, NULL,
+                      of_group ? 4 : 3);
 }
 
 static Value lower_reduction(Lowerer *l, const Call *call) {
+    if (call->count > 1 && call->args[1].type->kind == TYPE_FUNCTION &&
+        call->args[1].function->node)
+        return lower_custom_reduction(l, call);
     IrCombine combine = combine_named(l, call->count > 1 ? call->args[1] : value_void());
     bool exclusive = call->count > 2 && value_known_integer(l, call->args[2], "'exclusive'", 0, 1);
     const Type *type = values_unify(l, call->args, 1);

@@ -39,6 +39,10 @@ static Node *target(PyParser *p) {
     return operation(p, LEVEL_BITS);
 }
 
+Node *py_pattern_value(PyParser *p) {
+    return operation(p, LEVEL_BITS + 1);
+}
+
 void py_check_target(PyParser *p, Node *node) {
     if (node->kind == NODE_TUPLE)
         EACH (item, node->list)

@@ -101,7 +101,7 @@ static const char *field(PyParser *p, Pieces *pieces, const char *start, const c
     if (!brace)
         py_fail(p, pieces->at, "a '{' in this f-string is never closed");
     Node *value = field_expression(p, pieces, start, end);
-    Node *formatted = py_node(p, NODE_FORMATTED, value->at, value, NULL);
+    Node *formatted = py_node(p, NODE_FORMATTED, pieces->at, value, NULL);
     const char *colon = memchr(end, ':', brace - end);
     if (colon)
         formatted->name = arena_copy(p->arena, colon + 1, brace - colon - 1);

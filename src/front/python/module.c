@@ -8,8 +8,8 @@
 typedef struct {
     PyParser parser;
     Module *module;
-    Map defined; // by the caller, whose word is final
-    Node *decorator;
+    Map defined;     // by the caller, whose word is final
+    Node *decorator; // of the definition that follows
 } Reader;
 
 // Gives NODE_REFUSED in place of an error.
@@ -244,7 +244,8 @@ static void refuse_bound_names(Reader *r, const PyToken *token, const PyToken *e
         brackets += is_symbol ? (strchr("([{", *token->text) != NULL) -
                                     (strchr(")]}", *token->text) != NULL)
                               : 0;
-        if (py_is(token, "def") || py_is(token, "class") || py_is(token, "as"))
+        if (py_is(token, "def") || py_is(token, "class") ||
+            (py_is(token, "as") && !py_is(pending, "import")))
             bind_refusal(r, token + 1, reason);
         if (brackets)
             continue;

@@ -37,8 +37,9 @@ Node *py_number(PyParser *p);
 Node *py_strings(PyParser *p);
 Node *py_expression(PyParser *p);
 Node *py_named_expression(PyParser *p);
-Node *py_expressions(PyParser *p); // a tuple, if there is a comma
-Node *py_targets(PyParser *p);     // of a `for`
+Node *py_expressions(PyParser *p);   // a tuple, if there is a comma
+Node *py_targets(PyParser *p);       // of a `for`
+Node *py_pattern_value(PyParser *p); // ends before a `|`
 void py_check_target(PyParser *p, Node *node);
 void py_parameters(PyParser *p, Node *function, const char *closer);
 Node *py_statement(PyParser *p);

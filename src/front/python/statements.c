@@ -1,5 +1,5 @@
-// Python's statements and functions. Chained assignment and a loop's `else` are rewritten in terms
-// of the others, with variables whose names no program can spell.
+// Python's statements and functions. Chained assignment, `match` and a loop's `else` are rewritten
+// in terms of the others, with variables whose names no program can spell.
 #include "front/python/parser.h"
 
 #include <string.h>
@@ -105,13 +105,11 @@ static Node *simple_statement(PyParser *p) {
 }
 
 static Node *simple_statements(PyParser *p) {
-    const PyToken *first = p->token;
-    Node *block = ast_node(p->arena, NODE_BLOCK, first->at);
+    Node *block = ast_node(p->arena, NODE_BLOCK, p->token->at);
     do
         PUSH(p->arena, block->list, simple_statement(p));
     while (py_accept(p, ";") && p->token->kind != PY_NEWLINE);
-    if (p->token->kind != PY_NEWLINE && py_is(first, "match"))
-        py_fail(p, first->at, "a kernel cannot use 'match'; write if and elif");
+
     if (p->token->kind != PY_NEWLINE)
         py_unexpected(p, "the end of the line");
     p->token++;
@@ -146,6 +144,54 @@ static Node *if_statement(PyParser *p) {
     return first;
 }
 
+static Node *binary(PyParser *p, Operator op, Node *left, Node *right) {
+    Node *node = py_node(p, NODE_BINARY, right->at, left, right);
+    node->op = op;
+    return node;
+}
+
+// The condition under which a `case` of values, or `_`, takes the variable `subject`.
+static Node *pattern(PyParser *p, const char *subject) {
+    Position at = p->token->at;
+    if (py_accept(p, "_"))
+        return py_truth(p, at, true);
+    Node *test = NULL;
+    do {
+        Node *value = py_pattern_value(p);
+        if (value->kind == NODE_NAME || value->kind == NODE_TUPLE || value->kind == NODE_CALL)
+            py_fail(p, value->at, "a case in a kernel is a literal, a dotted name or '_'");
+        value = binary(p, OPERATOR_EQUAL, py_named(p, NODE_NAME, at, subject), value);
+        test = test ? binary(p, OPERATOR_OR, test, value) : value;
+    } while (py_accept(p, "|"));
+    return test;
+}
+
+// `match` is a keyword only at the head of a block.
+static bool starts_match(const PyToken *token) {
+    if (!py_is(token, "match"))
+        return false;
+    while (token->kind > PY_NEWLINE)
+        token++;
+    return token->kind == PY_NEWLINE && py_is(token - 1, ":") && token[1].kind == PY_INDENT;
+}
+
+static Node *match_statement(PyParser *p) {
+    const char *subject = temporary(p);
+    p->token++;
+    Node *start = assign_to(p, subject, py_expressions(p)), *first = NULL, **next = &first;
+    py_expect(p, ":");
+    if (p->token->kind != PY_NEWLINE)
+        py_unexpected(p, "the end of the line");
+    for (p->token += 2; p->token->kind != PY_DEDENT; next = &(*next)->c) {
+        py_expect(p, "case");
+        Node *test = pattern(p, subject);
+        test = py_accept(p, "if") ? binary(p, OPERATOR_AND, test, py_named_expression(p)) : test;
+        *next = py_node(p, NODE_IF, test->at, test, suite(p));
+    }
+    p->token++;
+    return py_block(p, start, first, NULL);
+}
+
 static Node *loop_body(PyParser *p, Node *loop) {
     NodeList breaks = {0}, *outer = p->breaks;
     p->breaks = &breaks;
@@ -168,6 +214,8 @@ Node *py_statement(PyParser *p) {
     Position at = p->token->at;
     if (py_is(p->token, "if"))
         return if_statement(p);
+    if (starts_match(p->token))
+        return match_statement(p);
     if (py_is(p->token, "def"))
         return py_function(p);
     if (py_is(p->token, "@"))
@@ -198,8 +246,8 @@ static Node *annotation(PyParser *p) {
 
 static Node *parameter(PyParser *p, bool annotates) {
     Position at = p->token->at;
-    if (py_is(p->token, "*") || py_is(p->token, "**"))
-        py_fail(p, at, "a function in a kernel has a fixed list of parameters; pass a tuple");
+    if (py_is(p->token, "**"))
+        py_fail(p, at, "a function in a kernel cannot take '**'; name each parameter");
     Node *node = py_named(p, NODE_DECLARE, at, py_name(p));
     if (annotates && py_accept(p, ":"))
         node->a = annotation(p);
@@ -215,8 +263,10 @@ void py_parameters(PyParser *p, Node *function, const char *closer) {
             flags = FLAG_KEYWORD_ONLY;
             p->token++;
         } else if (!py_accept(p, "/")) {
+            bool gathers = py_accept(p, "*");
+            flags = gathers ? FLAG_KEYWORD_ONLY : flags;
             PUSH(p->arena, function->list, parameter(p, *closer == ')'));
-            LAST(function->list)->flags = flags;
+            LAST(function->list)->flags = flags | (gathers ? FLAG_VARIADIC : 0);
         }
         if (!py_accept(p, ","))
             break;

@@ -1,0 +1,204 @@
+"""What the compiler refuses, it refuses at the right place, with the cause and a likely fix."""
+
+import textwrap
+
+import motif
+import numpy as np
+import pytest
+
+HEAD = """\
+import math
+from motif import *
+TABLE = [1, 2]
+for COUNTED in range(3): pass
+def half_of(x):
+    if x > 0:
+        return x / 2
+@kernel
+def k(a: Buffer, n: Buffer[i32], big: Buffer[u64], size: int):
+    i = global_id(0)
+"""
+
+
+def failure(text, language="python"):
+    with pytest.raises(motif.CompileError) as caught:
+        motif.compile(text, language=language).k.emit("ir")
+    return caught.value
+
+
+def assert_refused(head, marked, cause, language):
+    """`§` in the text stands where the caret should."""
+    text = head + marked
+    before = text.partition("§")[0].split("\n")
+    error = failure(text.replace("§", ""), language)
+    assert cause in str(error).splitlines()[0]
+    assert (error.line, error.column) == (len(before), len(before[-1]) + 1)
+    assert str(error).splitlines()[2] == " " * len(before[-1]) + "^"
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("total = 1\na[i] = §totl", "did you mean 'total'?"),
+        ("if i:\n    x = 1\na[i] = §x", "may be read before anything is assigned"),
+        ("for j in range(size):\n    pass\nn[i] = §j", "may be read before"),
+        ("while size:\n    a[i] = §x\n    x = 1", "may be read before"),
+        ("n[i] §= a[i]", "write i32(...)"),
+        ("a§[i / 2] = 1", "divide with '//'"),
+        ("a§[i, 0] = 1", "Buffer[f32, 2]"),
+        ("a[i] = a §+ 1", "index the buffer"),
+        ("a[i] = §a(i)", "square brackets"),
+        ("a[i] = size§[i]", "annotated Buffer"),
+        ("a[i] = a[i] §^ 2", "a power is written '**'"),
+        ("big[i] = big[i] §+ i", "convert one"),
+        ("n[i] = n[i] §& 0xFFFFFFFF", "4294967295 does not fit in i32"),
+        ("n[i] = §u8(300)", "300 does not fit in u8"),
+        ("for j in §range(a[0]): pass", "range() needs integers"),
+        ("for j in §size: pass", "write range(...)"),
+        ("§while True: a[i] = 1", "never ends"),
+        ("t = §shared(f32, size)", "known at compile time"),
+        ("t = §private(f32, 10**6)", "limit for a private array"),
+        ("t = [0.0] * 4\nt§[i] = 1", "motif.private"),
+        ("x = float2(1)\nx §= float3(1)", "no type holds both"),
+        ("a[i] = float2(1).§z", "past the end of float2"),
+        ("if float2(1) §> 0: pass", "any() or all()"),
+        ("v = §float3(1, 2)", "takes 3 scalars"),
+        ("f = abs\nif i:\n    f §= exp", "known at compile time"),
+        ("x, y §= 1, 2, 3", "3 values"),
+        ("a[i] = §half_of(1, 2)", "takes 1 argument, but is given 2"),
+        ("a[i] = §half_of(y=1)", "no parameter called 'y'"),
+        ("a[i] = §global_id(3)", "from 0 to 2"),
+        ("§atomic_add(a[i], 1)", "the buffer and the index apart"),
+        ("a[i] = math.§gamma(2)", "math.gamma cannot be used"),
+        ("a[i] = §COUNTED", "would have to run"),
+        ("§return 1", "a kernel returns nothing"),
+        ("§break", "outside any loop"),
+        ("§try:\n    pass\nfinally:\n    pass", "cannot use 'try'"),
+        ("x = §{}", "no dicts"),
+        ("x = §(1 +", "never closed"),
+        ("if i §= 1: pass", "expected ':'"),
+        ("größe = §'text", "never closed"),
+        ("print(f'{§a[i]:,}')", "cannot format"),
+        ("t = private(f32, 2)\nwhile t[0] < size:\n    old = t\n    t = private(f32, 2)\n"
+         "    t[0] = §old[0] + 1", "make both arrays before the loop"),
+    ],
+)  # fmt: skip
+def test_python_is_refused_at_the_fault(body, cause):
+    assert_refused(HEAD, textwrap.indent(body, "    "), cause, "python")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("a[0] = §missing;", "'missing' is not declared"),
+        ("fixed[0] §= 1;", "'fixed' is const"),
+        ("const int n = 1; n §= 2;", "is a constant"),
+        ("a[0] = a[1] §% 2;", "use fmod()"),
+        ("int4 n; float4 x; x §= n;", "convert_float4"),
+        ("local float *p; p §= a;", "another address space"),
+        ("long n; n §= a;", "cannot convert a pointer"),
+        ("int two[2] = {1, 2, §3};", "one item more"),
+        ("a[0] = §later(1);", "never defined"),
+    ],
+)
+def test_c_is_refused_at_the_fault(body, cause):
+    head = "float later(float);\nkernel void k(global float *a, global const int *fixed) {\n"
+    assert_refused(head, body + "\n}", cause, "c")
+
+
+def test_faults_outside_the_kernel_are_shown_where_they_are():
+    error = failure(HEAD + "    a[i] = TABLE[i]")
+    assert error.line == 3 and "make it a tuple" in str(error)
+    error = failure(HEAD + "    a[i] = half_of(a[i])")
+    assert error.line == 5 and "nothing on others" in str(error)
+
+
+def test_a_helper_is_shown_with_its_calls():
+    def inner(x):
+        return x << 1
+
+    def outer(x):
+        return inner(x)
+
+    @motif.kernel
+    def shifted(a: motif.Buffer):
+        a[0] = outer(a[0])
+
+    messages = []
+    for _ in range(2):
+        with pytest.raises(motif.CompileError) as caught:
+            shifted.emit("ir")
+        messages.append(str(caught.value))
+    lines = [line.strip() for line in messages[0].splitlines()]
+    assert lines[1::3] == ["return x << 1", "return inner(x)", "a[0] = outer(a[0])"]
+    assert "in inner(), called from here" in lines[3] and messages[0] == messages[1]
+
+
+def doubling(levels):
+    helpers = "".join(f"def f{n + 1}(x): return f{n}(f{n}(x))\n" for n in range(levels))
+    return f"def f0(x): return x * x + 1\n{helpers}{HEAD}    a[i] = f{levels}(a[i])"
+
+
+PAST_LIMITS = {
+    "16 MB": lambda: "#" * (17 << 20),
+    "nested more than 200": lambda: HEAD + "    a[i] = " + "(" * 10**5,
+    "more than 200 deep": lambda: HEAD + "    a[i] = " + "-" * 10**5 + "1",
+    "more than 600 deep": lambda: HEAD + "    a[i] = i" + " + i" * 10**4,
+    "limit of 1048576 operations": lambda: doubling(40),
+    "calls itself": lambda: f"def f(x): return f(x - 1) + f(x - 2)\n{HEAD}    a[i] = f(i)",
+    "more than 1000 deep": lambda: f"A = B\nB = A\n{HEAD}    a[i] = A",
+    "too large for any type": lambda: HEAD + "    a[i] = 9 ** 9 ** 9",
+    "a tuple holds at most": lambda: "T = 1\n" + "T = T, T\n" * 40 + HEAD + "    T",
+    "NUL": lambda: HEAD + "\0",
+}
+
+
+@pytest.mark.parametrize("cause", PAST_LIMITS)
+def test_input_past_a_limit_is_refused(cause):
+    assert cause in str(failure(PAST_LIMITS[cause]()))
+
+
+SAVED = '''\
+"""A module with host code beside its kernel: ünïcödé, {braces} and 'quotes'."""
+import sys, numpy as np
+from motif import Buffer as Floats, kernel
+import motif as m
+WIDTH, STEP = 4, 0.5  # 幅
+WIDTH = WIDTH * 2
+class Settings(dict):
+    async def load(self, *args, **kwargs):
+        with open(sys.argv[1]) as file:
+            return {key: f"{value!r:>{WIDTH}} {self["nested"]}" for key, value in file}
+@m.struct
+class Pair:
+    """Two values."""
+    low: float
+    high: float = np.pi
+@kernel(local_size=WIDTH)
+def k(out: "Floats"):
+    i = m.global_id(0)
+    if i < len(out):
+        out[i] = Pair(i).high + i * STEP + \\
+            WIDTH
+if __name__ == "__main__":
+    STEP = sys.exit("never runs")
+'''
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SAVED,
+        SAVED.replace("\n", "\r\n"),
+        SAVED.replace("\n", "\r"),
+        "\ufeff" + SAVED.rstrip(),
+        SAVED.replace("    ", "\t"),
+    ],
+    ids=["clean", "crlf", "cr", "bom", "tabs"],
+)
+def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
+    path = tmp_path / "saved.py"
+    path.write_bytes(text.encode())
+    out = np.zeros(3, np.float32)
+    motif.load(path).k(out, device="check")
+    np.testing.assert_allclose(out, np.pi + np.arange(3) / 2 + 8, rtol=1e-6)

@@ -1,0 +1,201 @@
+"""Operators, promotion and conversions in Python kernels mean what NumPy's scalars mean."""
+
+import math
+
+import motif
+import numpy as np
+import pytest
+from motif import f16, f32, f64, i8, i32, i64, u8, u32, u64
+from plugins.reference import all_pairs, assert_as_python, floats, integers, on_device
+
+
+def comparisons(x, y):
+    return x < y, x <= y, x == y, x != y, x > y, x >= y
+
+
+def integer_operators(x, y):
+    arithmetic = x + y, x - y, x * y, x // y, x % y, -x, abs(x), (x + y) >> 1
+    return *arithmetic, x & y, x | y, x ^ y, ~x, x << y, x >> y, min(x, y), *comparisons(x, y)
+
+
+@pytest.mark.parametrize(
+    "types", [(i32, i32), (u32, u32), (u8, u8), (i8, u8), (i32, u32), (i64, i64), (u64, u64)]
+)
+def test_integer_operators(device, types):
+    assert_as_python(device, integer_operators, *all_pairs(*types))
+
+
+def test_comparisons_are_exact_across_signs(device):
+    def compare(x, y):
+        beyond = x < 2**70, y > -1, y == 2**64, x >= -(2**63), u8(y) < 300
+        return *comparisons(x, y), *comparisons(y, x), *beyond
+
+    assert_as_python(device, compare, *all_pairs(i64, u64))
+
+
+@pytest.mark.parametrize("dtype", [f16, f32, f64])
+def test_float_operators(device, dtype):
+    def operators(x, y):
+        return x + y, x - y, x * y, x / y, x // y, x % y, -x, abs(x), x * 0.1, *comparisons(x, y)
+
+    assert_as_python(device, operators, *all_pairs(dtype), dtype=dtype)
+
+
+def test_nan_in_extremes(device):
+    def extremes(x, y):
+        x, y = x + 0.0, y + 0.0  # NumPy leaves the order of the two zeros open
+        keeping = np.minimum(x, y), np.maximum(x, y), np.clip(x, y, 2.0)
+        return min(x, y), max(x, y), np.fmin(x, y), np.fmax(x, y), *keeping, x != x
+
+    assert_as_python(device, extremes, *all_pairs(f32), dtype=f32)
+
+
+def test_elementwise_functions(device):
+    def functions(x, y):
+        rounded = np.floor(x), np.ceil(x), np.trunc(x), np.rint(x)
+        tests = np.isnan(x), math.isinf(x), np.isfinite(x), np.signbit(y + 0.0) and y == y
+        return *rounded, *tests, np.sign(x), np.sqrt(x), np.copysign(x, y if y == y else 1.0)
+
+    assert_as_python(device, functions, *all_pairs(f32), dtype=f32)
+
+
+def test_powers(device):
+    def powers(x, y):
+        return x**y, x**2, x**3, x**-1, x**0, 2.0**y, abs(x) ** 0.5, np.tanh(x * 95)
+
+    assert_as_python(device, powers, *all_pairs(f32), dtype=f32, rtol=5e-7)
+    assert_as_python(device, lambda x, y: (x**y, x**5), integers(-9, 9), integers(0, 40, 1))
+
+
+def test_round_gives_an_int_with_ties_to_even(device):
+    def rounded(x, _):
+        return round(x), round(x) // 2, math.floor(x) & 3, math.ceil(x), int(x), round(x * 1e12)
+
+    x = np.append(np.arange(-33, 33, dtype=f32) / 2, f32(0.49999997))
+    assert_as_python(device, rounded, x, x, dtype=f32)
+
+
+def test_float_to_integer_saturates(device):
+    def converted(x, _):
+        return i8(x), u8(x), i32(x), u32(x), i64(x)
+
+    def reference(x, _):
+        limits = map(np.iinfo, (i8, u8, i32, u32, i64))
+        return [0 if x != x else int(min(max(float(x), each.min), each.max)) for each in limits]
+
+    x = np.resize(f32([0.9, -0.9, 127.5, -129, 300, 3e9, -3e9, 5e9, 1e30, -np.inf, np.nan]), 67)
+    assert_as_python(device, converted, x, x, reference=reference)
+
+
+def test_narrowing_rounds_and_wraps(device):
+    def narrowed(x, n):
+        return f16(x), u8(n), i8(n), u32(n) >> 24, f32(n), bool(x), bool(n)
+
+    x = np.resize(f32([65519, 65520, 1e5, 2049, 2051, 1e-3, 0, -1e9, np.nan]), 67)
+    assert_as_python(device, narrowed, x, integers(-(2**31), 2**31), dtype=f32)
+
+
+def test_constants_fold_as_they_run(device):
+    def folded(x, y):
+        big = i32(2_000_000_000)
+        return (big + (big if x > 0 else y)) // 4, big * big, u8(200) + u8(100), i32(1) << i32(32)
+
+    assert_as_python(device, folded, integers(-1, 2), np.full(67, 2_000_000_000, i32))
+
+
+def test_python_numbers_are_weak_and_exact(device):
+    tenth = 0.1
+
+    def weak(x, n):
+        chosen = 0.3 if n > 100 else 0.7
+        scale = 1 / math.sqrt(2 * math.pi)
+        return x + tenth, x * chosen, x * scale, n + 200, 2**40 // 2**38 + n, -7 // 2, -7.5 % 2
+
+    assert_as_python(device, weak, f64(floats()), integers(0, 256, dtype=u8), dtype=f64)
+
+
+def test_an_integer_with_a_float_gives_that_float(device):
+    def mixed(n, x):
+        return n + x, n / 3, n / n, i64(n) * 0.1
+
+    def reference(n, x):
+        return f32(n) + x, f32(n) / 3, 1, f32(n) * 0.1
+
+    n = integers(1, 2**30)
+    assert_as_python(device, mixed, n, floats(), dtype=f64, reference=reference)
+
+
+def test_a_variable_has_the_promotion_of_its_values(device):
+    def totals(x, n):
+        real, small, late, state = 0, 0, 0, 0x811C9DC5
+        for _ in range(3):
+            late = real
+            real += x
+            small += n
+            state = (state ^ u32(n)) * 16777619
+        return real, small, late, state
+
+    assert_as_python(device, totals, floats(), integers(0, 256, dtype=u8), dtype=f64)
+
+
+def test_bools(device):
+    def truths(x, y):
+        p, q = x > 0, y > 0
+        return p + q, p * q, p & q, p | q, p ^ q, ~p, not p, p + 1, p * x, p < q, x and y, x or y
+
+    assert_as_python(device, truths, integers(-2, 3), integers(-2, 3, 1))
+
+
+def test_bits(device):
+    def counted(x, y):
+        as_float = motif.bitcast(f32(y), u32)
+        return motif.popcount(x), motif.clz(x), motif.ctz(x), as_float, motif.bitcast(x, i32)
+
+    def reference(x, y):
+        n = int(x)
+        trailing = (n & -n).bit_length() - 1 if n else 32
+        return n.bit_count(), 32 - n.bit_length(), trailing, f32(y).view(u32), x.view(i32)
+
+    assert_as_python(device, counted, *all_pairs(u32), reference=reference)
+
+
+def test_shading_functions(device):
+    def shaded(x, y):
+        blends = motif.mix(x, y, 0.25), motif.step(x, y), motif.smoothstep(-1, 1, x)
+        return *blends, motif.fract(x), motif.relu(x), motif.leaky_relu(x), motif.sigmoid(x)
+
+    def reference(x, y):
+        t = np.clip((x + 1) / 2, 0, 1)
+        blends = x + (y - x) / 4, y >= x, t * t * (3 - 2 * t)
+        return *blends, x % 1, max(x, 0), max(x, x / 100), 1 / (1 + np.exp(-x))
+
+    assert_as_python(device, shaded, floats(), floats(seed=1), f32, 1e-6, reference)
+
+
+def test_packing(device):
+    def packed(x, y):
+        four, two = motif.float4(x, y, 0.5, 1), motif.float2(x, y)
+        words = motif.pack_unorm4x8(four), motif.pack_snorm2x16(two), motif.pack_half2x16(two)
+        back = motif.unpack_unorm4x8(words[0]).y, motif.unpack_snorm2x16(words[1]).x
+        return *words, *back, motif.unpack_half2x16(words[2]).y
+
+    def reference(x, y):
+        unsigned = np.rint(np.clip(f32([x, y, 0.5, 1]), 0, 1) * 255).astype(u8)
+        signed = np.rint(np.clip([x, y], -1, 1) * 32767).astype(np.int16)
+        words = (part.view(u32)[0] for part in (unsigned, signed, f16([x, y])))
+        return *words, f32(unsigned[1]) / 255, f32(signed[0]) / 32767, f16(y)
+
+    assert_as_python(device, packed, floats(), floats(seed=1), f64, reference=reference)
+
+
+def test_random_is_philox(device):
+    def draw(seed, index):
+        return (motif.random(seed, index),)
+
+    index = np.arange(20_003, dtype=i64)
+    drawn = on_device(device, draw, np.zeros(len(index), u32), index, 1, f32)[:, 0]
+    assert drawn[0] == (0xFF1DAE59 >> 8) / 2**24  # Random123's answer for a zero key and counter
+    assert 0 <= drawn.min() and drawn.max() < 1
+    assert np.abs(np.histogram(drawn, 10, (0, 1))[0] - 2000).max() < 200
+    other = on_device(device, draw, np.ones(len(index), u32), index, 1, f32)[:, 0]
+    assert abs(np.corrcoef(drawn, other)[0, 1]) < 0.03
