@@ -214,7 +214,8 @@ def kernel_of(group, dtype, math):
         f"x = xs[i]; y = ys[i]; n = y; out[i] = {function.call}; i += count;\n"
         for function in GROUPS[group]
     )
-    text = f"""kernel void run(global const real *xs, global const real *ys, global real *out, int count) {{
+    text = f"""kernel void run(global const real *xs, global const real *ys,
+                               global real *out, int count) {{
         int i = get_global_id(0), n, e;
         real x, y, w;
         {body} }}"""

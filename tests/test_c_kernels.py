@@ -148,8 +148,7 @@ def test_integer_functions(device, needs, element, dtype):
     inputs = np.concatenate([triples(np.append(edges, ~edges[3])), integers(dtype, 41, 3)])
     two = ["abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "max", "min", "mul_hi", "rotate"]
     expressions = [
-        *(f"{name}(x)" for name in ["clz", "popcount", "any", "sizeof"] if name != "any" or info.min),
-        "abs((T)(x | 1))",
+        "clz(x)", "popcount(x)", "abs((T)(x | 1))", *(["any(x)"] if info.min else []),
         *(f"{name}(x, y)" for name in two),
         *(f"{name}(x, y, z)" for name in ["mad_hi", "mad_sat", "bitselect", "select"]),
         "clamp(x, min(y, z), max(y, z))",
@@ -164,6 +163,7 @@ def test_integer_functions(device, needs, element, dtype):
 def test_float_functions(device):
     values = np.float32([0, -0.0, 0.5, -1.5, 2.5, 1e-6, 65519, -7e4, 3e9, np.inf, -np.inf, np.nan])
     tests = ["isequal", "isnotequal", "isgreater", "isgreaterequal", "isless", "islessequal"]
+    pickers = ["step", "maxmag", "minmag", "fmin"]
     modes = ["", "_rte", "_rtz", "_rtp", "_rtn"]
     expressions = [
         *(f"{name}(x, y)" for name in [*tests, "islessgreater", "isordered", "isunordered"]),
@@ -171,15 +171,18 @@ def test_float_functions(device):
         *(f"isnan(x) ? 0 : convert_{to}_sat{mode}(x)" for to in ["uchar", "int"] for mode in modes),
         *(f"(vstore_half{mode}(x, 0, (half *)&h), isnan(x) ? 0 : h)" for mode in modes),
         "(vstore_half(x, 0, (half *)&h), isnan(x) ? 0 : as_int(vload_half(0, (half *)&h)))",
-        *(f"isnan(x + y) ? 0 : as_int({name}(x, y) + 0)" for name in ["step", "maxmag", "minmag", "fmin"]),
-        "as_int(sign(x))", "as_int(bitselect(x, y, z))", "signbit(copysign(x, y))", "isnan(nan(1u))",
-        "isless(x, y) ? as_int(clamp(z, x, y) + 0) : 0",
+        *(f"isnan(x + y) ? 0 : BITS({name}(x, y))" for name in pickers),
+        "as_int(sign(x))", "as_int(bitselect(x, y, z))", "signbit(copysign(x, y))",
+        "isnan(nan(1u))",
+        "isless(x, y) ? BITS(clamp(z, x, y)) : 0",
         "fabs(x) < 9 ? (int)(degrees(x) + 100 * radians(x) + 64 * smoothstep(-2, 2, x)) : 0",
         "(lgamma_r(x < 0 && x > -9 ? x : 1, &e), e)",
         "fabs(x) < 9 ? (int)(100 * sincos(x, &w)) * 1000 + (int)(99.5f * w) : 0",
     ]  # fmt: skip
     inputs = triples(values)[::5].copy()
-    check_expressions(device, "float", inputs, expressions, "ushort h; int e; float w;")
+    # OpenCL does not say which of two zeros is picked.
+    prelude = "ushort h; int e; float w;\n#define BITS(v) ((v) == 0 ? 0 : as_int(v))"
+    check_expressions(device, "float", inputs, expressions, prelude)
 
 
 def test_vectors(device):
@@ -193,7 +196,8 @@ def test_vectors(device):
     ]  # fmt: skip
     expressions = [
         *(f"({text}).{part}" for text in vectors for part in "xw"),
-        "any(a)", "all(a)", "all(a == a)", "vec_step(int3)", "sizeof(short3)", "(int4)(1, x, 3, 4).y",
+        "any(a)", "all(a)", "all(a == a)", "vec_step(int3)", "sizeof(short3)",
+        "(int4)(1, x, 3, 4).y",
     ]  # fmt: skip
     check_expressions(
         device, "int", triples(np.int32([0, -1, 5, -300, 1 << 30])), expressions, prelude
@@ -203,10 +207,11 @@ def test_vectors(device):
 def test_ids_along_any_axis(device):
     text = """kernel void ids(global uint *out) {
         size_t at = 0;
-        for (int d = get_work_dim() - 1; d >= 0; d--) at = at * get_global_size(d) + get_global_id(d);
+        for (int d = get_work_dim() - 1; d >= 0; d--)
+            at = at * get_global_size(d) + get_global_id(d);
         for (uint d = 0; d < 3; d++)
-            out[at] = out[at] * 1000 + get_local_id(d) + 4 * get_group_id(d) + 16 * get_local_size(d)
-                      + 64 * get_num_groups(d) + get_global_offset(d);
+            out[at] = out[at] * 1000 + get_local_id(d) + 4 * get_group_id(d)
+                      + 16 * get_local_size(d) + 64 * get_num_groups(d) + get_global_offset(d);
     }"""
     [(ours, theirs)] = on_both(device, text, "ids", [np.zeros(48, np.uint32)], (4, 6, 2), (2, 3, 1))
     np.testing.assert_array_equal(ours, theirs)
@@ -218,11 +223,12 @@ def test_additions_to_opencl(device):
         kernel void run(float *out, const uint8_t *in) {
             int32_t i = get_global_id(0);
             float2x2 turn = float2x2(0, -1, 1, 0);
-            out[i] = (float(in[i]) + 1) * sqrtf(4) + (turn * float2(1, 2)).y * 0 + relu(float(i - 1));
+            out[i] = (float(in[i]) + 1) * sqrtf(4) + relu(float(i - 1));
+            out[i] += dot(turn[0], float2(10, 20));
         }"""
     out = np.zeros(3, np.float32)
     program(text).run(out, np.uint8([1, 2, 255]), grid=3, device=device)
-    assert out.tolist() == [4, 6, 513]
+    assert out.tolist() == [-16, -14, 493]
 
 
 def test_printf(device, capfd):

@@ -24,7 +24,9 @@ def expansion(tokens, definitions):
         #define QUOTE(...) #__VA_ARGS__
         #define EXPAND(...) QUOTE(__VA_ARGS__)
         constant char spelled[] = EXPAND({tokens});
-        kernel void run(global char *out) {{ for (int i = 0; spelled[i]; i++) out[i] = spelled[i]; }}"""
+        kernel void run(global char *out) {{
+            for (int i = 0; spelled[i]; i++) out[i] = spelled[i];
+        }}"""
     out = np.zeros(200, np.int8)
     motif.compile(text, language="c").run(out, grid=1, device="check")
     return out.tobytes().rstrip(b"\0").decode()
@@ -221,10 +223,7 @@ OVERSIZED = {
     "macro calls": "#define f(x) x\n" + "f(" * DEEP + ")" * DEEP,
     "macro tokens": doubling("#define m0 ;\n", "#define m{0} m{1} m{1}\n") + "m60",
     "empty macros": doubling("#define m0\n", "#define m{0} m{1} m{1}\n") + "m60",
-    "pasting": doubling("#define m0(x) x##x\n#define e(x) m0(x)\n", "")
-    + "e(" * 60
-    + "a"
-    + ")" * 60,
+    "pasting": "#define m(x) x##x\n#define e(x) m(x)\n" + "e(" * 60 + "a" + ")" * 60,
     "source": " " * (17 << 20),
 }
 

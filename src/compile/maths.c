@@ -53,6 +53,7 @@ static const IrFunction *function_named(Library *library, const char *name, bool
     const EmbeddedFile *file = function ? NULL : file_defining(arena, name);
     if (file) {
         function = front_lower_helper(arena, module_of(library, file, is_f64), name);
+        function = simplify_control(promote_private(function));
         map_set(arena, &library->functions[is_f64], name, function);
     }
     return function;

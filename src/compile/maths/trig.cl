@@ -103,15 +103,20 @@ static real radians_of(real half_turns) {
     return madd(half_turns, PI, half_turns * (2.0 * HALF_PI_2));
 }
 
+// A zero stays positive.
+static real after_half_turns(real value, word steps) {
+    return choose(value == 0.0, 0.0, flip(value, steps << (BITS - 1)));
+}
+
 real maths_sinpi(real x) {
     Angle angle = reduce_half_turns(x, 1.0);
     real value = choose(magnitude(angle.r) == 0.5, 2.0 * angle.r, small_sin(radians_of(angle.r)));
-    return flip(flip(value, angle.steps << (BITS - 1)) + 0.0, as_word(x));
+    return flip(after_half_turns(value, angle.steps), as_word(x));
 }
 
 real maths_cospi(real x) {
     Angle angle = reduce_half_turns(x, 1.0);
-    return flip(sinpi(0.5 - magnitude(angle.r)), angle.steps << (BITS - 1)) + 0.0;
+    return after_half_turns(sinpi(0.5 - magnitude(angle.r)), angle.steps);
 }
 
 real maths_tanpi(real x) {

@@ -7,7 +7,7 @@
 
 enum {
     C_MAX_TOKENS = 1 << 21, // read from files or made by macros, in all
-    C_MAX_TEXT = 1 << 26,   // bytes included, pasted or made into strings, in all
+    C_MAX_TEXT = 1 << 25,   // bytes included, pasted or made into strings, in all
     C_MAX_INCLUDE_DEPTH = 64,
     C_MAX_INCLUDES = 10000,
     C_MAX_MACRO_NESTING = 200 // macro calls within arguments, and parentheses in an #if
