@@ -26,6 +26,12 @@ void c_spend(CPreprocessor *p, Position at, size_t tokens, size_t text) {
         fail_at(p->arena, at, "includes and macros come to more than %d bytes", C_MAX_TEXT);
 }
 
+// A word is looked up each time that a macro gives it, so that must take a bounded time.
+void c_check_length(const CPreprocessor *p, const CToken *token) {
+    if ((token->kind == C_NAME || token->kind == C_NUMBER) && strlen(token->text) > C_MAX_WORD)
+        fail_at(p->arena, token->at, "this word has more than %d bytes", C_MAX_WORD);
+}
+
 static CLexer *lexer_of(CPreprocessor *p) {
     return &LAST(p->files).lexer;
 }
@@ -33,6 +39,7 @@ static CLexer *lexer_of(CPreprocessor *p) {
 static CToken lex(CPreprocessor *p) {
     CToken token = c_lex(lexer_of(p));
     c_spend(p, token.at, 1, 0);
+    c_check_length(p, &token);
     return token;
 }
 

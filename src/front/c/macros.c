@@ -210,11 +210,13 @@ static void paste(Expansion *e, CToken *left, const CToken *right) {
                 right->text);
     left->text = text;
     left->painted = false;
+    c_check_length(p, left);
 }
 
 static void append(Expansion *e, CTokens tokens, bool spaced, bool pastes) {
     c_spend(e->p, e->name.at, tokens.count + 1, 0);
     EACH (token, tokens) {
+        c_spend(e->p, e->name.at, 0, strlen(token->text));
         if (token == tokens.items && pastes && !e->left_is_empty) {
             paste(e, &LAST(e->result), token);
             continue;

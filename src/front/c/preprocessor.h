@@ -7,7 +7,8 @@
 
 enum {
     C_MAX_TOKENS = 1 << 21, // read from files or made by macros, in all
-    C_MAX_TEXT = 1 << 25,   // bytes included, pasted or made into strings, in all
+    C_MAX_TEXT = 1 << 25,   // bytes included or made by macros, in all
+    C_MAX_WORD = 1024,      // bytes in a name or a number
     C_MAX_INCLUDE_DEPTH = 64,
     C_MAX_INCLUDES = 10000,
     C_MAX_MACRO_NESTING = 200 // macro calls within arguments, and parentheses in an #if
@@ -55,6 +56,7 @@ typedef struct {
 CToken c_next_from_files(CPreprocessor *p);
 // Counts work against the limits.
 void c_spend(CPreprocessor *p, Position at, size_t tokens, size_t text);
+void c_check_length(const CPreprocessor *p, const CToken *token);
 
 // macros.c
 // `line` is what follows `#define`, and is not empty.

@@ -130,6 +130,7 @@ static void attribute(CParser *p, CAttributes *attributes) {
 bool c_take_attributes(CParser *p, CAttributes *attributes) {
     const CToken *first = p->next;
     while (c_take(p, "__attribute__")) {
+        c_descend(p);
         c_expect(p, "(");
         c_expect(p, "(");
         do {
@@ -138,6 +139,7 @@ bool c_take_attributes(CParser *p, CAttributes *attributes) {
         } while (c_take(p, ","));
         c_expect(p, ")");
         c_expect(p, ")");
+        c_ascend(p);
     }
     return p->next != first;
 }
