@@ -18,6 +18,7 @@ typedef struct {
     bool as_written;
     // 0 for the optimiser's own choice of schedule, or the number of one of its alternatives.
     uint32_t schedule;
+    bool ragged; // for sizes and addresses that are multiples of nothing
 } VariantRequest;
 
 typedef struct {

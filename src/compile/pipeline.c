@@ -162,6 +162,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     unit->speculation = request->as_written ? SPECULATE_NOTHING : request->speculation;
     unit->options.no_optimize |= request->as_written;
     unit->sample = request->sample;
+    unit->ragged = request->ragged;
     const char *forced = getenv("MOTIF_SCHEDULE");
     unit->schedule = forced && !request->schedule ? strtoul(forced, NULL, 10) : request->schedule;
     IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);

@@ -1,5 +1,5 @@
-// For each target a kernel gets an optimised variant, for the launches that meet its condition,
-// and a plain one for the rest.
+// For each target a kernel gets an optimised variant for round sizes and aligned arrays, another
+// for ragged ones if that differs, and a plain one for the launches that meet neither's condition.
 #include "export/archive.h"
 
 #include "backend/cpu/cpu.h"
@@ -12,13 +12,19 @@
 
 #include <string.h>
 
+// One target's variants.
+typedef struct {
+    uint32_t count;
+    ArchivedVariant variants[3];
+} Rung;
+
 typedef struct {
     Arena *arena; // the archive's
     const ExportRequest *request;
     const Instance *instance;
     ArchivedKernel *kernel;
     Target target;
-    ArchivedVariant pair[2];
+    Rung latest;
 } Building;
 
 static bool belongs_to_this_architecture(CpuIsa isa) {
@@ -29,24 +35,38 @@ static bool belongs_to_this_architecture(CpuIsa isa) {
 #endif
 }
 
+static void keep(Arena *scratch, Building *job, Artifact artifact, bool optimised) {
+    job->latest.variants[job->latest.count++] = (ArchivedVariant){
+        optimised, artifact_keep(scratch, artifact, job->instance->signature, job->arena)};
+}
+
+static bool same_bytes(Bytes a, Bytes b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 // Only the artifacts outlast the compiler's arena, so memory does not grow with the targets.
 static void compile(Arena *scratch, void *context) {
     Building *job = context;
-    for (int i = 0; i < 2; i++) {
-        VariantRequest request = {job->target, i == 0 ? SPECULATE_SHAPES : SPECULATE_NOTHING};
-        Artifact artifact = compile_variant(scratch, job->instance->function, &request).artifact;
-        artifact.preference = FORMULA_TRUE; // there is no compiler to make a better one
-        job->pair[i] = (ArchivedVariant){
-            i == 0, artifact_keep(scratch, artifact, job->instance->signature, job->arena)};
-    }
-}
+    const IrFunction *function = job->instance->function;
+    VariantRequest request = {job->target, SPECULATE_SHAPES};
+    Artifact round = compile_variant(scratch, function, &request).artifact;
+    request.ragged = true;
+    Artifact ragged = compile_variant(scratch, function, &request).artifact;
+    request.speculation = SPECULATE_NOTHING;
+    Artifact plain = compile_variant(scratch, function, &request).artifact;
 
-static motif_status add_target(Building *job, Target target) {
-    job->target = target;
-    TRY(arena_run_once(compile, job));
-    PUSH(job->arena, job->kernel->variants, job->pair[0]);
-    PUSH(job->arena, job->kernel->variants, job->pair[1]);
-    return MOTIF_OK;
+    // There is no compiler to make a better variant, so each is preferred unless an earlier is
+    // right.
+    round.preference = ragged.preference = FORMULA_TRUE;
+    job->latest.count = 0;
+    if (!same_bytes(round.code, ragged.code)) {
+        keep(scratch, job, round, true);
+        Formula *copies = NEW_ARRAY(scratch, Formula, round.formulas.nodes.count);
+        Formula better = formula_import(&ragged.formulas, &round.formulas, round.condition, copies);
+        ragged.preference = formula(&ragged.formulas, FORMULA_NOT, better, 0);
+    }
+    keep(scratch, job, ragged, true);
+    keep(scratch, job, plain, false);
 }
 
 static Bytes without_target(const Building *job, Artifact artifact) {
@@ -57,42 +77,37 @@ static Bytes without_target(const Building *job, Artifact artifact) {
     return text_bytes(&writer.written);
 }
 
-// Whether `later` is the same code, and runs wherever `variant` does.
-static bool makes_redundant(const Building *job, const ArchivedVariant *later,
-                            const ArchivedVariant *variant) {
-    if (later->artifact.code.size != variant->artifact.code.size ||
-        !archive_runs_on(&later->artifact, &variant->artifact.target))
-        return false;
-    Bytes a = without_target(job, later->artifact), b = without_target(job, variant->artifact);
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
-// A target's two variants go together, so that its plain one never hides a later optimised one.
-static void drop_previous_if_same(Building *job, uint32_t first_of_family) {
-    ArchivedKernel *kernel = job->kernel;
-    if (kernel->variants.count < first_of_family + 4)
-        return;
-    ArchivedVariant *previous = &kernel->variants.items[kernel->variants.count - 4];
-    if (!makes_redundant(job, &previous[2], &previous[0]) ||
-        !makes_redundant(job, &previous[3], &previous[1]))
-        return;
-    memcpy(previous, previous + 2, 2 * sizeof *previous);
-    kernel->variants.count -= 2;
-    drop_previous_if_same(job, first_of_family);
+// Whether `later` is the same code, and runs wherever `earlier` does.
+static bool makes_redundant(const Building *job, const Rung *later, const Rung *earlier) {
+    bool same = later->count == earlier->count;
+    for (uint32_t i = 0; same && i < later->count; i++) {
+        const Artifact *a = &later->variants[i].artifact, *b = &earlier->variants[i].artifact;
+        same = same_bytes(a->code, b->code) && archive_runs_on(a, &b->target) &&
+               same_bytes(without_target(job, *a), without_target(job, *b));
+    }
+    return same;
 }
 
 // A target that lacks what the kernel needs is left out, if another of its family has it.
 static void add_family(Building *job, const TargetFamily *family) {
     uint32_t first = job->kernel->variants.count;
     const char *refusal = NULL;
+    LIST(Rung) rungs = {0};
     EACH (target, family->targets) {
-        motif_status status = add_target(job, *target);
-        if (status == MOTIF_ERROR_COMPILE && !refusal)
-            refusal = arena_string(job->arena, motif_last_error()->message);
-        else if (status != MOTIF_ERROR_COMPILE)
-            arena_check(job->arena, status);
-        drop_previous_if_same(job, first);
+        job->target = *target;
+        motif_status status = arena_run_once(compile, job);
+        if (status == MOTIF_ERROR_COMPILE) {
+            refusal = refusal ? refusal : arena_string(job->arena, motif_last_error()->message);
+            continue;
+        }
+        arena_check(job->arena, status);
+        while (rungs.count && makes_redundant(job, &job->latest, &LAST(rungs)))
+            rungs.count--;
+        PUSH(job->arena, rungs, job->latest);
     }
+    EACH (rung, rungs)
+        for (uint32_t i = 0; i < rung->count; i++)
+            PUSH(job->arena, job->kernel->variants, rung->variants[i]);
     if (job->kernel->variants.count > first)
         return;
     const char *message = arena_format(job->arena, "'%s' cannot be built for %s: %s",

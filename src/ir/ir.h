@@ -198,6 +198,7 @@ typedef struct {
 
     Target target;
     Speculation speculation;
+    bool ragged;               // no size or address is assumed to be a multiple of anything
     const LaunchFacts *sample; // the launch that it is compiled for; NULL ahead of time
     LIST(int64_t) sampled;     // the formulas' values at that launch
     Formula condition, preference;

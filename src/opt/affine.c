@@ -166,7 +166,7 @@ Formula affine_divisible(IrUnit *unit, Affine a, int64_t divisor) {
         Formula rest = formula_with(table, FORMULA_MOD, term.factor, missing);
         all = formula(table, FORMULA_AND, all, formula(table, FORMULA_EQ, rest, FORMULA_FALSE));
     }
-    return all;
+    return unit->ragged ? all == FORMULA_TRUE : all;
 }
 
 // Multiplies facts in the kernel, since a uniform for each product could fill the push constants.

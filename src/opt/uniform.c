@@ -45,8 +45,11 @@ static Interval combine(FormulaOp op, Interval a, Interval b) {
     }
 }
 
-static Interval interval_of(const FormulaTable *table, Formula f, uint32_t depth) {
+// With `sizes`, scalars and lengths are taken to be positive, as they are at most launches.
+static Interval interval_of(const FormulaTable *table, Formula f, bool sizes, uint32_t depth) {
     FormulaNode node = table->nodes.items[f];
+    if (sizes && (node.op == FORMULA_SCALAR || node.op == FORMULA_SHAPE || node.op == FORMULA_GRID))
+        return (Interval){1, interval_of(table, f, false, depth).high};
     switch ((FormulaOp)node.op) {
     case FORMULA_CONSTANT: return (Interval){(double)node.value, (double)node.value};
     case FORMULA_SCALAR: return type_interval(node.c);
@@ -57,25 +60,26 @@ static Interval interval_of(const FormulaTable *table, Formula f, uint32_t depth
     }
     if (formula_operand_count(node.op) != 2 || depth == MAX_DEPTH)
         return anything;
-    Interval result = combine(node.op, interval_of(table, node.a, depth + 1),
-                              interval_of(table, node.b, depth + 1));
+    Interval result = combine(node.op, interval_of(table, node.a, sizes, depth + 1),
+                              interval_of(table, node.b, sizes, depth + 1));
     return (Interval){fmax(result.low, anything.low), fmin(result.high, anything.high)};
 }
 
-static Interval term_interval(IrUnit *unit, Term term) {
+static Interval term_interval(IrUnit *unit, Term term, bool sizes) {
     double multiple = (double)term.multiple;
-    return product((Interval){multiple, multiple}, interval_of(&unit->formulas, term.factor, 0));
+    return product((Interval){multiple, multiple},
+                   interval_of(&unit->formulas, term.factor, sizes, 0));
 }
 
-static Interval form_interval(IrUnit *unit, Affine a) {
+static Interval form_interval(IrUnit *unit, Affine a, bool sizes) {
     Interval sum = {(double)a.constant, (double)a.constant};
     for (uint32_t i = 0; i < a.count; i++)
-        sum = combine(FORMULA_ADD, sum, term_interval(unit, a.terms[i]));
+        sum = combine(FORMULA_ADD, sum, term_interval(unit, a.terms[i], sizes));
     return a.unknown ? anything : sum;
 }
 
 bool uniform_fits(IrUnit *unit, Affine a, motif_scalar type) {
-    Interval is = form_interval(unit, a), room = type_interval(type);
+    Interval is = form_interval(unit, a, false), room = type_interval(type);
     return scalar_size(type) < 8 && is.low >= room.low && is.high <= room.high;
 }
 
@@ -86,7 +90,7 @@ static Formula cannot_saturate(IrUnit *unit, Affine a) {
     uint32_t huge = 0;
     for (uint32_t i = 0; i < a.count; i++) {
         Term term = a.terms[i];
-        Interval is = term_interval(unit, term);
+        Interval is = term_interval(unit, term, false);
         if ((is.low > -HUGE_TERM && is.high < HUGE_TERM) || !huge++)
             continue;
         int64_t most = (int64_t)HUGE_TERM / llabs(term.multiple);
@@ -113,9 +117,12 @@ static Formula inequality(IrUnit *unit, Affine a) {
 Formula uniform_not_negative(IrUnit *unit, Affine a) {
     if (!affine_is_uniform(a))
         return FORMULA_FALSE;
-    Interval is = form_interval(unit, a);
+    Interval is = form_interval(unit, a, false);
     if (is.low >= 0 || is.high < 0)
         return is.low >= 0;
+    // Ahead of time, a variant that rested on some size's being zero would serve no real launch.
+    if (!unit->sample && form_interval(unit, a, true).high < 0)
+        return FORMULA_FALSE;
     Formula exact = cannot_saturate(unit, a);
     if (a.constant > 1 << 30) {
         Affine stricter = a;
@@ -131,7 +138,7 @@ Affine uniform_extreme(IrUnit *unit, FormulaOp op, Affine a, Affine b) {
     Affine excess = affine_add(unit, a, -1, b);
     if (excess.unknown)
         return excess;
-    Interval is = form_interval(unit, excess);
+    Interval is = form_interval(unit, excess, false);
     if (is.low >= 0 || is.high <= 0)
         return (is.low >= 0) == (op == FORMULA_MAX) ? a : b;
     if (cannot_saturate(unit, excess) != FORMULA_TRUE)
