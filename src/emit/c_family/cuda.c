@@ -2,9 +2,9 @@
 #include "emit/c_family/printer.h"
 
 static const Spelling spellings[] = {
-    {IR_GLOBAL_ID, T_I32, "(int)(blockIdx.$x * blockDim.$x + threadIdx.$x)"},
-    {IR_LOCAL_ID, T_I32, "(int)threadIdx.$x"},
-    {IR_GROUP_ID, T_I32, "(int)blockIdx.$x"},
+    {IR_GLOBAL_ID, T_U32, "blockIdx.$x * blockDim.$x + threadIdx.$x"},
+    {IR_LOCAL_ID, T_U32, "threadIdx.$x"},
+    {IR_GROUP_ID, T_U32, "blockIdx.$x"},
     {IR_SUBGROUP_LANE, T_I32, "motif_lane()"},
 
     // nvcc fuses a plain product into a sum, but never one of these.

@@ -128,11 +128,13 @@ static Expr apply_modular(Printer *printer, const IrInst *inst, const Expr *oper
     if (!is_unsigned)
         terms[cast] = apply_unary(printer, IR_CONVERT, as_unsigned.type, terms[cast]);
 
-    Expr *modular = NEW(printer->arena, Expr);
-    *modular = apply(printer, &as_unsigned, terms);
-    Expr result = apply_unary(printer, IR_CONVERT, inst->type, *modular);
-    result.modular = modular;
-    return result;
+    return apply_unary(printer, IR_CONVERT, inst->type, apply(printer, &as_unsigned, terms));
+}
+
+static bool changes_only_sign(const IrInst *inst, IrType from) {
+    return (inst->op == IR_CONVERT || inst->op == IR_BITCAST) && inst->type != from &&
+           ir_lanes(from) == 1 && scalar_is_integer(from) && scalar_is_integer(inst->type) &&
+           scalar_size(from) == scalar_size(inst->type);
 }
 
 static bool may_overflow(const IrInst *inst) {
@@ -142,14 +144,24 @@ static bool may_overflow(const IrInst *inst) {
 }
 
 Expr apply(Printer *printer, const IrInst *inst, const Expr *operands) {
+    IrType from = inst->count ? operands[0].type : MOTIF_VOID;
     if (may_overflow(inst) && !printer->dialect->wraps)
         return apply_modular(printer, inst, operands);
-    const char *pattern = find_pattern(printer->dialect, inst, inst->count ? operands[0].type : 0);
+    if (changes_only_sign(inst, from) && operands[0].modular)
+        return *operands[0].modular;
+    const char *pattern = find_pattern(printer->dialect, inst, from);
+    if (!pattern && ir_ops[inst->op].rule == RULE_INDEX && inst->type == MOTIF_I32) {
+        IrInst id = {.op = inst->op, .type = MOTIF_U32, .imm = inst->imm};
+        return apply_unary(printer, IR_CONVERT, MOTIF_I32, apply(printer, &id, NULL));
+    }
     if (!pattern)
         arena_fail(printer->arena, MOTIF_ERROR_INTERNAL, "%s of %u %s has no spelling",
                    ir_ops[inst->op].spelling, ir_lanes(inst->type),
                    scalar_name(ir_scalar(inst->type)));
-    return spell_as(printer, pattern, inst, operands);
+    Expr result = spell_as(printer, pattern, inst, operands);
+    if (changes_only_sign(inst, from) && scalar_is_signed(inst->type))
+        result.modular = arena_copy(printer->arena, operands, sizeof *operands);
+    return result;
 }
 
 Expr apply_unary(Printer *printer, IrOp op, IrType type, Expr a) {
@@ -170,13 +182,23 @@ static const char *opposite_pattern(const IrFunction *function, const IrInst *in
     }
 }
 
+// How early people put a value in a comparison: a loop's variable first, and a constant last.
+static int liveliness(const IrInst *inst) {
+    if (inst->op == IR_CONST || inst->op == IR_FACT)
+        return inst->op == IR_FACT;
+    return inst->op == IR_CARRY || inst->op == IR_COUNTER ? 3 : 2;
+}
+
 // "x > 0" for "0 < x": the IR has only the one direction.
-static const char *mirrored_pattern(const char *pattern, const Expr *operands) {
+static const char *mirrored_pattern(const Printer *printer, const IrInst *inst,
+                                    const char *pattern) {
     static const char *const mirrors[][2] = {{"$0 < $1", "$1 > $0"},   {"$0 <= $1", "$1 >= $0"},
                                              {"$0 > $1", "$1 < $0"},   {"$0 >= $1", "$1 <= $0"},
                                              {"$0 == $1", "$1 == $0"}, {"$0 != $1", "$1 != $0"}};
+    const IrInst *insts = printer->function->insts;
     for (size_t i = 0; i < COUNT_OF(mirrors); i++)
-        if (!strcmp(pattern, mirrors[i][0]) && is_number(operands[0]))
+        if (!strcmp(pattern, mirrors[i][0]) &&
+            liveliness(&insts[inst->args[0]]) < liveliness(&insts[inst->args[1]]))
             return mirrors[i][1];
     return pattern;
 }
@@ -188,7 +210,7 @@ Expr negation(Printer *printer, IrValue condition) {
         return apply_unary(printer, IR_NOT, MOTIF_BOOL, printer->values[condition]);
     Expr operands[] = {operand(printer, condition, 0),
                        operand(printer, condition, inst->count - 1)};
-    return spell_as(printer, mirrored_pattern(pattern, operands), inst, operands);
+    return spell_as(printer, mirrored_pattern(printer, inst, pattern), inst, operands);
 }
 
 static Expr uniform_value(Printer *printer, IrValue fact) {
@@ -255,7 +277,7 @@ Expr expression_of(Printer *printer, IrValue value) {
                             (Expr[]){operands[1], literal(printer, inst.type, 1)});
     if (ir_ops[inst.op].rule == RULE_COMPARE) {
         const char *pattern = find_pattern(printer->dialect, &inst, operands[0].type);
-        return spell_as(printer, mirrored_pattern(pattern, operands), &inst, operands);
+        return spell_as(printer, mirrored_pattern(printer, &inst, pattern), &inst, operands);
     }
     return apply(printer, &inst, operands);
 }

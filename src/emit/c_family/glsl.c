@@ -3,9 +3,9 @@
 #include "emit/c_family/printer.h"
 
 static const Spelling spellings[] = {
-    {IR_GLOBAL_ID, T_I32, "int(gl_GlobalInvocationID.$x)"},
-    {IR_LOCAL_ID, T_I32, "int(gl_LocalInvocationID.$x)"},
-    {IR_GROUP_ID, T_I32, "int(gl_WorkGroupID.$x)"},
+    {IR_GLOBAL_ID, T_U32, "gl_GlobalInvocationID.$x"},
+    {IR_LOCAL_ID, T_U32, "gl_LocalInvocationID.$x"},
+    {IR_GROUP_ID, T_U32, "gl_WorkGroupID.$x"},
 
     {IR_MUL_HIGH, T_INT32, "motif_mul_high_$t($0, $1)"},
     {IR_ABS, T_SIGNED | T_FLOAT, "abs($0)"},

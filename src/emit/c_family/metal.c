@@ -2,10 +2,10 @@
 #include "emit/c_family/printer.h"
 
 static const Spelling spellings[] = {
-    {IR_GLOBAL_ID, T_I32, "int(global_id.$x)"},
-    {IR_LOCAL_ID, T_I32, "int(local_id.$x)"},
-    {IR_GROUP_ID, T_I32, "int(group_id.$x)"},
-    {IR_SUBGROUP_LANE, T_I32, "int(simd_lane)"},
+    {IR_GLOBAL_ID, T_U32, "global_id.$x"},
+    {IR_LOCAL_ID, T_U32, "local_id.$x"},
+    {IR_GROUP_ID, T_U32, "group_id.$x"},
+    {IR_SUBGROUP_LANE, T_U32, "simd_lane"},
 
     {IR_MUL_HIGH, T_INTEGER, "mulhi($0, $1)"},
     {IR_ABS, T_F32, "fabs($0)"},

@@ -27,7 +27,7 @@ typedef struct Expr {
     const char *text;
     IrType type;
     Precedence precedence;
-    const struct Expr *modular; // the unsigned arithmetic that this signed value was cast from
+    const struct Expr *modular; // the unsigned value that this signed value was cast from
 } Expr;
 
 // Sets of IrCombines.
@@ -52,7 +52,7 @@ enum {
 //   $A         is the qualifier of an atomic's memory, whose operands are (place, value, expected)
 typedef struct {
     IrOp op;
-    uint32_t types; // of the result
+    uint32_t types; // of the result; an id's row may be for u32, and is then cast
     const char *pattern;
     uint32_t from;     // if not 0, the types of operand 0
     uint32_t combines; // if not 0, a bit for each IrCombine that `imm` may be
