@@ -14,7 +14,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The folder must round as kernels do, so the host compiler may not fuse.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wmissing-prototypes
-                    -Wno-missing-field-initializers -ffp-contract=off)
+                    -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections)
 find_package(Threads REQUIRED)
 
 # Settings for everything that sees Motif's private headers.
@@ -81,7 +81,15 @@ add_custom_command(
 add_library(motif_whole STATIC ${sources} embedded_files.c)
 target_link_libraries(motif_whole PUBLIC motif_private)
 
-if(MOTIF_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX /main\\.c$)
+add_library(motif_cli STATIC ${cli_sources})
+target_include_directories(motif_cli PRIVATE include src)
+
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
+endif()
+if(MOTIF_PYTHON)
   add_subdirectory(python)
 endif()
 if(MOTIF_TESTS)

@@ -8,8 +8,8 @@
 // launch there, or found in the cache. A resolver's scopes must last as long as the program; the
 // resolver is called here, and by launches that bring a generic kernel new types.
 MOTIF_API motif_status motif_compile(const motif_source *source, motif_program **program);
-// The same for a file: `.py`, `.cl` or `.c`, or a `.motif` archive. `settings` may be NULL; only
-// its defines, include_dirs and options are used.
+// The same for a file: `.py`, `.cl` or `.c`, `.comp` or `.spv`, or a `.motif` archive. `settings`
+// may be NULL; only its defines, include_dirs and options are used.
 MOTIF_API motif_status motif_load(const char *path, const motif_source *settings,
                                   motif_program **program);
 
@@ -63,11 +63,23 @@ MOTIF_API motif_status motif_tune(motif_kernel *kernel, const motif_argument *ar
 MOTIF_API motif_status motif_array_convert(motif_array *array, motif_scalar scalar,
                                            motif_array **converted);
 
-// Writes kernels to a `.motif` archive, replacing the file only on success. `targets` ends with
-// NULL, and has any of "spirv", "ptx", "opencl", "metal" and "cpu". NULL means them all, with a
-// warning for each that a kernel cannot be built for.
-MOTIF_API motif_status motif_archive_save(motif_kernel *const *kernels, uint32_t count,
-                                          const char *const *targets, const char *path);
+typedef struct motif_export_config {
+    // "archive" (the default) writes a `.motif` file. "c" writes NAME.h and NAME.c, with a typed
+    // function for each kernel, where the path is NAME or either of those.
+    const char *format;
+    const char *path;
+    // Any of "spirv", "ptx", "opencl", "metal" and "cpu", ending with NULL. NULL means them all,
+    // with a warning for each that a kernel cannot be built for.
+    const char *const *targets;
+    const char *package; // what generated names start with; by default, the file's own name
+} motif_export_config;
+
+// Compiles kernels ahead of time. Earlier output is replaced only on success.
+MOTIF_API motif_status motif_export(motif_kernel *const *kernels, uint32_t count,
+                                    const motif_export_config *config);
+// In words: who wrote an archive, and the code that it has for each kernel.
+MOTIF_API motif_status motif_archive_describe(const motif_program *program,
+                                              motif_text *description);
 
 typedef struct motif_cache_info {
     char directory[4096]; // MOTIF_CACHE_DIR, or `motif` in the user's cache folder

@@ -7,7 +7,13 @@
 // Turns kernel text written inline in a C file into a string.
 #define MOTIF_KERNEL(...) #__VA_ARGS__
 
-typedef enum motif_language { MOTIF_LANGUAGE_C, MOTIF_LANGUAGE_PYTHON } motif_language;
+typedef enum motif_language {
+    MOTIF_LANGUAGE_C,
+    MOTIF_LANGUAGE_PYTHON,
+    // Compute shaders of your own, which run as they are, on Vulkan alone (docs/shaders.md).
+    MOTIF_LANGUAGE_GLSL,
+    MOTIF_LANGUAGE_SPIRV // the text is the module's bytes, so give their size
+} motif_language;
 
 typedef enum motif_math {
     MOTIF_MATH_DEFAULT, // correctly rounded arithmetic, where a*b + c may fuse

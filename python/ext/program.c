@@ -2,6 +2,8 @@
 // since a graph may keep a program after Python has dropped its scopes.
 #include "native.h"
 
+#include "command.h"
+
 int as_options(PyObject *object, void *result) {
     motif_options *options = result;
     uint32_t *size = options->local_size;
@@ -76,14 +78,14 @@ FUNCTION(compile_definition) {
 FUNCTION(compile_source) {
     motif_source source = {0};
     Py_ssize_t size;
-    int python;
+    int language;
     motif_program *program;
-    bool compiled = PyArg_ParseTuple(args, "z#pyO&O&O&", &source.text, &size, &python, &source.file,
-                                     as_strings, &source.defines, as_strings, &source.include_dirs,
-                                     as_options, &source.options);
+    bool compiled = PyArg_ParseTuple(args, "z#iyO&O&O&", &source.text, &size, &language,
+                                     &source.file, as_strings, &source.defines, as_strings,
+                                     &source.include_dirs, as_options, &source.options);
     if (compiled) {
         source.size = size;
-        source.language = python ? MOTIF_LANGUAGE_PYTHON : MOTIF_LANGUAGE_C;
+        source.language = (motif_language)language;
         compiled = CALL(source.text ? motif_compile(&source, &program)
                                     : motif_load(source.file, &source, &program));
     }
@@ -103,25 +105,37 @@ FUNCTION(program_kernels) {
     return list;
 }
 
-FUNCTION(archive_save) {
+FUNCTION(export_kernels) {
     PyObject *handles;
-    const char *path, **targets = NULL;
-    bool saved =
-        PyArg_ParseTuple(args, "O!O&y", &PyTuple_Type, &handles, as_strings, &targets, &path);
+    const char **targets = NULL;
+    motif_export_config config = {0};
+    bool saved = PyArg_ParseTuple(args, "O!syO&z", &PyTuple_Type, &handles, &config.format,
+                                  &config.path, as_strings, &targets, &config.package);
+    config.targets = saved && *targets ? targets : NULL;
     uint32_t count = saved ? PyTuple_Size(handles) : 0;
     motif_kernel **kernels = PyMem_Calloc(count, sizeof *kernels);
     if (saved && !kernels)
         saved = PyErr_NoMemory() != NULL;
     for (uint32_t i = 0; saved && i < count; i++)
         saved = as_kernel(PyTuple_GetItem(handles, i), &kernels[i]);
-    saved = saved && CALL(motif_archive_save(kernels, count, *targets ? targets : NULL, path));
+    saved = saved && CALL(motif_export(kernels, count, &config));
     PyMem_Free((void *)kernels);
     PyMem_Free((void *)targets);
     return none_if(saved);
 }
 
-PyMethodDef program_functions[] = {ENTRY(compile_definition),
-                                   ENTRY(compile_source),
-                                   ENTRY(program_kernels),
-                                   ENTRY(archive_save),
-                                   {NULL}};
+FUNCTION(command) {
+    const char **words = NULL;
+    int count = 0, status = 0;
+    bool parsed = PyArg_ParseTuple(args, "O&", as_strings, &words);
+    while (parsed && words[count])
+        count++;
+    if (parsed)
+        status = motif_command(count, words);
+    PyMem_Free((void *)words);
+    return parsed ? PyLong_FromLong(status) : NULL;
+}
+
+PyMethodDef program_functions[] = {
+    ENTRY(compile_definition), ENTRY(compile_source), ENTRY(program_kernels),
+    ENTRY(export_kernels),     ENTRY(command),        {NULL}};

@@ -13,6 +13,7 @@ from ._kernel import Kernel
 from ._reflection import Compiled, KernelHandle, Options, describe, encode_options
 
 Path = str | os.PathLike[str]
+_LANGUAGES = ("c", "python", "glsl")  # in the order of motif_language
 
 
 class Program(_native.Handle):
@@ -94,20 +95,22 @@ def _settings(
 
 def compile(
     text: str,
-    language: Literal["python", "c"] = "python",
+    language: Literal["python", "c", "glsl"] = "python",
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[Path] = (),
     **options: Unpack[Options],
 ) -> Program:
-    """Compiles the kernels of a text in Python, which is never executed, or in OpenCL C.
+    """Compiles the kernels of a text in Python, which is never executed, in OpenCL C or in GLSL.
 
     The options are those of `motif.kernel`; a kernel's own override them.
     """
-    if language not in ("python", "c"):
-        raise ValueError(f"language must be 'python' or 'c', not {language!r}")
+    if language not in _LANGUAGES:
+        raise ValueError(f"language must be 'python', 'c' or 'glsl', not {language!r}")
     if not isinstance(text, str):
         raise TypeError(f"motif.compile takes text, not {type(text).__name__}; see motif.load")
-    return _build(text, language == "python", b"<text>", *_settings(defines, include_dirs, options))
+    return _build(
+        text, _LANGUAGES.index(language), b"<text>", *_settings(defines, include_dirs, options)
+    )
 
 
 def load(
@@ -118,23 +121,24 @@ def load(
 ) -> Program:
     """Compiles the kernels of a file, or opens an archive, as the file's suffix says."""
     file = os.fsencode(os.path.abspath(path))
-    return _build(None, False, file, *_settings(defines, include_dirs, options))
+    return _build(None, 0, file, *_settings(defines, include_dirs, options))
 
 
 def export(
     kernels: Kernel | Program | Iterable[Kernel],
     path: Path,
-    format: Literal["archive"] = "archive",
+    format: Literal["archive", "c"] = "archive",
     targets: Iterable[str] = (),
+    package: str | None = None,
 ) -> None:
     """Compiles kernels ahead of time, replacing `path` only on success.
 
-    `targets` has any of "spirv", "ptx", "opencl", "metal", "cpu" and "check"; by default, all.
+    `targets` has any of "spirv", "ptx", "opencl", "metal" and "cpu"; by default, all. Generated
+    names start with `package`.
     """
-    if format != "archive":
-        raise ValueError(f"format must be 'archive', not {format!r}")
     if isinstance(kernels, Program):
         kernels = kernels.kernels.values()
     compiled = [each._current() for each in ([kernels] if isinstance(kernels, Kernel) else kernels)]
     handles = tuple(each.handle for each in compiled)
-    _native.archive_save(handles, tuple(map(str.encode, targets)), os.fsencode(path))
+    encoded = tuple(map(str.encode, targets))
+    _native.export_kernels(handles, format, os.fsencode(path), encoded, package)

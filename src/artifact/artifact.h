@@ -53,6 +53,9 @@ typedef struct {
     const char *explanation; // the schedule, in words
 } Artifact;
 
+// Whether its groups, shared memory, bindings and uniforms are within a device's limits.
+bool artifact_fits(const Artifact *artifact, const Target *device);
+
 // PTX can declare no more shared memory than this. Beyond it, the launch supplies it all.
 enum { PTX_STATIC_SHARED_BYTES = 48 << 10 };
 

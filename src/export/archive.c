@@ -3,7 +3,6 @@
 #include "export/archive.h"
 
 #include "backend/cpu/cpu.h"
-#include "base/file.h"
 #include "compile/compile.h"
 #include "runtime/output.h"
 #include "runtime/program.h"
@@ -165,29 +164,4 @@ Bytes export_bytes(Arena *arena, Archive *archive) {
     Codec writer = codec_writer(arena);
     codec_archive(&writer, archive);
     return codec_seal(&writer, &archive_kind);
-}
-
-typedef struct {
-    ExportRequest request;
-    const char *const *targets;
-    const char *path;
-} Saving;
-
-static void save(Arena *arena, void *context) {
-    Saving *saving = context;
-    LIST(TargetFamily) families = {0};
-    for (const char *const *name = saving->targets; *name; name++)
-        PUSH(arena, families, export_family(arena, *name));
-    saving->request.families = families.items;
-    saving->request.family_count = families.count;
-    Archive archive = export_archive(arena, &saving->request);
-    arena_check(arena, file_replace(saving->path, export_bytes(arena, &archive)));
-}
-
-motif_status motif_archive_save(motif_kernel *const *kernels, uint32_t count,
-                                const char *const *targets, const char *path) {
-    static const char *const all[] = {"cpu", "spirv", "ptx", "opencl", "metal", NULL};
-    Saving saving = {
-        {kernels, count, .lenient = !targets, .machine_code = true}, targets ? targets : all, path};
-    return arena_run_once(save, &saving);
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static motif_status copy_out(Bytes bytes, motif_text *text) {
+motif_status jit_copy_out(Bytes bytes, motif_text *text) {
     char *data = malloc(bytes.size + 1);
     if (!data)
         return error_out_of_memory();
@@ -39,7 +39,7 @@ typedef struct {
 static void emit(Arena *arena, void *context) {
     const Emitting *job = context;
     Variant variant = compile_variant(arena, job->instance->function, &job->request);
-    arena_check(arena, copy_out(variant.artifact.code, job->code));
+    arena_check(arena, jit_copy_out(variant.artifact.code, job->code));
 }
 
 static motif_status emit_for_launch(motif_kernel *kernel, const motif_emit_config *config,
@@ -102,14 +102,14 @@ static void explain(Arena *arena, void *context) {
         text_put(&text, "Some arguments are copied at each launch, since they are host memory or "
                         "have strides that the kernel cannot follow.\n");
     text_put(&text, artifact->explanation);
-    arena_check(arena, copy_out(text_bytes(&text), job->explanation));
+    arena_check(arena, jit_copy_out(text_bytes(&text), job->explanation));
 }
 
 motif_status motif_explain(motif_kernel *kernel, const motif_argument *arguments, uint32_t count,
                            const motif_launch_config *config, motif_text *explanation) {
     motif_launch_config settings = config ? *config : (motif_launch_config){0};
     motif_device *device;
-    TRY(launch_device(arguments, count, &settings, &device));
+    TRY(launch_device(kernel, arguments, count, &settings, &device));
     Explaining job;
     job.explanation = explanation;
     motif_status status = launch_begin(&job.launch, kernel, device, arguments, count, &settings);

@@ -4,6 +4,8 @@
 #include "compile/compile.h"
 #include "runtime/launch.h"
 
+#include <motif/compiler.h>
+
 // What a generic or constant parameter was given, as far as the compiler cares.
 typedef struct {
     enum { GIVEN_NOTHING, GIVEN_NAME, GIVEN_BUFFER, GIVEN_SCALAR, GIVEN_NUMBER } what;
@@ -35,3 +37,6 @@ motif_status jit_variant(Launch *launch, Loaded **variant);
 // Compiles and loads a variant for this launch, which is not yet one of its kernel's.
 motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t schedule,
                          Loaded **variant, uint32_t *schedule_count);
+
+// A copy that the library's caller frees.
+motif_status jit_copy_out(Bytes bytes, motif_text *text);

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "ir/text.h"
+#include "jit/shader.h"
 
 #include <motif/compiler.h>
 
@@ -93,6 +94,8 @@ motif_status motif_compile(const motif_source *source, motif_program **program) 
     if (!source->text)
         return error_set(MOTIF_ERROR_VALUE, "the source has no text");
     TRY(check_options(&source->options));
+    if (source->language == MOTIF_LANGUAGE_GLSL || source->language == MOTIF_LANGUAGE_SPIRV)
+        return shader_compile(source, program);
     return program_create(&jit_provider, parse, source, program);
 }
 
@@ -118,12 +121,20 @@ static void load(Arena *arena, void *context) {
 motif_status motif_load(const char *path, const motif_source *settings, motif_program **program) {
     if (ends_with(path, ".motif"))
         return motif_archive_load(path, program);
-    bool python = ends_with(path, ".py");
-    if (!python && !ends_with(path, ".cl") && !ends_with(path, ".c"))
-        return error_set(MOTIF_ERROR_VALUE,
-                         "cannot load '%s': its name must end with .py, .cl, .c or .motif", path);
-    motif_source source = {.language = python ? MOTIF_LANGUAGE_PYTHON : MOTIF_LANGUAGE_C,
-                           .file = path};
+    static const struct {
+        const char *suffix;
+        motif_language language;
+    } kinds[] = {{".py", MOTIF_LANGUAGE_PYTHON}, {".cl", MOTIF_LANGUAGE_C},
+                 {".c", MOTIF_LANGUAGE_C},       {".comp", MOTIF_LANGUAGE_GLSL},
+                 {".glsl", MOTIF_LANGUAGE_GLSL}, {".spv", MOTIF_LANGUAGE_SPIRV}};
+    size_t kind = 0;
+    while (!ends_with(path, kinds[kind].suffix))
+        if (++kind == COUNT_OF(kinds))
+            return error_set(MOTIF_ERROR_VALUE,
+                             "cannot load '%s': its name must end with .py, .cl, .c, .comp, .glsl, "
+                             ".spv or .motif",
+                             path);
+    motif_source source = {.language = kinds[kind].language, .file = path};
     if (settings) {
         source.defines = settings->defines;
         source.include_dirs = settings->include_dirs;

@@ -159,7 +159,7 @@ motif_status motif_tune(motif_kernel *kernel, const motif_argument *arguments, u
     motif_device *device;
     motif_queue *queue;
     TRY(jit_require_source(kernel, "tune"));
-    TRY(launch_device(arguments, count, &settings, &device));
+    TRY(launch_device(kernel, arguments, count, &settings, &device));
     TRY(queue_resolve(device, settings.queue, &queue));
     TRY(queue_require_running(queue, "tune within"));
     Tuning *tuning = calloc(1, sizeof *tuning);

@@ -39,22 +39,6 @@ static bool version_runs(const Target *code, const Target *device) {
            (code->version == ISA_AVX2 && device->version == ISA_AVX512);
 }
 
-static bool fits_limits(const Artifact *artifact, const Target *device) {
-    uint64_t items = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        items *= artifact->local_size[axis];
-        if (artifact->local_size[axis] > device->max_local_size[axis] ||
-            items > device->max_group_items ||
-            artifact->target.max_groups[axis] > device->max_groups[axis])
-            return false;
-    }
-    bool uniforms_in_buffer =
-        artifact->bindings.count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
-    return artifact->shared_bytes <= device->max_shared_bytes &&
-           artifact->bindings.count <= device->max_bindings &&
-           (uniforms_in_buffer || artifact->uniform_bytes <= device->max_uniform_bytes);
-}
-
 bool archive_runs_on(const Artifact *artifact, const Target *device) {
     const Target *code = &artifact->target;
     uint32_t needed = code->features & ~(uint32_t)HAS_FAST_SHARED;
@@ -63,7 +47,7 @@ bool archive_runs_on(const Artifact *artifact, const Target *device) {
     // What a CPU's code does is fixed by its instruction set.
     if (code->format == CODE_C)
         return true;
-    return fits_limits(artifact, device) && !(needed & ~device->features) &&
+    return artifact_fits(artifact, device) && !(needed & ~device->features) &&
            (!(needed & HAS_SUBGROUPS) || code->subgroup_size == device->subgroup_size) &&
            code->binding_alignment && device->binding_alignment &&
            code->binding_alignment % device->binding_alignment == 0 &&
@@ -109,18 +93,6 @@ static motif_status choose_variant(Launch *launch, Loaded **result) {
 
 static const Provider provider = {.variant = choose_variant};
 
-static void declare_kernel(motif_program *program, const ArchivedKernel *archived) {
-    const Signature *signature = &archived->signature;
-    motif_kernel *kernel = program_declare(program);
-    kernel->info = (motif_kernel_info){signature->name, archived->options,
-                                       signature->parameter_count, signature->parameters};
-    Instance *instance;
-    arena_check(&program->arena, instance_create(&instance));
-    instance->signature = signature;
-    instance->details = archived;
-    kernel->instances = instance;
-}
-
 typedef struct {
     const char *name;
     Bytes bytes;
@@ -150,7 +122,7 @@ static void read_archive(motif_program *program, const void *context) {
         link_entries(&codec, archive, opening);
     program->details = archive;
     EACH (kernel, archive->kernels)
-        declare_kernel(program, kernel);
+        program_declare_fixed(program, &kernel->signature, kernel->options, kernel);
 }
 
 static motif_status open_archive(Opening opening, motif_program **program) {

@@ -45,7 +45,7 @@ static Driver drivers[] = {
 #endif
     },
     {"check",
-#ifdef MOTIF_WITH_CHECK
+#if defined(MOTIF_WITH_CHECK) && !defined(MOTIF_RUNTIME_ONLY)
      &check_backend
 #endif
     },

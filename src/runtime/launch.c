@@ -8,13 +8,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-motif_status launch_device(const motif_argument *arguments, uint32_t count,
-                           const motif_launch_config *config, motif_device **device) {
+motif_status launch_device(const motif_kernel *kernel, const motif_argument *arguments,
+                           uint32_t count, const motif_launch_config *config,
+                           motif_device **device) {
     *device = config->device ? config->device : config->queue ? config->queue->device : NULL;
     for (uint32_t i = 0; !*device && i < count; i++)
         if (arguments[i].kind == MOTIF_ARGUMENT_ARRAY && arguments[i].array)
             *device = array_device(arguments[i].array);
-    return *device ? MOTIF_OK : device_default(device);
+    if (*device)
+        return MOTIF_OK;
+    TRY(device_default(device));
+    const char *backend = kernel->program->backend;
+    return backend && strcmp((*device)->info.backend, backend) != 0
+               ? motif_device_get(backend, device)
+               : MOTIF_OK;
 }
 
 static motif_status reserve(Launch *launch, size_t count) {
@@ -272,7 +279,7 @@ motif_status motif_launch(motif_kernel *kernel, const motif_argument *arguments,
         config = &defaults;
     motif_device *device;
     motif_queue *queue;
-    TRY(launch_device(arguments, count, config, &device));
+    TRY(launch_device(kernel, arguments, count, config, &device));
     TRY(queue_resolve(device, config->queue, &queue));
     if (queue->recording)
         return recording_launch(queue, kernel, arguments, count, config);

@@ -28,8 +28,9 @@ struct Launch {
 };
 
 // The device that a launch is for. `config` is not NULL, here and below.
-motif_status launch_device(const motif_argument *arguments, uint32_t count,
-                           const motif_launch_config *config, motif_device **device);
+motif_status launch_device(const motif_kernel *kernel, const motif_argument *arguments,
+                           uint32_t count, const motif_launch_config *config,
+                           motif_device **device);
 // Checks the arguments and the grid, and sets the facts. Call launch_end() even if it fails.
 motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *device,
                           const motif_argument *arguments, uint32_t count,

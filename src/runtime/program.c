@@ -129,3 +129,15 @@ motif_status motif_program_kernel(const motif_program *program, const char *name
 const motif_kernel_info *motif_kernel_describe(const motif_kernel *kernel) {
     return &kernel->info;
 }
+
+void program_declare_fixed(motif_program *program, const Signature *signature,
+                           motif_options options, const void *details) {
+    motif_kernel *kernel = program_declare(program);
+    kernel->info = (motif_kernel_info){signature->name, options, signature->parameter_count,
+                                       signature->parameters};
+    Instance *instance;
+    arena_check(&program->arena, instance_create(&instance));
+    instance->signature = signature;
+    instance->details = details;
+    kernel->instances = instance;
+}

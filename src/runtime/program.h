@@ -48,6 +48,7 @@ struct motif_program {
     _Atomic uint32_t references;
     const Provider *provider;
     const void *details; // the provider's own
+    const char *backend; // the only one that can run it, or NULL
     bool builtin;        // the runtime launches it for itself
     Arena arena;         // grows only until the program is handed out
     LIST(motif_kernel *) declared;
@@ -64,6 +65,9 @@ motif_status kernel_create(motif_program *program, uint32_t index, motif_kernel 
 void kernel_destroy(motif_kernel *kernel);
 // Adds a new kernel to a program that is being filled.
 motif_kernel *program_declare(motif_program *program);
+// The same for a kernel that is already compiled, with its one instance.
+void program_declare_fixed(motif_program *program, const Signature *signature,
+                           motif_options options, const void *details);
 motif_status instance_create(Instance **instance);
 void instance_destroy(Instance *instance);
 

@@ -93,6 +93,16 @@ static bool is_reserved(const Printer *printer, const char *name) {
            is_listed(printer->arena, dialect->reserved, name);
 }
 
+const char *c_family_identifier(Arena *arena, const char *wish) {
+    const char *name = plain_name(arena, wish);
+    size_t size = strlen(name);
+    bool like_a_type = size > 2 && strcmp(name + size - 2, "_t") == 0;
+    if (!size || like_a_type || looks_like_macro(name) ||
+        is_listed(arena, "emit/c_family/reserved.in", name))
+        return arena_format(arena, "%s_", size ? name : "v");
+    return name;
+}
+
 // An entry of `names` is twice the last number tried after that name, plus 1 while it is taken.
 static MapValue *entry_of(Printer *printer, const char *name) {
     return map_insert(printer->arena, &printer->names, name, strlen(name));

@@ -174,6 +174,8 @@ const char *claim_name(Printer *printer, const char *wish);
 void release_names(Printer *printer, uint32_t count);
 void name_interface(Printer *printer);
 // The length of the identifier or number that starts here.
+// A name like the wish that C and C++ leave free.
+const char *c_family_identifier(Arena *arena, const char *wish);
 size_t word_length(const char *text);
 // Where `word` stands in `text` other than as a member's name, or NULL.
 const char *find_word(const char *text, const char *word);

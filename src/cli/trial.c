@@ -1,0 +1,183 @@
+// Arguments for a kernel that the command runs. Integers and axes are --size, floats are 1, and
+// buffers hold zeros. A flat buffer gets that many elements, or its square or cube if the kernel
+// then indexes out of bounds, which does no harm.
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { USUAL_SIZE = 1024, LOCAL_BYTES = 4096, MOST_POWER = 3 };
+
+uint32_t read_sizes(const char *text, int64_t *sizes) {
+    for (uint32_t count = 0; count < 3;) {
+        char *end;
+        sizes[count] = strtoll(text, &end, 10);
+        if (end == text || sizes[count] < 1 || sizes[count++] > INT32_MAX || !strchr("x,", *end))
+            return 0;
+        if (!*end)
+            return count;
+        text = end + 1;
+    }
+    return 0;
+}
+
+// The text after "name=", or NULL.
+static const char *value_in(const char *word, const char *name) {
+    size_t size = strlen(name);
+    return strncmp(word, name, size) == 0 && word[size] == '=' ? word + size + 1 : NULL;
+}
+
+static const char *given_value(const Request *request, const char *name) {
+    const char *value = NULL;
+    for (const char **word = request->values; *word; word++)
+        value = value_in(*word, name) ?: value;
+    return value;
+}
+
+typedef struct {
+    const Request *request;
+    Trial *trial;
+    int64_t size;
+    int power;
+} Maker;
+
+static int make_buffer(const Maker *m, const motif_parameter *parameter, const char *given,
+                       motif_argument *argument) {
+    const motif_type *type = parameter->type;
+    bool whole = type->field_count || type->rows * type->columns > 1;
+    motif_view view = {.scalar = whole ? MOTIF_VOID : type->scalar,
+                       .item_size = type->size,
+                       .rank = parameter->rank};
+    for (uint32_t axis = 0; axis < view.rank; axis++)
+        view.shape[axis] = m->size;
+    for (int i = 1; i < m->power && view.rank == 1 && view.shape[0] <= INT32_MAX; i++)
+        view.shape[0] *= m->size;
+    if (given && (view.rank = read_sizes(given, view.shape)) == 0)
+        return complain(MISUSED, "'%s' is a buffer, so give its shape, as in %s=512x512",
+                        parameter->name, parameter->name);
+    motif_array *array;
+    if (motif_array_create(m->trial->config.device, &view, MOTIF_MEMORY_DEVICE, &array) != MOTIF_OK)
+        return report_failure();
+    *argument = motif_buffer(array);
+    return motif_array_fill(array, NULL, NULL) == MOTIF_OK ? SUCCEEDED : report_failure();
+}
+
+static int read_number(const char *name, const char *given, motif_argument *argument) {
+    char *end;
+    *argument = motif_int(strtoll(given, &end, 0));
+    if (*end)
+        *argument = motif_float(strtod(given, &end));
+    return *end || end == given ? complain(MISUSED, "'%s' takes a number, not '%s'", name, given)
+                                : SUCCEEDED;
+}
+
+static int make_argument(const Maker *m, const motif_parameter *parameter,
+                         motif_argument *argument) {
+    const char *given = given_value(m->request, parameter->name);
+    const motif_type *type = parameter->type;
+    *argument = motif_argument_of(MOTIF_ARGUMENT_DEFAULT);
+    if (parameter->kind == MOTIF_PARAMETER_BUFFER)
+        return make_buffer(m, parameter, given, argument);
+    if (given)
+        return read_number(parameter->name, given, argument);
+    if (parameter->kind == MOTIF_PARAMETER_LOCAL)
+        *argument = motif_int(LOCAL_BYTES);
+    if (parameter->kind != MOTIF_PARAMETER_VALUE || parameter->default_value)
+        return SUCCEEDED;
+    if (type->field_count || type->rows * type->columns > 1)
+        *argument = motif_bytes(m->trial->zeros, type->size);
+    else
+        *argument =
+            type->scalar >= MOTIF_F16 ? motif_float(1) : motif_int(type->size >= 4 ? m->size : 1);
+    return SUCCEEDED;
+}
+
+static void release_arguments(Trial *trial) {
+    for (; trial->count; trial->count--)
+        if (trial->arguments[trial->count - 1].kind == MOTIF_ARGUMENT_ARRAY)
+            motif_array_release(trial->arguments[trial->count - 1].array);
+}
+
+static motif_status launch_and_wait(motif_kernel *kernel, Trial *trial, int64_t size) {
+    motif_launch_config *config = &trial->config;
+    motif_status status = motif_launch(kernel, trial->arguments, trial->count, config);
+    if (status == MOTIF_ERROR_TYPE && !config->grid_rank) {
+        config->grid_rank = 1;
+        config->grid[0] = size;
+        return launch_and_wait(kernel, trial, size);
+    }
+    return status == MOTIF_OK ? motif_device_synchronize(config->device) : status;
+}
+
+static int check_request(const Request *request, const motif_kernel_info *kernel, Maker *m) {
+    int64_t sizes[3] = {USUAL_SIZE};
+    motif_launch_config *config = &m->trial->config;
+    if (request->size && read_sizes(request->size, sizes) != 1)
+        return complain(MISUSED, "--size takes a positive number, not '%s'", request->size);
+    m->size = sizes[0];
+    if (request->grid && (config->grid_rank = read_sizes(request->grid, config->grid)) == 0)
+        return complain(MISUSED, "--grid takes sizes such as 640x480, not '%s'", request->grid);
+    for (const char **word = request->values; *word; word++) {
+        uint32_t at = 0;
+        while (at < kernel->parameter_count && !value_in(*word, kernel->parameters[at].name))
+            at++;
+        if (at == kernel->parameter_count)
+            return complain(MISUSED,
+                            "'--arg %s' names no parameter of %s; choose a kernel with --kernel",
+                            *word, kernel->name);
+    }
+    return SUCCEEDED;
+}
+
+int trial_prepare(const Request *request, motif_kernel *kernel, motif_device *device,
+                  Trial *trial) {
+    const motif_kernel_info *info = motif_kernel_describe(kernel);
+    size_t bytes = 1;
+    for (uint32_t i = 0; i < info->parameter_count; i++)
+        bytes +=
+            info->parameters[i].kind == MOTIF_PARAMETER_VALUE ? info->parameters[i].type->size : 0;
+    *trial = (Trial){.config.device = device, .zeros = calloc(bytes, 1)};
+    Maker m = {request, trial};
+    int status =
+        trial->zeros ? check_request(request, info, &m) : complain(FAILED, "out of memory");
+    for (m.power = 1; status == SUCCEEDED; m.power++) {
+        release_arguments(trial);
+        for (; status == SUCCEEDED && trial->count < info->parameter_count; trial->count++)
+            status =
+                make_argument(&m, &info->parameters[trial->count], &trial->arguments[trial->count]);
+        if (status != SUCCEEDED || launch_and_wait(kernel, trial, m.size) == MOTIF_OK)
+            break;
+        if (motif_last_error()->status != MOTIF_ERROR_INDEX || m.power == MOST_POWER) {
+            report_failure();
+            return complain(FAILED,
+                            "%s ran on made-up arguments; set them with --size, --arg and --grid",
+                            info->name);
+        }
+    }
+    return status;
+}
+
+void trial_describe(const Trial *trial, motif_kernel *kernel) {
+    const motif_kernel_info *info = motif_kernel_describe(kernel);
+    printf("%s(", info->name);
+    for (uint32_t i = 0; i < trial->count; i++) {
+        const motif_argument *argument = &trial->arguments[i];
+        const motif_view *view =
+            argument->kind == MOTIF_ARGUMENT_ARRAY ? motif_array_view(argument->array) : NULL;
+        printf("%s%s", i ? ", " : "", info->parameters[i].name);
+        for (uint32_t axis = 0; view && axis < view->rank; axis++)
+            printf("[%lld]", (long long)view->shape[axis]);
+        if (argument->kind == MOTIF_ARGUMENT_INT)
+            printf("=%lld", (long long)argument->integer);
+        if (argument->kind == MOTIF_ARGUMENT_FLOAT)
+            printf("=%g", argument->real);
+    }
+    for (uint32_t axis = 0; axis < trial->config.grid_rank; axis++)
+        printf("%s%lld", axis ? "x" : ", grid=", (long long)trial->config.grid[axis]);
+    puts(")");
+}
+
+void trial_release(Trial *trial) {
+    release_arguments(trial);
+    free(trial->zeros);
+}

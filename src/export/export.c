@@ -1,0 +1,49 @@
+#include "export/export.h"
+
+#include "base/file.h"
+
+#include <string.h>
+
+static void export_plain_archive(Export *job) {
+    Archive archive = export_archive(job->arena, &job->request);
+    PUSH(job->arena, job->files,
+         (OutputFile){job->config->path, export_bytes(job->arena, &archive)});
+}
+
+static const struct {
+    const char *name;
+    void (*make)(Export *job);
+} formats[] = {{"archive", export_plain_archive}, {"c", export_c}};
+
+static void choose_families(Export *job) {
+    static const char *const all[] = {"cpu", "spirv", "ptx", "opencl", "metal", NULL};
+    LIST(TargetFamily) families = {0};
+    for (const char *const *name = job->config->targets ?: all; *name; name++)
+        PUSH(job->arena, families, export_family(job->arena, *name));
+    job->request.families = families.items;
+    job->request.family_count = families.count;
+    job->request.lenient = !job->config->targets;
+}
+
+static void run(Arena *arena, void *context) {
+    Export *job = context;
+    const char *name = job->config->format ?: "archive";
+    size_t format = 0;
+    while (strcmp(formats[format].name, name) != 0)
+        if (++format == COUNT_OF(formats))
+            arena_fail(arena, MOTIF_ERROR_VALUE,
+                       "there is no format called '%s'; choose from archive and c", name);
+    job->arena = arena;
+    choose_families(job);
+    formats[format].make(job);
+    EACH (file, job->files)
+        arena_check(arena, file_replace(file->path, file->contents));
+}
+
+motif_status motif_export(motif_kernel *const *kernels, uint32_t count,
+                          const motif_export_config *config) {
+    if (!config || !config->path || !*config->path)
+        return error_set(MOTIF_ERROR_VALUE, "exporting needs a path to write to");
+    return arena_run_once(
+        run, &(Export){.config = config, .request = {kernels, count, .machine_code = true}});
+}

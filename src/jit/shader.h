@@ -1,0 +1,20 @@
+// Users' own compute shaders, as GLSL text or SPIR-V modules. docs/shaders.md gives the rules.
+#pragma once
+
+#include "artifact/artifact.h"
+#include "artifact/signature.h"
+
+#include <motif/kernel.h>
+
+// A module, with its bindings renumbered as the Vulkan back end wants them.
+typedef struct {
+    Signature signature;
+    Artifact artifact; // its condition says only that the buffers are long enough
+    bool loops;
+} Shader;
+
+motif_status shader_compile(const motif_source *source, motif_program **program);
+
+// These run under arena_run(). The second trusts nothing in the module.
+Bytes shader_from_glsl(Arena *arena, const motif_source *source);
+Shader shader_reflect(Arena *arena, Bytes module, const char *file);

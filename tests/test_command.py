@@ -1,0 +1,131 @@
+"""The `motif` command, as the Python package installs it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import motif
+import numpy as np
+import pytest
+
+KERNELS = """\
+import motif
+from motif import Buffer
+
+SCALE = 2.0
+
+@motif.kernel
+def scale(a: Buffer, out: Buffer, n: int):
+    i = motif.global_id(0)
+    if i < n:
+        out[i] = a[i] * SCALE
+
+@motif.kernel
+def row_sums(a: Buffer, out: Buffer, n: int):
+    row = motif.global_id(0)
+    if row < n:
+        total = 0.0
+        for k in range(n):
+            total += a[row * n + k]
+        out[row] = total
+"""
+
+
+@pytest.fixture
+def run(tmp_path):
+    (tmp_path / "kernels.py").write_text(KERNELS)
+
+    def run(line, status=0):
+        environment = os.environ | {"PYTHONPATH": str(Path(motif.__file__).parents[1])}
+        command = [sys.executable, "-m", "motif", *line.split()]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else done.stdout
+
+    return run
+
+
+def test_help_has_an_example_of_each_verb(run):
+    verbs = ["devices", "emit", "check", "build", "inspect", "explain", "bench", "cache"]
+    text = run("--help")
+    assert all(f"  motif {verb} " in text for verb in verbs)
+    assert "--target T" in run("emit --help")
+    assert run("--version") == f"motif {motif.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("frobnicate", "no verb 'frobnicate'"),
+        ("check", "needs a file"),
+        ("check kernels.py --json", "does not take '--json'"),
+        ("emit kernels.py --target", "--target needs a value"),
+        ("emit kernels.py --target glsl -o out.comp", "--kernel scale"),
+        ("build kernels.py", "needs -o"),
+        ("bench kernels.py -d cpu --arg m=3", "names no parameter"),
+    ],
+)
+def test_wrong_words_are_explained(run, line, reason):
+    assert reason in run(line, status=2)
+
+
+def test_devices(run):
+    listed = json.loads(run("devices --json"))
+    assert {device["name"] for device in listed["devices"]} >= {d.name for d in motif.devices()}
+    assert sum(device["default"] for device in listed["devices"]) == 1
+    assert all(f"missing: {reason}" in run("devices") for reason in listed["missing"].values())
+
+
+def test_emit_gives_what_python_does(run, tmp_path):
+    kernel = motif.load(tmp_path / "kernels.py").scale
+    assert run("emit kernels.py --kernel scale --target glsl") == kernel.glsl
+    run("emit kernels.py -k scale -t spirv -o scale.spv")
+    assert (tmp_path / "scale.spv").read_bytes() == kernel.spirv
+
+
+def test_check_reports_every_file(run, tmp_path):
+    (tmp_path / "one.py").write_text(KERNELS.replace("a[i] *", "b[i] *"))
+    (tmp_path / "two.cl").write_text("kernel void k(global int *a) {\n    a[0] = SIZE;\n}\n")
+    errors = run("check one.py kernels.py two.cl", status=1)
+    assert "one.py:10:18: error:" in errors
+    assert "two.cl:2:12: error:" in errors
+    assert run("check two.cl kernels.py -D SIZE=3") == ""
+
+
+def test_build_and_inspect(run, tmp_path):
+    run("build kernels.py -o kernels.motif -t cpu -t spirv")
+    out = np.zeros(3, np.float32)
+    motif.load(tmp_path / "kernels.motif").scale(np.ones(3, np.float32), out, 3, device="cpu")
+    assert out.tolist() == [2, 2, 2]
+    contents = run("inspect kernels.motif")
+    assert "scale(a: Buffer[f32] in, out: Buffer[f32] out, n: i32)" in contents
+    assert "spirv 1.3" in contents
+    assert "ptx" not in contents
+
+
+@pytest.mark.parametrize("line", ["-o out.motif", "--format c -o out"])
+def test_a_failed_build_leaves_the_earlier_output(run, tmp_path, line):
+    run(f"build kernels.py -t ptx {line}")
+    before = {path: path.read_bytes() for path in tmp_path.glob("out*")}
+    (tmp_path / "late.cl").write_text("kernel void wide(global double *a) { a[0] += 1; }")
+    assert "f64" in run(f"build kernels.py late.cl -t ptx -t metal {line}", status=1)
+    assert {path: path.read_bytes() for path in tmp_path.glob("out*")} == before
+
+
+def test_explain_and_bench_find_arguments_that_fit(run):
+    assert "row_sums(a[4096], out[4096], n=64)" in run("explain kernels.py -d cpu --size 64")
+    lines = run("bench kernels.py -k scale -d cpu -d check --arg n=5 --arg a=2x3").splitlines()
+    assert lines[0] == "scale(a[2][3], out[1024], n=5)"
+    assert [line.split()[0] for line in lines[1:]] == ["cpu:0", "check:0"]
+
+
+def test_cache(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("MOTIF_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.delenv("MOTIF_DUMP_DIR", raising=False)
+    run("explain kernels.py -k scale -d cpu")
+    assert run("cache").startswith(f"{tmp_path / 'cache'}\n1 entries")
+    assert "\n0 entries" in run("cache --clear")

@@ -1,0 +1,63 @@
+"""C programs outside the tree, against what `cmake --install` installs."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BUILD = Path(os.environ.get("MOTIF_TEST_BUILD", ROOT / "build"))
+
+pytestmark = pytest.mark.skipif(not (BUILD / "motif").exists(), reason=f"no CMake build in {BUILD}")
+
+
+def run(*command, **settings):
+    done = subprocess.run(command, capture_output=True, text=True, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", BUILD, "--prefix", prefix)
+    return prefix
+
+
+@pytest.fixture(scope="module")
+def shipped(prefix, tmp_path_factory):
+    project = shutil.copytree(ROOT / "tests/installed", tmp_path_factory.mktemp("outside") / "app")
+    run("cmake", "-S", project, "-B", project, f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", project)
+    return project / "shipped"
+
+
+@pytest.mark.backends("cpu", "vulkan", "cuda")
+def test_built_kernels_run_with_no_compiler_or_python(shipped, device, tmp_path):
+    assert "libmotif.so" not in run("ldd", shipped)
+    environment = {name: value for name, value in os.environ.items() if name != "CC"}
+    output = run(shipped, device.backend, env=environment | {"PATH": str(tmp_path)})
+    assert output == "12 24 36, 5.5 7.5 9.5\n"
+
+
+def test_the_generated_header_is_cplusplus_too(shipped, prefix):
+    run(
+        "c++",
+        "-fsyntax-only",
+        "-Wall",
+        "-Werror",
+        f"-I{prefix}/include",
+        "-xc++",
+        shipped.parent / "fx.h",
+    )
+
+
+def test_pkg_config(prefix, tmp_path):
+    (folder,) = prefix.glob("**/pkgconfig")
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "motif", env=os.environ | {"PKG_CONFIG_PATH": folder}
+    )
+    run("cc", ROOT / "examples/vecadd.c", "-o", tmp_path / "vecadd", *flags.split())
+    assert run(tmp_path / "vecadd", env=os.environ | {"LD_LIBRARY_PATH": folder.parent}).strip()
