@@ -69,13 +69,16 @@ foreach(backend IN LISTS backends)
   endif()
 endforeach()
 
-file(GLOB_RECURSE all_files CONFIGURE_DEPENDS src/*)
-add_custom_command(
-  OUTPUT embedded_files.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded_files.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
-  DEPENDS ${all_files} cmake/Embed.cmake
-  VERBATIM)
+function(motif_embed output folder)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFOLDER=${folder} -DOUTPUT=${output}
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${files} cmake/Embed.cmake
+    VERBATIM)
+endfunction()
+motif_embed(embedded_files.c src)
 
 # The whole library with its private symbols, for the extension, the command and the tests.
 add_library(motif_whole STATIC ${sources} embedded_files.c)

@@ -1,5 +1,6 @@
-# Run as a script: writes OUTPUT, the C file behind src/base/embedded.h, from the tree at ROOT.
-file(GLOB_RECURSE files RELATIVE ${ROOT}/src ${ROOT}/src/*)
+# Run as a script: writes OUTPUT, the C file behind src/base/embedded.h, from the files under
+# FOLDER of the tree at ROOT.
+file(GLOB_RECURSE files RELATIVE ${ROOT}/src ${ROOT}/${FOLDER}/*)
 list(SORT files)
 set(digests "")
 set(arrays "")

@@ -33,7 +33,8 @@ class CKernel(Generator):
 
     def cast(self, kind, source, x):
         if is_float(source) and not is_float(kind):
-            return f"(({NAMES[kind]})fmin(fmax({x}, {self.literal(source, 0)}), {self.literal(source, 100)}))"
+            low, high = self.literal(source, 0), self.literal(source, 100)
+            return f"(({NAMES[kind]})fmin(fmax({x}, {low}), {high}))"
         if not is_float(kind) and self.chance(0.3):
             return f"convert_{NAMES[kind]}_sat({x})"
         return f"(({NAMES[kind]}){x})"
@@ -53,7 +54,8 @@ class CKernel(Generator):
             *(f"{x} {op} (({y} & 63) + 1)" for op in "/%"),
             *(f"{x} {op} {self.pick(2, 3, 8, 10)}" for op in ["/", "%", ">>"]),
             f"{self.pick('~', '!', 'popcount', 'clz')}({x})",
-            f"{self.pick('min', 'max', 'mul_hi', 'add_sat', 'sub_sat', 'hadd', 'rotate')}({x}, {y})",
+            f"{self.pick('min', 'max', 'mul_hi', 'hadd')}({x}, {y})",
+            f"{self.pick('add_sat', 'sub_sat', 'rotate')}({x}, {y})",
         )
         return f"(({NAMES[kind]})({result}))"
 
@@ -90,9 +92,8 @@ class CKernel(Generator):
     def extra(self, kind):
         first, second = self.variables[kind]
         if self.chance(0.5):
-            self.do(
-                f"swap_{kind}(&{first}, {f'kept + {self.index(PRIVATE)}' if kind == self.held else '&' + second})"
-            )
+            other = f"kept + {self.index(PRIVATE)}" if kind == self.held else f"&{second}"
+            self.do(f"swap_{kind}(&{first}, {other})")
             return
         with self.nested(f"switch ({self.index(5)})"):
             for label in self.random.sample(["case 0", "case 1", "case 3", "default"], 3):

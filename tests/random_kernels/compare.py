@@ -50,6 +50,6 @@ def differences(seed, devices):
                 if wrong := list(np.flatnonzero(~same_bits(got, wanted))):
                     found.append(
                         f"seed {seed} on {device.backend}, optimize={optimize}: {parameter.name}"
-                        f"[{wrong[0]}] is {got[wrong[0]]}, not {wanted[wrong[0]]} ({len(wrong)} differ)"
+                        f"[{wrong[0]}] is {got[wrong[0]]}, not {wanted[wrong[0]]}"
                     )
     return found

@@ -32,7 +32,7 @@ def edge_values(kind):
 
 
 class Generator:
-    """Subclasses spell expressions and statements. Every result is defined, and there is no race."""
+    """Subclasses spell expressions and statements. Every result is defined, with no race."""
 
     def __init__(self, seed, kinds):
         self.random = random.Random(seed)
@@ -113,9 +113,8 @@ class Generator:
             return f"({self.condition(depth - 1)} {self.pick(*self.LOGIC)} {self.condition(0)})"
         kind = self.random.choice(self.kinds)
         x, y = self.expression(kind, depth), self.leaf(kind)
-        return (
-            f"{self.pick('', '', self.NOT)}({x} {self.pick('<', '<=', '>', '>=', '==', '!=')} {y})"
-        )
+        comparison = self.pick("<", "<=", ">", ">=", "==", "!=")
+        return f"{self.pick('', '', self.NOT)}({x} {comparison} {y})"
 
     def block(self, most, meets=False):
         """`meets` says that every work-item that is still running comes here together."""
@@ -171,9 +170,8 @@ class Generator:
     def body(self):
         for number, kind in enumerate(self.kinds):
             for name in self.variables[kind]:
-                start = (
-                    f"in_{kind}[(i * {self.pick(1, 1, 3)} + {self.random.randrange(9)}) % {LENGTH}]"
-                )
+                index = f"i * {self.pick(1, 1, 3)} + {self.random.randrange(9)}"
+                start = f"in_{kind}[({index}) % {LENGTH}]"
                 self.declare(
                     kind, name, start if number or self.chance(0.8) else self.literal(kind, 1)
                 )

@@ -49,7 +49,8 @@ class PythonKernel(Generator):
     def float_op(self, kind, x, y):
         return self.pick(
             *(f"({x} {op} {y})" for op in "++--**/"),
-            f"({x} * 0.5)", f"({x} / 3)", f"(-{x})", f"abs({x})", f"min({x}, {y})", f"max({x}, {y})",
+            f"({x} * 0.5)", f"({x} / 3)", f"(-{x})", f"abs({x})",
+            f"min({x}, {y})", f"max({x}, {y})",
             f"motif.{self.pick('sqrt', 'floor', 'ceil', 'trunc', 'round')}({x})",
             f"motif.{self.pick('minimum', 'maximum', 'fmin', 'fmax')}({x}, {y})",
         )  # fmt: skip
