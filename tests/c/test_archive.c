@@ -112,7 +112,9 @@ ARENA_TEST(wrong_contents_under_a_right_checksum_are_checked_too) {
     motif_program *program = program_from(source);
     motif_kernel *kernel = kernel_in(program, NULL);
     const char *path = arena_format(arena, "%s/small.motif", folder);
-    assert_ok(motif_archive_save(&kernel, 1, (const char *[]){"ptx", NULL}, path));
+    assert_ok(motif_export(
+        &kernel, 1,
+        &(motif_export_config){.path = path, .targets = (const char *[]){"ptx", NULL}}));
     motif_program_release(program);
     Bytes file;
     assert_ok(file_read(arena, path, SIZE_MAX, &file));
@@ -133,10 +135,14 @@ ARENA_TEST(a_failed_build_leaves_the_earlier_archive) {
         arena, "%s@motif.kernel\ndef any(out):\n    out[motif.global_id(0)] = 1\n", source));
     motif_kernel *kernels[] = {kernel_in(program, "shift"), kernel_in(program, "any")};
     const char *const ptx[] = {"ptx", NULL};
-    assert_failure(motif_archive_save(kernels, 2, ptx, saved), MOTIF_ERROR_TYPE, "'any' cannot");
+    assert_failure(motif_export(kernels, 2, &(motif_export_config){.path = saved, .targets = ptx}),
+                   MOTIF_ERROR_TYPE, "'any' cannot");
     kernels[1] = kernels[0];
-    assert_failure(motif_archive_save(kernels, 2, ptx, saved), MOTIF_ERROR_VALUE, "two kernels");
-    assert_failure(motif_archive_save(kernels, 1, (const char *[]){"dxil", NULL}, saved),
+    assert_failure(motif_export(kernels, 2, &(motif_export_config){.path = saved, .targets = ptx}),
+                   MOTIF_ERROR_VALUE, "two kernels");
+    assert_failure(motif_export(kernels, 1,
+                                &(motif_export_config){.path = saved,
+                                                       .targets = (const char *[]){"dxil", NULL}}),
                    MOTIF_ERROR_VALUE, "no target called 'dxil'");
     motif_program_release(program);
     assert_ok(file_read(arena, saved, SIZE_MAX, &after));
@@ -185,7 +191,7 @@ int main(void) {
     mkdir(folder, 0700);
     motif_program *program = program_from(source);
     motif_kernel *kernel = kernel_in(program, NULL);
-    assert_ok(motif_archive_save(&kernel, 1, NULL, saved));
+    assert_ok(motif_export(&kernel, 1, &(motif_export_config){.path = saved, .targets = NULL}));
     motif_program_release(program);
     return cmocka_run_group_tests(once, NULL, NULL) + run_on_each_device(each, COUNT_OF(each));
 }
