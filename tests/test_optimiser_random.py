@@ -1,0 +1,93 @@
+"""Random loop nests with random indices, under random schedules, against the plain interpreter.
+
+Each buffer is given the least length that the kernel needs, and then one less. OPTIMISER_SEEDS=a:b
+runs other seeds.
+"""
+
+import os
+import random
+
+import motif
+import numpy as np
+import pytest
+
+SEEDS = range(*map(int, os.environ.get("OPTIMISER_SEEDS", "0:12").split(":")))
+HEAD = """
+kernel void k(global int *out, global const int *a, global int *reach, int n, int m, int r) {
+    int x = get_global_id(0), y = get_global_id(1), s = 0;
+"""
+PLAIN = "#define AT(i) a[i]\n"
+MEASURED = "#define AT(i) (atomic_max(reach, (int)(i)), atomic_min(reach + 1, (int)(i)), 0)\n"
+
+
+class Writer(random.Random):
+    gentle = False  # no index is negative, so most checks go and the loads can be staged
+
+    def term(self, names):
+        name = self.choice(names)
+        return self.choice([name] * 4 + [f"{name} * {self.choice(['n', 'm', 'r', 2, 4, 9])}"])
+
+    def sum(self, names):
+        text = self.term(names)
+        for _ in range(self.randrange(3)):
+            text += f" {'+' if self.gentle else self.choice('+++-')} {self.term(names)}"
+        return f"({text} + {self.choice([0, 0, 0, 1, 4, 'r', 'n'])})"
+
+    def coordinate(self, names):
+        shapes = ["{}"] * 5 + ["clamp({} - 2, 0, n - 1)", "min({}, m)", "max({} - r, 0)"]
+        shapes += ["({} % m)", "({} / 3)", "({} >> 1)", "({} & 15)", "({} ^ 3)", "(int)abs({} - 5)"]
+        return self.choice(shapes).format(self.sum(names))
+
+    def load(self, names):
+        index = self.coordinate(self.sample(names, self.randint(1, len(names))))
+        if self.random() < 0.5:
+            index += f" + {self.choice(['n', 'm', 64])} * {self.coordinate(names)}"
+        return f"AT({index})"
+
+    def test(self, names):
+        left = self.choice([self.choice(names), self.sum(names)])
+        return f"{left} {self.choice(['<', '<', '<=', '>=', '!='])} {self.choice('nnmr03')}"
+
+    def statement(self, names, depth):
+        kind = self.random()
+        if depth < 2 and kind < 0.75 - 0.3 * depth:
+            k, first = "ij"[depth], self.choice([0, 0, 1, 0 if self.gentle else "-r"])
+            end, step = self.choice(["n", "m", "r", 3, 4, "x % 4"]), self.choice([1, 1, 1, 2])
+            head = f"for (int {k} = {first}; {k} {self.choice(['<', '<='])} {end}; {k} += {step})"
+            return f"{head} {{ {self.statement([*names, k], depth + 1)} }}"
+        body = f"s = s * 3 + {self.load(names)} * {self.load(names)};"
+        return f"if ({self.test(names)}) {body}" if kind > 0.8 else body
+
+    def kernel(self):
+        ids, self.gentle = ["x", "y"], self.random() < 0.7
+        guard = f"if (!({self.test(ids)})) return;" * (self.random() < 0.4)
+        statements = " ".join(self.statement(ids, 0) for _ in range(self.randint(1, 2)))
+        place = self.choice(["y * 48 + x", "x * 48 + y"])
+        return f"{HEAD} {guard} {statements} out[{place}] = s; }}"
+
+
+def outcome(text, a, scalars, grid, device):
+    out, reach = np.zeros(48 * 48, np.int32), np.zeros(2, np.int32)
+    try:
+        motif.compile(text, "c").k(out, a, reach, *scalars, grid=grid, device=device)
+    except IndexError:
+        return "out of range", reach
+    return out.tobytes(), reach
+
+
+@pytest.mark.backends("check", "cpu")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_nests(device, monkeypatch, seed):
+    writer = Writer(seed)
+    text = writer.kernel()
+    scalars = writer.choice([8, 13, 36]), writer.choice([4, 7, 12]), writer.randrange(4)
+    grid = writer.choice([1, 20, 37, 44]), writer.choice([1, 6, 12])
+    _, (highest, _) = outcome(MEASURED + text, np.zeros(1, np.int32), scalars, grid, "check")
+    data = np.random.default_rng(seed).integers(-9, 9, highest + 16, np.int32)
+    for length in highest + 1, highest, highest // 4 * 4 + 4:
+        with monkeypatch.context() as settings:
+            expected, _ = outcome(PLAIN + text, data[:length], scalars, grid, "check")
+            settings.setenv("MOTIF_CHECK_SCHEDULED", "1")
+            settings.setenv("MOTIF_SCHEDULE", str(writer.randrange(2, 7)))
+            result, _ = outcome(PLAIN + text, data[:length], scalars, grid, device)
+        assert result == expected, (text, scalars, grid, length)
