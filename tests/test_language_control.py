@@ -9,7 +9,9 @@ from motif import Buffer, i32, i64, u32
 from plugins.reference import LENGTH, assert_as_python, integers
 
 
-def test_ranges(device):
+def test_ranges(device, needs):
+    needs(i64)
+
     def sums(x, y):
         up, down, stepped, wide, far = 0, 0, 0, i64(0), 0
         for k in range(x, y):

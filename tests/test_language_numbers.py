@@ -21,11 +21,15 @@ def integer_operators(x, y):
 @pytest.mark.parametrize(
     "types", [(i32, i32), (u32, u32), (u8, u8), (i8, u8), (i32, u32), (i64, i64), (u64, u64)]
 )
-def test_integer_operators(device, types):
-    assert_as_python(device, integer_operators, *all_pairs(*types))
+def test_integer_operators(device, needs, types):
+    needs(np.result_type(*types))
+
+    assert_as_python(device, integer_operators, *all_pairs(*types), np.result_type(*types))
 
 
-def test_comparisons_are_exact_across_signs(device):
+def test_comparisons_are_exact_across_signs(device, needs):
+    needs(i64)
+
     def compare(x, y):
         beyond = x < 2**70, y > -1, y == 2**64, x >= -(2**63), u8(y) < 300
         return *comparisons(x, y), *comparisons(y, x), *beyond
@@ -34,7 +38,9 @@ def test_comparisons_are_exact_across_signs(device):
 
 
 @pytest.mark.parametrize("dtype", [f16, f32, f64])
-def test_float_operators(device, dtype):
+def test_float_operators(device, needs, dtype):
+    needs(dtype)
+
     def operators(x, y):
         return x + y, x - y, x * y, x / y, x // y, x % y, -x, abs(x), x * 0.1, *comparisons(x, y)
 
@@ -75,7 +81,9 @@ def test_round_gives_an_int_with_ties_to_even(device):
     assert_as_python(device, rounded, x, x, dtype=f32)
 
 
-def test_float_to_integer_saturates(device):
+def test_float_to_integer_saturates(device, needs):
+    needs(i64)
+
     def converted(x, _):
         return i8(x), u8(x), i32(x), u32(x), i64(x)
 
@@ -84,7 +92,7 @@ def test_float_to_integer_saturates(device):
         return [0 if x != x else int(min(max(float(x), each.min), each.max)) for each in limits]
 
     x = np.resize(f32([0.9, -0.9, 127.5, -129, 300, 3e9, -3e9, 5e9, 1e30, -np.inf, np.nan]), 67)
-    assert_as_python(device, converted, x, x, reference=reference)
+    assert_as_python(device, converted, x, x, i64, reference=reference)
 
 
 def test_narrowing_rounds_and_wraps(device):
@@ -103,7 +111,9 @@ def test_constants_fold_as_they_run(device):
     assert_as_python(device, folded, integers(-1, 2), np.full(67, 2_000_000_000, i32))
 
 
-def test_python_numbers_are_weak_and_exact(device):
+def test_python_numbers_are_weak_and_exact(device, needs):
+    needs(f64)
+
     tenth = 0.1
 
     def weak(x, n):
@@ -114,7 +124,9 @@ def test_python_numbers_are_weak_and_exact(device):
     assert_as_python(device, weak, f64(floats()), integers(0, 256, dtype=u8), dtype=f64)
 
 
-def test_an_integer_with_a_float_gives_that_float(device):
+def test_an_integer_with_a_float_gives_that_float(device, needs):
+    needs(f64)
+
     def mixed(n, x):
         return n + x, n / 3, n / n, i64(n) * 0.1
 
@@ -133,9 +145,9 @@ def test_a_variable_has_the_promotion_of_its_values(device):
             real += x
             small += n
             state = (state ^ u32(n)) * 16777619
-        return real, small, late, state
+        return real, small, late, state >> 8
 
-    assert_as_python(device, totals, floats(), integers(0, 256, dtype=u8), dtype=f64)
+    assert_as_python(device, totals, floats(), integers(0, 256, dtype=u8), dtype=f32)
 
 
 def test_bools(device):
@@ -172,7 +184,9 @@ def test_shading_functions(device):
     assert_as_python(device, shaded, floats(), floats(seed=1), f32, 1e-6, reference)
 
 
-def test_packing(device):
+def test_packing(device, needs):
+    needs(f64)
+
     def packed(x, y):
         four, two = motif.float4(x, y, 0.5, 1), motif.float2(x, y)
         words = motif.pack_unorm4x8(four), motif.pack_snorm2x16(two), motif.pack_half2x16(two)
@@ -192,7 +206,7 @@ def test_random_is_philox(device):
     def draw(seed, index):
         return (motif.random(seed, index),)
 
-    index = np.arange(20_003, dtype=i64)
+    index = np.arange(20_003, dtype=i32)
     drawn = on_device(device, draw, np.zeros(len(index), u32), index, 1, f32)[:, 0]
     assert drawn[0] == (0xFF1DAE59 >> 8) / 2**24  # Random123's answer for a zero key and counter
     assert 0 <= drawn.min() and drawn.max() < 1

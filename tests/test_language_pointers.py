@@ -156,7 +156,9 @@ def test_arithmetic_is_opencls(device):
     "access",
     ["a[-n]", "a[(long)n << 32]", "((global float4 *)a)[n].x", "*(n ? 0 : a)", "own[n + 1]"],
 )
-def test_every_access_is_checked(device, access):
+def test_every_access_is_checked(device, needs, access):
+    needs(np.int64 if "long" in access else i32)
+
     text = f"kernel void k(global float *a, int n) {{ float own[2]; a[0] = {access}; }}"
     with pytest.raises(IndexError, match="out of bounds"):
         run(device, text, np.ones(4, f32), 1, grid=1)

@@ -119,7 +119,9 @@ class Body:
         return Body(self.position + by, self.tag, hits=self.hits + 1)
 
 
-def test_structs(device):
+def test_structs(device, needs):
+    needs(f64)
+
     @motif.kernel
     def step(bodies: Buffer[Body], push: Body, heights: Buffer):
         i = motif.global_id(0)
@@ -227,7 +229,9 @@ def test_generic_kernels(device):
         ("float4(1)[k] + (1, 2, 3, 4, 5)[k]", "a float4"),
     ],
 )
-def test_every_index_is_checked(device, access, report):
+def test_every_index_is_checked(device, needs, access, report):
+    needs(np.int64 if "i64" in access else i32)
+
     program = motif.compile(
         "@motif.kernel\ndef read(a: Buffer[f32, 2], k: int):\n"
         f"    own = motif.private(f32, 4)\n    a[0, 0] = {access}\n",

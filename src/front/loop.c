@@ -136,7 +136,8 @@ static Value item_of(Lowerer *l, const Sequence *sequence, Value turn) {
         if (!value_is_literal(turn) || !value_is_literal(step) || !type->weak) {
             type = type_harden(l, type);
             turn = value_cast(l, turn, type);
-            step = value_cast(l, value_cast(l, step, type_scalar(l, MOTIF_I64)), type);
+            step = value_cast(
+                l, value_cast(l, step, type_scalar(l, scalar_integer(type->size, true))), type);
         }
         return value_binary(l, OPERATOR_ADD, sequence->start,
                             value_binary(l, OPERATOR_MULTIPLY, turn, step));

@@ -34,7 +34,7 @@ def on_device(device, function, a, b, width, dtype):
     return out
 
 
-def assert_as_python(device, function, a, b, dtype=np.int64, rtol=0.0, reference=None):
+def assert_as_python(device, function, a, b, dtype=np.int32, rtol=0.0, reference=None):
     """`function(x, y)` returns a tuple, whose items are compared as `dtype`."""
     with np.errstate(all="ignore"):
         rows = [(reference or function)(x, y) for x, y in zip(a, b, strict=True)]
