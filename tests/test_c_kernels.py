@@ -231,6 +231,17 @@ def test_additions_to_opencl(device):
     assert out.tolist() == [-16, -14, 493]
 
 
+def test_lengths_of_any_size(device):
+    text = """kernel void run(global const float2 *v, global float4 *out) {
+        int i = get_global_id(0);
+        out[i] = (float4)(normalize(v[i]), length(v[i]), distance(v[i], -v[i]) * dot(1.0f, 0.5f));
+    }"""
+    sizes = np.float32([0, 1e-36, 1e-20, 1, 1e20, 1e37])[:, None]
+    out = np.empty((len(sizes), 4), np.float32)
+    program(text).run(sizes * np.float32([3, -4]), out, grid=len(sizes), device=device)
+    np.testing.assert_allclose(out, np.c_[(sizes > 0) * [0.6, -0.8], sizes * [5, 5]], rtol=5e-7)
+
+
 def test_printf(device, capfd):
     text = r"""kernel void run(int n) {
         printf("%d%% %5.2f|%-4s|%c %#x %hhd %lu %v2hlf %v3hhu\n", n, 2.5f, "a%", 'z', 255, 200,

@@ -111,6 +111,15 @@ def test_an_inner_name_hides_a_type():
     )
 
 
+def test_anonymous_members():
+    text = """typedef union { struct { int x, y; }; struct { int real, imag; }; } Pair;
+        kernel void run(global Pair *p) { p->imag = p->x + 1; }"""
+    kernel = motif.compile(text, language="c").run
+    pairs = np.int32([4, 0]).view(kernel.parameters[0].dtype)
+    kernel(pairs, grid=1, device="check")
+    assert pairs.view(np.int32).tolist() == [4, 5]
+
+
 def test_defines_and_includes(tmp_path):
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib" / "a.h").write_text('#pragma once\n#include "b.h"\nint a() { return B; }')
@@ -185,6 +194,7 @@ def in_kernel(body):
         (in_kernel("*out = rotate(1.0f, 2);"), "2:8", "takes integers"),
         (in_kernel("vstore4((int4)(1), 0, 5);"), "2:1", "must be a pointer"),
         ("struct s { int a : 3; };", "1:18", "bit-fields"),
+        ("struct s { int a, a; };", "1:19", "already a field"),
         ("void f() {", "1:10", "never closed"),
         ("/* open", "1:1", "never closed"),
         ("#if 1\n", "1:2", "no #endif"),

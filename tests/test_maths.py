@@ -19,7 +19,9 @@ def test_errors_are_within_their_bounds(device, needs, dtype, group):
 
 
 @pytest.mark.parametrize("group", ["exponential", "circular", "powers"])
-def test_exact_mode_gives_the_same_bits_everywhere(device, group, dtype=np.float32):
+@each_type
+def test_exact_mode_gives_the_same_bits_everywhere(device, needs, dtype, group):
+    needs(dtype)
     if device.backend == "check":
         measured = worst_errors(group, dtype, device, POINTS, "exact")
         assert not [where for function, error, where in measured if error > function.bound]

@@ -264,8 +264,8 @@ const motif_type *type_reflect(Lowerer *l, const Type *type) {
         for (; inner->kind == TYPE_ARRAY; inner = inner->element)
             count = (count ? count : 1) * inner->length;
         const char *name = type->fields[i].name;
-        fields[i] =
-            (motif_field){name ? name : "", type_reflect(l, inner), type->fields[i].offset, count};
+        fields[i] = (motif_field){name ? name : arena_format(l->arena, "anonymous_%u", i),
+                                  type_reflect(l, inner), type->fields[i].offset, count};
     }
     motif_type reflected = {type_text(l, type),
                             type->scalar,

@@ -103,7 +103,7 @@ typedef enum { REST, DRIFT = 4, FALL, BOUNCE = FALL + 2, } Motion;
 
 typedef struct Particle {
     float3 position;
-    struct { float x, y; } velocity;
+    union { struct { float x, y; }; float2 both; } velocity;
     short kind;
     uchar flags[2];
     float mass;
@@ -128,7 +128,7 @@ Particle advance(Particle p, float dt)
         p.velocity.y -= g * dt;
     }
     case DRIFT:
-        p.position.xy += (float2)(p.velocity.x, p.velocity.y) * dt;
+        p.position.xy += p.velocity.both * dt;
         break;
     default:
         p.mass *= 2;

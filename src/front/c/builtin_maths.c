@@ -1,4 +1,4 @@
-// OpenCL's maths and geometric functions. Most are calls of the maths library, and those that give
+// OpenCL's maths functions. Most are calls of the maths library, and those that give
 // a second result through a pointer are two calls.
 #include "front/c/builtins.h"
 
@@ -88,53 +88,6 @@ static Value reciprocal_root(Lowerer *l, const Call *call) {
     return value_map_call(l, "rsqrt", call->args, 1);
 }
 
-// --- Geometry. A scalar counts as a vector of one.
-
-static Value dot_of(Lowerer *l, Value x, Value y) {
-    if (x.type->kind == TYPE_SCALAR)
-        return value_binary(l, OPERATOR_MULTIPLY, x, y);
-    return builtin_call(l, "dot", (Value[]){x, y}, 2);
-}
-
-static Value dot(Lowerer *l, const Call *call) {
-    if (call->args[0].type->kind != TYPE_SCALAR)
-        return builtin_call(l, "dot", call->args, 2);
-    c_unify(l, call, 2, TAKES_FLOATS);
-    return dot_of(l, call->args[0], call->args[1]);
-}
-
-// Of one vector, or of the way between two.
-static Value length(Lowerer *l, const Call *call) {
-    if (call->args[0].type->kind == TYPE_QUATERNION)
-        return builtin_call(l, "length", call->args, 1);
-    const Type *type = c_unify(l, call, call->count, TAKES_FLOATS);
-    Value x = call->count == 2 ? value_map(l, IR_SUB, call->args, 2) : call->args[0];
-    return type->kind == TYPE_SCALAR ? value_map(l, IR_ABS, &x, 1)
-                                     : builtin_call(l, "length", &x, 1);
-}
-
-// A vector of no length stays as it is.
-static Value normalize(Lowerer *l, const Call *call) {
-    if (call->args[0].type->kind == TYPE_QUATERNION)
-        return builtin_call(l, "normalize", call->args, 1);
-    c_unify(l, call, 1, TAKES_FLOATS);
-    Value x = call->args[0], square = dot_of(l, x, x);
-    Value unit = value_binary(l, OPERATOR_MULTIPLY, x, value_map_call(l, "rsqrt", &square, 1));
-    return value_select(l, value_truth(l, square), unit, x);
-}
-
-static Value cross(Lowerer *l, const Call *call) {
-    const Type *type = c_unify(l, call, 2, TAKES_FLOATS);
-    if (type->parts != 4)
-        return builtin_call(l, "cross", call->args, 2);
-    const Type *three = type_vector(l, type->scalar, 3);
-    Value args[] = {value_of(l, three, value_parts(l, call->args[0])),
-                    value_of(l, three, value_parts(l, call->args[1]))};
-    Value parts[] = {builtin_call(l, "cross", args, 2),
-                     value_zero(l, type_scalar(l, type->scalar))};
-    return value_construct(l, type, parts, 2);
-}
-
 #define ONE(name) {name, library, 1, 1}
 #define TWO(name) {name, library, 2, 2}
 
@@ -162,10 +115,6 @@ const Builtin c_maths_builtins[] = {
     {"frexp", pair_with_integer, 2, 2, 0}, {"remquo", pair_with_integer, 3, 3, 1},
     {"lgamma_r", pair_with_integer, 2, 2, 2},
     {"fract", whole_and_fraction, 1, 2, IR_FLOOR}, {"modf", whole_and_fraction, 2, 2, IR_TRUNC},
-    {"dot", dot, 2, 2}, {"cross", cross, 2, 2},
-    {"length", length, 1, 1}, {"distance", length, 2, 2}, {"normalize", normalize, 1, 1},
-    {"fast_length", length, 1, 1}, {"fast_distance", length, 2, 2},
-    {"fast_normalize", normalize, 1, 1},
     {NULL},
 };
 // clang-format on

@@ -84,6 +84,7 @@ static const Builtin *find_alias(Arena *arena, const char *name) {
 const Builtin *c_builtin_find(Arena *arena, const char *name) {
     const Builtin *found = builtin_in(c_work_item_builtins, name);
     found = found ? found : find_float_function(name);
+    found = found ? found : builtin_in(c_geometry_builtins, name);
     found = found ? found : partwise_in(c_integer_builtins, name);
     found = found ? found : builtin_in(c_memory_builtins, name);
     found = found ? found : c_conversion_builtin(arena, name);

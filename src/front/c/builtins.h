@@ -3,7 +3,8 @@
 
 #include "front/builtin.h"
 
-extern const Builtin c_work_item_builtins[], c_maths_builtins[], c_memory_builtins[];
+extern const Builtin c_work_item_builtins[], c_maths_builtins[], c_geometry_builtins[],
+    c_memory_builtins[];
 
 typedef enum {
     TAKES_INTEGERS,

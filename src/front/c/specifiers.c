@@ -152,14 +152,19 @@ static Node *scalar_type_node(CParser *p, Position at, motif_scalar scalar) {
     return node;
 }
 
-static void fields(CParser *p, Node *structure) {
+static void fields(CParser *p, Node *structure, Map *names) {
     CSpecifiers specifiers = c_specifiers(p);
     do {
         CDeclarator declarator = c_declarator(p, &specifiers);
         if (c_token_is(p->next, ":"))
             fail_at(p->arena, p->next->at, "OpenCL C has no bit-fields; use masks and shifts");
-        if (!declarator.name || declarator.is_function)
+        bool is_anonymous =
+            declarator.type.node->kind == NODE_STRUCT && !declarator.type.node->name;
+        if ((!declarator.name && !is_anonymous) || declarator.is_function)
             fail_at(p->arena, declarator.at, "expected a field's name");
+        if (declarator.name &&
+            map_insert(p->arena, names, declarator.name, strlen(declarator.name))->number++)
+            fail_at(p->arena, declarator.at, "there is already a field '%s'", declarator.name);
         Node *field = c_declare_node(p, &declarator);
         field->flags |= declarator.attributes.packed ? FLAG_PACKED : 0;
         PUSH(p->arena, structure->list, field);
@@ -195,9 +200,9 @@ static Node *struct_specifier(CParser *p) {
     if (node->list.count || !(node->flags & FLAG_INCOMPLETE))
         fail_at(p->arena, keyword->at, "%s %s is already defined", keyword->text, node->name);
     c_descend(p);
-    while (!c_take(p, "}"))
+    for (Map names = {0}; !c_take(p, "}");)
         if (!c_take(p, ";"))
-            fields(p, node);
+            fields(p, node, &names);
     c_ascend(p);
     c_take_attributes(p, &attributes);
     node->flags =
