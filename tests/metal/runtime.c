@@ -72,7 +72,8 @@ void *objc_autoreleasePoolPush(void) {
 void objc_autoreleasePoolPop(void *pool) {
     while (pooled_count && pooled[pooled_count - 1])
         release(pooled[--pooled_count]);
-    REQUIRE(pooled_count && pool == (void *)&pooled[--pooled_count], "pools end out of order");
+    REQUIRE(pooled_count && pool == (void *)&pooled[pooled_count - 1], "pools end out of order");
+    pooled_count--;
 }
 
 Selector sel_registerName(const char *name) {
@@ -103,6 +104,7 @@ void (*find_method(Id receiver, Selector selector))(void) {
 }
 
 // objc_msgSend jumps to the method with every argument where its caller put it.
+// NOLINTBEGIN(portability-no-assembler)
 #if defined(__x86_64__)
 __asm__(".text; .globl objc_msgSend; .type objc_msgSend, @function; objc_msgSend:\n"
         "push %rdi; push %rsi; push %rdx; push %rcx; push %r8; push %r9; push %rax\n"
@@ -115,3 +117,4 @@ __asm__(".text; .globl objc_msgSend; .type objc_msgSend, %function; objc_msgSend
         "ldp x0, x1, [sp, 16]; ldp x2, x3, [sp, 32]; ldp x4, x5, [sp, 48]\n"
         "ldp x29, x30, [sp], 64; br x16\n");
 #endif
+// NOLINTEND(portability-no-assembler)

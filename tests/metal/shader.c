@@ -46,7 +46,8 @@ static void write_entry(FILE *file, Shader *shader, const char *source) {
             "extern \"C\" void motif_entry(Thread *self, void *const *buffers) {\n"
             "motif_self = self;\n%s(",
             shader->name);
-    for (const char *attribute; (attribute = strstr(parameter, "[[")) && attribute < body;) {
+    for (const char *attribute = strstr(parameter, "[["); attribute && attribute < body;
+         attribute = strstr(parameter, "[[")) {
         fputs(*parameter == ',' ? ", " : "", file);
         write_argument(file, shader, parameter + 1, attribute + 2);
         parameter = strstr(attribute, "]]") + 2;

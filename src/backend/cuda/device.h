@@ -80,14 +80,14 @@ void cuda_staging_destroy(BackendQueue *queue);
 // --- program.c
 
 motif_status cuda_program_create(BackendDevice *device, const Artifact *artifact, Bytes binary,
-                                 BackendProgram **program);
+                                 BackendProgram **made);
 Bytes cuda_program_binary(BackendProgram *program);
 void cuda_program_destroy(BackendDevice *device, BackendProgram *program);
 
 // --- queue.c
 
-motif_status cuda_queue_create(BackendDevice *device, BackendQueue **queue);
-motif_status cuda_queue_adopt(BackendDevice *device, void *stream, BackendQueue **queue);
+motif_status cuda_queue_create(BackendDevice *device, BackendQueue **made);
+motif_status cuda_queue_adopt(BackendDevice *device, void *stream, BackendQueue **made);
 void *cuda_queue_stream(BackendQueue *queue);
 void cuda_queue_destroy(BackendQueue *queue);
 // A dispatch, copy or fill. `block` has the uniforms of a program that takes them in a buffer.
@@ -108,6 +108,6 @@ static inline uint32_t cuda_block_bytes(const Command *command) {
 // --- graph.c
 
 motif_status cuda_graph_create(BackendQueue *queue, const Command *commands, uint32_t count,
-                               BackendGraph **graph);
+                               BackendGraph **made);
 motif_status cuda_graph_run(BackendQueue *queue, BackendGraph *graph);
 void cuda_graph_destroy(BackendDevice *device, BackendGraph *graph);

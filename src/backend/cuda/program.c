@@ -16,7 +16,7 @@ static motif_status copy_bytes(const void *data, size_t size, Bytes *copy) {
 }
 
 static motif_status link_ptx(CuLink link, const Artifact *artifact, Bytes *cubin) {
-    Bytes text;
+    Bytes text = {0};
     TRY(copy_bytes(artifact->code.data, artifact->code.size, &text));
     CuResult result = cu.LinkAddData(link, K_CU_JIT_INPUT_PTX, (void *)text.data, text.size + 1,
                                      artifact->entry, 0, NULL, NULL);

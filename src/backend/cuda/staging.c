@@ -50,7 +50,7 @@ static size_t piece_bytes(uint64_t bytes, uint64_t piece) {
 motif_status cuda_upload(BackendQueue *queue, CuPointer to, const void *from, uint64_t bytes) {
     for (uint64_t piece = 0; piece * STAGING_SLOT_BYTES < bytes; piece++) {
         size_t size = piece_bytes(bytes, piece), offset = piece * STAGING_SLOT_BYTES;
-        void *room;
+        void *room = NULL;
         TRY(cuda_stage(queue, size, &room));
         memcpy(room, (const char *)from + offset, size);
         CUDA_TRY(cu.MemcpyAsync(to + offset, (uintptr_t)room, size, queue->stream), "upload");

@@ -57,14 +57,14 @@ void metal_memory_destroy(BackendDevice *device, Memory *memory);
 // --- program.c
 
 motif_status metal_pipeline(Id device, Bytes source, const char *entry, uint32_t group_items,
-                            Id *pipeline);
+                            Id *made);
 motif_status metal_program_create(BackendDevice *device, const Artifact *artifact, Bytes binary,
-                                  BackendProgram **program);
+                                  BackendProgram **made);
 void metal_program_destroy(BackendDevice *device, BackendProgram *program);
 
 // --- queue.c
 
-motif_status metal_queue_create(BackendDevice *device, BackendQueue **queue);
+motif_status metal_queue_create(BackendDevice *device, BackendQueue **made);
 void metal_queue_destroy(BackendQueue *queue);
 motif_status metal_mark(BackendQueue *queue, Mark *mark);
 motif_status metal_completed(BackendQueue *queue, Mark *mark);

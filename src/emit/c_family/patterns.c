@@ -58,9 +58,9 @@ static bool binds_from_left(const char *pattern, const char *at, Expr operand) {
         return false;
     if (at[-1] != ' ')
         return operand.precedence < PRECEDENCE_UNARY || (at[-1] == '-' && *operand.text == '-');
-    const char *start = at - 1;
-    while (start > pattern && *--start != ' ') {
-    }
+    const char *start = at - 2;
+    while (start > pattern && *start != ' ')
+        start--;
     Precedence outer = operator_at(start);
     if (outer == PRECEDENCE_ATOM || (outer == PRECEDENCE_CONDITIONAL && at[-2] == ':'))
         return false;

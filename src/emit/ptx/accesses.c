@@ -156,7 +156,7 @@ static void transfer(Ptx *ptx, const IrInst *inst, IrType type, Operand data) {
                      width == 4 ? ".v4" : (width == 2 ? ".v2" : ""), ptx_type(inst->access.stored));
     const char *guard = guard_of(ptx, inst);
     Address address = address_of(ptx, inst);
-    for (uint32_t lane = 0; lane < ir_lanes(type); lane += width) {
+    for (uint32_t lane = 0; lane < ir_lanes(type) && lane + width <= PTX_MAX_LANES; lane += width) {
         const char *place = bracketed(ptx, address, lane * size);
         const char *registers = register_list(ptx, data.lanes + lane, width);
         if (inst->op == IR_LOAD)
