@@ -91,7 +91,8 @@ inline void add_float(volatile __global float *sum, float amount)
     do {
         seen.value = *sum;
         next.value = seen.value + amount;
-    } while (atomic_cmpxchg((volatile __global unsigned int *)sum, seen.bits, next.bits) != seen.bits);
+    } while (atomic_cmpxchg((volatile __global unsigned int *)sum,
+                            seen.bits, next.bits) != seen.bits);
 }
 
 kernel void float_total(global const float *x, global float *total)
@@ -195,5 +196,6 @@ __kernel void pointers(__global const int *in, __global int *out)
     } while (k < 3);
     for (;;) if ((*row)[k--] || k < 0) break;
     struct Pair { int a, b; } pair = (struct Pair){.b = k, .a = (int)(p - in)};
-    out[i] = total + 1000 * pair.a + 100000 * pair.b + ('a' << 24) + (-7 / 2) * (-7 % 3) + (1 << (32 + i % 2));
+    out[i] = total + 1000 * pair.a + 100000 * pair.b + ('a' << 24)
+             + (-7 / 2) * (-7 % 3) + (1 << (32 + i % 2));
 }

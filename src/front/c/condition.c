@@ -111,7 +111,10 @@ static Number apply(const Condition *c, const CToken *token, Number a, Number b)
 
 static Number binary(Condition *c, int least) {
     Number left = unary(c);
-    for (const COperator *op; (op = c_binary_operator(c->next)) && op->precedence >= least;) {
+    for (;;) {
+        const COperator *op = c_binary_operator(c->next);
+        if (!op || op->precedence < least)
+            break;
         const CToken *token = c->next++;
         bool settled = c_token_is(token, left.bits ? "||" : "&&");
         c->unevaluated += settled;

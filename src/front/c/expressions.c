@@ -206,7 +206,10 @@ static Node *unary(CParser *p) {
 
 static Node *binary(CParser *p, int least) {
     Node *left = unary(p);
-    for (const COperator *op; (op = c_binary_operator(p->next)) && op->precedence >= least;) {
+    for (;;) {
+        const COperator *op = c_binary_operator(p->next);
+        if (!op || op->precedence < least)
+            break;
         Position at = p->next++->at;
         left = c_binary(p, at, op->op, left, binary(p, op->precedence + 1));
     }
