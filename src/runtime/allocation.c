@@ -39,7 +39,7 @@ static motif_status reserve(motif_device *device, MemoryKind kind, uint64_t byte
                          (unsigned long long)bytes);
     device_reclaim(device, RECLAIM_READY);
     motif_status status = device->backend->memory_create(device->handle, kind, bytes, memory);
-    if (status != MOTIF_ERROR_MEMORY || device->retired_weight == 0)
+    if (status != MOTIF_ERROR_MEMORY)
         return status;
     device_reclaim(device, RECLAIM_ALL);
     return device->backend->memory_create(device->handle, kind, bytes, memory);

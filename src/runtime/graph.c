@@ -2,6 +2,8 @@
 // runs for the second time unchanged, and until then the commands are submitted one by one.
 #include "runtime/graph.h"
 
+#include "runtime/scratch.h"
+
 #include <stdlib.h>
 
 typedef struct NativeGraph {
@@ -41,6 +43,7 @@ void motif_graph_release(motif_graph *graph) {
     if (!graph)
         return;
     graph_invalidate(graph);
+    scratch_drop(&graph->queue);
     recording_clear(&graph->recording);
     free(graph);
 }
@@ -56,7 +59,7 @@ static motif_status build(const Recording *recording, motif_queue *queue, Comman
     Hazards hazards;
     hazards.count = 0;
     for (uint32_t i = 0; i < recording->steps.count; i++) {
-        const Step *step = &recording->steps.items[i];
+        const Recorded *step = &recording->steps.items[i];
         Touch touches[MAX_TOUCHES];
         TRY(queue_bind_report(queue, &step->command, step->code));
         commands[i] = step->command;

@@ -4,6 +4,7 @@
 #include "base/scalar.h"
 #include "runtime/queue.h"
 #include "runtime/recording.h"
+#include "runtime/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,12 @@ static motif_status reserve(Launch *launch, size_t count) {
     return MOTIF_OK;
 }
 
+motif_status launch_evaluate(Launch *launch, const FormulaTable *table, size_t spare) {
+    TRY(reserve(launch, table->nodes.count + spare));
+    formula_evaluate(table, &launch->facts, launch->values);
+    return MOTIF_OK;
+}
+
 void launch_end(Launch *launch) {
     if (launch->values != launch->near_values)
         free(launch->values);
@@ -43,8 +50,7 @@ void launch_end(Launch *launch) {
 
 static motif_status infer_grid(Launch *launch) {
     const Signature *signature = launch->instance->signature;
-    TRY(reserve(launch, signature->formulas.nodes.count));
-    formula_evaluate(&signature->formulas, &launch->facts, launch->values);
+    TRY(launch_evaluate(launch, &signature->formulas, 0));
     if (signature->grid_known == FORMULA_FALSE || !launch->values[signature->grid_known])
         return error_set(MOTIF_ERROR_TYPE,
                          "%s(): the grid is not certain from the kernel's guards or its buffers' "
@@ -97,6 +103,16 @@ static motif_status set_local_size(Launch *launch, const uint32_t *given) {
     return MOTIF_OK;
 }
 
+static motif_status set_no_grid(Launch *launch, const motif_launch_config *config) {
+    if (config->grid_rank || config->grid_array || config->local_size[0])
+        return error_set(MOTIF_ERROR_TYPE,
+                         "%s() sizes its own launches, and takes no grid or local size",
+                         launch->kernel->info.name);
+    for (int axis = 0; axis < 3; axis++)
+        launch->facts.grid[axis] = 1;
+    return MOTIF_OK;
+}
+
 motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *device,
                           const motif_argument *arguments, uint32_t count,
                           const motif_launch_config *config) {
@@ -115,15 +131,16 @@ motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *de
         TRY(kernel->program->provider->instance(kernel, arguments, count, &launch->instance));
     for (uint32_t i = 0; i < parameters; i++)
         TRY(launch_bind(launch, i, i < count ? &arguments[i] : NULL));
+    if (launch->instance->sequence)
+        return set_no_grid(launch, config);
     TRY(set_local_size(launch, config->local_size));
     return set_grid(launch, config);
 }
 
 // The block of uniforms is built after the values.
 motif_status launch_fit(Launch *launch, const Artifact *artifact, uint32_t ticket, Fit *fit) {
-    TRY(reserve(launch, (size_t)artifact->formulas.nodes.count + artifact->uniform_bytes / 8 + 1));
     launch->facts.ticket = ticket;
-    formula_evaluate(&artifact->formulas, &launch->facts, launch->values);
+    TRY(launch_evaluate(launch, &artifact->formulas, artifact->uniform_bytes / 8 + 1));
     *fit = !launch->values[artifact->condition]   ? FIT_WRONG
            : launch->values[artifact->preference] ? FIT_PREFERRED
                                                   : FIT_RIGHT;
@@ -256,7 +273,11 @@ static motif_status run(Launch *launch, motif_queue *queue, const motif_argument
         return MOTIF_OK;
     if (launch->needs_staging)
         return launch_staged(launch, queue, arguments, count, config);
-    Loaded *variant;
+    if (launch->instance->sequence) {
+        motif_launch_config steps = {.queue = queue, .interrupted = config->interrupted};
+        return sequence_visit(launch, arguments, count, &steps, NULL, NULL);
+    }
+    Loaded *variant = NULL;
     TRY(launch_choose(launch, &variant));
     return launch_dispatch(launch, variant, queue, config->interrupted);
 }

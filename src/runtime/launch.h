@@ -37,6 +37,9 @@ motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *de
                           const motif_launch_config *config);
 void launch_end(Launch *launch);
 
+// Sets `values`, and leaves room for `spare` more after them.
+motif_status launch_evaluate(Launch *launch, const FormulaTable *table, size_t spare);
+
 typedef enum { FIT_WRONG, FIT_RIGHT, FIT_PREFERRED } Fit;
 
 // Evaluates an artifact's formulas into `values`.

@@ -1,6 +1,7 @@
 #include "runtime/program.h"
 
 #include "runtime/queue.h"
+#include "runtime/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -70,6 +71,10 @@ void instance_destroy(Instance *instance) {
             settle_device(variant->device);
         settled = variant->device;
         loaded_destroy(variant);
+    }
+    for (Planned *plan = instance->plans, *next; plan; plan = next) {
+        next = plan->next;
+        planned_destroy(plan);
     }
     arena_release(&instance->arena);
     free(instance);

@@ -13,6 +13,7 @@
 
 typedef struct Launch Launch;
 typedef struct Instance Instance;
+typedef struct Sequence Sequence;
 
 // A kernel whose parameters all have types.
 struct Instance {
@@ -23,6 +24,10 @@ struct Instance {
     Arena arena;
     const void *function; // its IR, for the compiler's wing; NULL in an archive
     const void *details;  // the provider's own
+
+    // A sequence has a plan for each device, and no variants.
+    const Sequence *sequence;
+    struct Planned *_Atomic plans;
 };
 
 // Where a program's code comes from: the compiler, an archive, or a user's shader.

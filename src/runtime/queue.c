@@ -4,6 +4,7 @@
 #include "runtime/allocation.h"
 #include "runtime/output.h"
 #include "runtime/recording.h"
+#include "runtime/scratch.h"
 
 #include <stdlib.h>
 
@@ -153,6 +154,7 @@ void motif_queue_release(motif_queue *queue) {
     while (queue->notices)
         pthread_cond_wait(&queue->notified, &queue->lock);
     pthread_mutex_unlock(&queue->lock);
+    scratch_drop(queue);
     if (queue_settle(queue) == MOTIF_OK && queue_deliver(queue) != MOTIF_OK)
         output_warn("a queue was released with a fault: %s", motif_last_error()->message);
     queue_drop(queue);

@@ -13,6 +13,8 @@ struct motif_queue {
     uint32_t slot;       // in the device's table; the default queue has 0
     uint32_t references; // the user's, and those of events and timers
 
+    struct ScratchSet *_Atomic scratch;
+
     pthread_mutex_t lock; // for all that follows, and for calls to the back end
     // Each submission has the next serial number. A mark covers those up to `marked_serial`.
     uint64_t serial, marked_serial, complete_serial;

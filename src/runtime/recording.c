@@ -7,7 +7,7 @@
 
 typedef struct {
     Recording *recording;
-    Step step;
+    Recorded step;
     Call call;
     uint32_t count; // of the call's arguments
 } Entry;

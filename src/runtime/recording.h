@@ -18,13 +18,13 @@ typedef struct {
 typedef struct {
     Command command;
     const Loaded *code; // a dispatch's
-} Step;
+} Recorded;
 
 // Zeroed, it is empty.
 typedef struct Recording {
     Arena arena;
     LIST(Call) calls;
-    LIST(Step) steps;
+    LIST(Recorded) steps;
     LIST(Allocation *) allocations; // it holds a reference to each, and to the calls' programs
     bool reads_grids;               // some call has a grid array, and so has no steps
     bool within_call;

@@ -45,3 +45,36 @@ void sequence_declare(motif_program *program, const Signature *signature, Planne
                       const void *recipe);
 // The provider of such a program.
 extern const Provider sequence_provider;
+
+// --- For the runtime, and for what emits, explains and exports.
+
+static inline bool kernel_is_sequence(const motif_kernel *kernel) {
+    return !kernel->generic && kernel->instances->sequence;
+}
+
+struct Sequence {
+    Planner *planner;
+    const void *recipe;
+};
+
+// A plan with the memory that it lives in.
+typedef struct Planned {
+    Plan plan;
+    Arena arena;
+    const motif_device *device; // if it is one of an instance's
+    struct Planned *next;
+} Planned;
+
+motif_status planned_create(const Sequence *sequence, const Target *target, Planned **planned);
+// NULL is ignored.
+void planned_destroy(Planned *planned);
+
+// One step's launch. A NULL kernel is a fill.
+typedef motif_status StepVisitor(void *context, motif_kernel *kernel,
+                                 const motif_argument *arguments, uint32_t count,
+                                 const motif_launch_config *config);
+
+// Goes through the steps of a launch that has begun, and whose `config` names its queue. A NULL
+// visitor runs them.
+motif_status sequence_visit(Launch *launch, const motif_argument *arguments, uint32_t count,
+                            const motif_launch_config *config, StepVisitor *visit, void *context);

@@ -2,6 +2,7 @@
 
 #include "base/integer.h"
 #include "runtime/queue.h"
+#include "runtime/scratch.h"
 
 // Each object weighs this much beyond its bytes, so that many small ones count too.
 enum { OBJECT_WEIGHT = 128 << 10, WEIGHT_WORTH_A_MARK = 16 << 20, LEAST_BACKLOG = 256 << 20 };
@@ -87,8 +88,14 @@ void parked_sweep(motif_queue *queue) {
 }
 
 void device_reclaim(motif_device *device, Reclaim effort) {
+    if (device->health == DEVICE_FORKED)
+        return;
+    if (effort != RECLAIM_READY)
+        EACH_QUEUE(queue, device, UINT64_MAX) {
+            scratch_drop(queue);
+        }
     uint64_t backlog = device->retired_weight;
-    if (backlog == 0 || device->health == DEVICE_FORKED)
+    if (backlog == 0)
         return;
     if (backlog > LEAST_BACKLOG && backlog > device->details.memory_bytes / 8)
         effort = RECLAIM_ALL;

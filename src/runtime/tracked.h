@@ -35,7 +35,7 @@ void parked_sweep(motif_queue *queue);
 
 typedef enum {
     RECLAIM_READY, // what costs nothing, unless queued work is holding too much
-    RECLAIM_START, // also start the work that is held back
+    RECLAIM_START, // also start the work that is held back, and give up queues' scratch
     RECLAIM_ALL    // and wait for it
 } Reclaim;
 

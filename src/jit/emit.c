@@ -1,7 +1,7 @@
-// A kernel's generated code, and its schedule in words.
+// A kernel's generated code.
 #include "jit/jit.h"
 
-#include <motif/compiler.h>
+#include "runtime/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -60,10 +60,56 @@ static motif_status emit_for_launch(motif_kernel *kernel, const motif_emit_confi
     return status;
 }
 
+typedef struct {
+    const char *name;
+    const Plan *plan;
+    motif_emit_config config;
+    bool is_text;
+    motif_text step, *code;
+} EmittingSteps;
+
+static void emit_steps(Arena *arena, void *context) {
+    EmittingSteps *job = context;
+    Text text = {arena};
+    Map seen = {0};
+    EACH (step, job->plan->steps) {
+        if (!step->kernel || map_insert(arena, &seen, &step->kernel, sizeof step->kernel)->number++)
+            continue;
+        if (text.size && !job->is_text)
+            arena_fail(
+                arena, MOTIF_ERROR_VALUE,
+                "'%s' is a sequence of several kernels, and SPIR-V modules cannot be joined; "
+                "emit a text target, or export an archive",
+                job->name);
+        arena_check(arena, motif_emit(step->kernel, &job->config, &job->step));
+        text_put(&text, text.size ? "\n" : "");
+        text_append(&text, job->step.data, job->step.size);
+        free(job->step.data);
+        job->step.data = NULL;
+    }
+    arena_check(arena, jit_copy_out(text_bytes(&text), job->code));
+}
+
+// Each of the plan's kernels in turn, for any launch.
+static motif_status emit_sequence(const motif_kernel *kernel, const motif_emit_config *config,
+                                  Target target, motif_text *code) {
+    Planned *planned;
+    TRY(planned_create(kernel->instances->sequence, &target, &planned));
+    EmittingSteps job = {
+        kernel->info.name,
+        &planned->plan,
+        {config->target, config->optimized, .launch.device = config->launch.device},
+        target.format != CODE_SPIRV,
+        .code = code};
+    motif_status status = arena_run_once(emit_steps, &job);
+    free(job.step.data);
+    planned_destroy(planned);
+    return status;
+}
+
 motif_status motif_emit(motif_kernel *kernel, const motif_emit_config *config, motif_text *code) {
     CodeFormat format;
     TRY(format_named(config->target, &format));
-    TRY(jit_require_source(kernel, "emit"));
     const motif_device *device = config->launch.device;
     bool runs_it = device && device->details.target.format == format;
     Emitting job = {kernel->instances,
@@ -71,50 +117,12 @@ motif_status motif_emit(motif_kernel *kernel, const motif_emit_config *config, m
                      .speculation = config->argument_count ? SPECULATE_VALUES : SPECULATE_SHAPES,
                      .as_written = !config->optimized},
                     code};
+    if (kernel_is_sequence(kernel))
+        return emit_sequence(kernel, config, job.request.target, code);
+    TRY(jit_require_source(kernel, "emit"));
     if (config->argument_count)
         return emit_for_launch(kernel, config, &job);
     if (kernel->generic)
         TRY(jit_instance(kernel, NULL, 0, (Instance **)&job.instance));
     return arena_run_once(emit, &job);
-}
-
-typedef struct {
-    Launch launch;
-    motif_text *explanation;
-} Explaining;
-
-static void explain(Arena *arena, void *context) {
-    Explaining *job = context;
-    Launch *launch = &job->launch;
-    Loaded *variant;
-    arena_check(arena, launch_choose(launch, &variant));
-    const Artifact *artifact = &variant->artifact;
-    const int64_t *grid = launch->facts.grid, *values = launch->values;
-    Text text = {.arena = arena};
-    text_format(&text, "%s on %s (%s), over a grid of %lld x %lld x %lld\n", variant->name,
-                launch->device->id, launch->device->info.name, (long long)grid[0],
-                (long long)grid[1], (long long)grid[2]);
-    text_format(&text, "%lld x %lld x %lld groups of %u x %u x %u threads, with %u shared bytes\n",
-                (long long)values[artifact->groups[0]], (long long)values[artifact->groups[1]],
-                (long long)values[artifact->groups[2]], artifact->local_size[0],
-                artifact->local_size[1], artifact->local_size[2], artifact->shared_bytes);
-    if (launch->needs_staging)
-        text_put(&text, "Some arguments are copied at each launch, since they are host memory or "
-                        "have strides that the kernel cannot follow.\n");
-    text_put(&text, artifact->explanation);
-    arena_check(arena, jit_copy_out(text_bytes(&text), job->explanation));
-}
-
-motif_status motif_explain(motif_kernel *kernel, const motif_argument *arguments, uint32_t count,
-                           const motif_launch_config *config, motif_text *explanation) {
-    motif_launch_config settings = config ? *config : (motif_launch_config){0};
-    motif_device *device;
-    TRY(launch_device(kernel, arguments, count, &settings, &device));
-    Explaining job;
-    job.explanation = explanation;
-    motif_status status = launch_begin(&job.launch, kernel, device, arguments, count, &settings);
-    if (status == MOTIF_OK)
-        status = arena_run_once(explain, &job);
-    launch_end(&job.launch);
-    return status;
 }
