@@ -160,7 +160,8 @@ static uint32_t declared_features(const Survey *s) {
 static uint32_t vendor_features(uint32_t vendor) {
     switch (vendor) {
     case VENDOR_NVIDIA:
-        return HAS_FMA | HAS_FORWARD_PROGRESS | HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX;
+        return HAS_FMA | HAS_FORWARD_PROGRESS | HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX |
+               HAS_EXACT_DIVIDE_64;
     case VENDOR_AMD: return HAS_FMA | HAS_FORWARD_PROGRESS;
     case VENDOR_INTEL: return HAS_FMA;
     default: return 0;

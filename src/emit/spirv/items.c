@@ -11,18 +11,17 @@ bool spirv_uses_subgroups(const IrFunction *function) {
     return false;
 }
 
-// Ids are leaves, so the first load stands in the entry block and serves all that follow.
 static SpvId builtin(SpirvEmitter *e, SpvBuiltIn name, IrType type) {
-    MapValue *loaded = map_insert(e->m->arena, &e->builtins, &name, sizeof name);
-    if (!loaded->number) {
+    MapValue *declared = map_insert(e->m->arena, &e->builtins, &name, sizeof name);
+    if (!declared->number) {
         SpvId pointer = spirv_pointer(e->m, SpvStorageClassInput, spirv_type(e->m, type));
         SpvId variable = spirv_define(e->m, SECTION_GLOBALS, SpvOpVariable, pointer,
                                       WORDS(SpvStorageClassInput));
         spirv_decorate(e->m, WORDS(variable, SpvDecorationBuiltIn, name));
         PUSH(e->m->arena, e->inputs, variable);
-        loaded->number = spirv_op(e, SpvOpLoad, type, WORDS(variable));
+        declared->number = variable;
     }
-    return loaded->number;
+    return spirv_op(e, SpvOpLoad, type, WORDS(declared->number));
 }
 
 static SpvId along(SpirvEmitter *e, SpvBuiltIn name, uint32_t axis) {

@@ -120,7 +120,9 @@ static SpvId leading_zeros(SpirvEmitter *e, IrType type, SpvId x) {
 static SpvId half_pack(SpirvEmitter *e, SpvId x) {
     SpvId pair = spirv_op(e, SpvOpCompositeConstruct, ir_vector(MOTIF_F32, 2),
                           WORDS(x, spirv_constant(e->m, MOTIF_F32, 0)));
-    return apply(e, GLSL(PackHalf2x16), MOTIF_U32, WORDS(pair));
+    SpvId bits = apply(e, GLSL(PackHalf2x16), MOTIF_U32, WORDS(pair));
+    // If NVIDIA's driver sees these bits unpacked again, it skips the rounding.
+    return spirv_op(e, SpvOpBitwiseOr, MOTIF_U32, WORDS(bits, spirv_hidden_zero(e)));
 }
 
 static SpvId half_unpack(SpirvEmitter *e, SpvId x) {
