@@ -178,6 +178,18 @@ def test_each_op_has_a_right_spelling(device, name):
     assert_array_equal(halves, a.astype(np.float32).astype(np.float16))
 
 
+def test_subgroups_of_wide_values_fill_two_registers(device):
+    kernel = build("""kernel void wide(global const double *x, global double *y, global int *k) {
+        int i = (get_group_id(0) * 5 + get_local_id(1)) * 7 + get_local_id(0);
+        k[i] = subgroup_scan(1, "sum");
+        if (i % 3) y[i] = x[i] < 5 ? fma(x[i], x[i], floor(x[i] / 2)) : sqrt(x[i]);
+    }""")
+    x, y, k = numbers(70, dtype=float), fenced(np.zeros(70)), np.zeros(70, np.int32)
+    kernel(fenced(x), y, k, grid=(14, 5), local_size=(7, 5), device=device)
+    assert_array_equal(k, np.arange(70) % 35 % device.limits.subgroup_size + 1)
+    assert_array_equal(y, np.where(x < 5, x * x + x // 2, x**0.5) * (np.arange(70) % 3 > 0))
+
+
 def test_rsqrt_is_within_two_ulp_in_vectors_and_alone(device):
     kernel = build("""kernel void roots(global const float *x, global float *y, global float *one) {
         int i = get_global_id(0);

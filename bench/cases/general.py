@@ -243,8 +243,10 @@ def black_scholes(bench: Bench) -> Iterator[Loop]:
         float @p = 0.39894228f * exp(-0.5f * @ * @) * @t * (0.31938153f + @t * (-0.356563782f +
                    @t * (1.781477937f + @t * (-1.821255978f + @t * 1.330274429f))));
         @p = @ > 0 ? 1.0f - @p : @p;"""
-    body = f"""float t = years[x], spread = 0.3f * sqrt(t);
-        float d = (log(spot[x] / strike[x]) + 0.065f * t) / spread, e = d - spread;
+    body = f"""float t = years[x];
+        float spread = 0.3f * sqrt(t);
+        float d = (log(spot[x] / strike[x]) + 0.065f * t) / spread;
+        float e = d - spread;
         {normal.replace("@", "d")} {normal.replace("@", "e")}
         out[x] = spot[x] * dp - strike[x] * exp(-0.02f * t) * ep;"""
     args = {"spot": spot, "strike": strike, "years": years, "out": np.zeros_like(spot), "n": n}

@@ -39,7 +39,7 @@ static Words command_for(Arena *arena, CpuIsa isa, const Workspace *space) {
         add_words(arena, &words, compiler); // such as "ccache gcc"
     add_words(arena, &words,
               "-O2 -w -pipe -shared -fPIC -fwrapv -fno-strict-aliasing -ffp-contract=off "
-              "-fno-math-errno -fno-tree-vectorize -fno-stack-protector -o");
+              "-fno-math-errno -fno-tree-vectorize -fno-stack-protector -DMOTIF_HAS_OPTIONS -o");
     PUSH(arena, words, space->output);
     PUSH(arena, words, space->input);
 #ifndef __APPLE__

@@ -51,7 +51,8 @@ static Expr element_number(Printer *printer, IrValue value, Expr index, uint32_t
     int64_t size = scalar_size(inst->access.stored);
     int64_t scale = inst->access.stride / size, offset = inst->access.offset / size + lane;
     bool is_buffer = printer->function->memories.items[inst->access.memory].space == SPACE_BUFFER;
-    IrType type = is_buffer && !printer->dialect->no_pointers ? MOTIF_I64 : MOTIF_I32;
+    bool wide = (is_buffer && !printer->dialect->no_pointers) || printer->dialect->wraps;
+    IrType type = wide ? MOTIF_I64 : MOTIF_I32;
     if (index_inst->op == IR_CONST || !scale) {
         int64_t number = (int64_t)index_inst->imm * scale + offset;
         return literal(printer, number > INT32_MAX ? type : MOTIF_I32, number);

@@ -220,6 +220,9 @@ static bool instruction(Printer *printer, IrValue value, Expr *result) {
     switch (inst->op) {
     case IR_LOAD:
     case IR_STORE: return print_vector_access(printer, value, result);
+    case IR_PREFETCH:
+        print_line(printer, "__builtin_prefetch(&%s);", access_place(printer, value, 0).text);
+        return true;
     case IR_SELECT: return print_extreme(printer, value, result);
     case IR_SHL:
     case IR_SHR:
@@ -261,6 +264,22 @@ static const char *closest_macro(Printer *printer, const char *op, IrType type) 
     return arena_format(arena, "%s_%s", lanes > 1 ? "any" : "one", op);
 }
 
+// How to do an op on each half of a vector that fills two registers, or NULL.
+static const char *halving_macro(const Printer *printer, const char *op, IrType type) {
+    static const char *const ways[][2] = {{"twice_unary", "sqrt floor ceil trunc rint"},
+                                          {"twice_binary", "min max"},
+                                          {"twice_ternary", "fma"},
+                                          {"twice_compare", "eq ne lt le"},
+                                          {"twice_select", "select"},
+                                          {"twice_load", "load"},
+                                          {"twice_store", "store"}};
+    uint32_t native = isas[printer->function->unit->target.version].vector_bytes;
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (ir_lanes(type) * scalar_size(ir_scalar(type)) > native && find_word(ways[i][1], op))
+            return ways[i][0];
+    return NULL;
+}
+
 static void bind_macro(Printer *printer, const char *name) {
     const char *suffix = strrchr(name, '_');
     IrType type = type_suffix(suffix);
@@ -268,8 +287,16 @@ static void bind_macro(Printer *printer, const char *name) {
         return;
     const char *op = name + strlen(PREFIX);
     op = arena_copy(printer->arena, op, (size_t)(suffix - op));
-    text_format(&printer->declarations, "#define %s(...) %s(%s, %u, __VA_ARGS__)\n", name,
-                closest_macro(printer, op, type), scalar_name(ir_scalar(type)), ir_lanes(type));
+    const char *halving = halving_macro(printer, op, type), *scalar = scalar_name(ir_scalar(type));
+    IrType part = halving ? ir_vector(ir_scalar(type), ir_lanes(type) / 2) : type;
+    const char *macro = closest_macro(printer, op, part);
+    type_name(printer, part);
+    if (halving)
+        text_format(&printer->declarations, "#define %s(...) %s(%s, %s, %u, %u, __VA_ARGS__)\n",
+                    name, halving, macro, scalar, ir_lanes(type), ir_lanes(part));
+    else
+        text_format(&printer->declarations, "#define %s(...) %s(%s, %u, __VA_ARGS__)\n", name,
+                    macro, scalar, ir_lanes(type));
 }
 
 static void bind_macros(Printer *printer, const char *code) {
@@ -325,6 +352,7 @@ const Dialect host_dialect = {
     .uniform_prefix = "motif_params.",
     .no_unroll = "#pragma GCC unroll 1",
     .wraps = true,
+    .vectors_in_order = true,
     .outline = outline,
     .instruction = instruction,
     .type_name = vector_name,

@@ -97,9 +97,10 @@ typedef struct {
     const char *functions;          // the maths that it has: "sin atan2=atan"
     uint32_t function_types;
 
-    bool wraps;         // signed overflow wraps, so needs no detour through unsigned
-    bool no_pointers;   // GLSL
-    bool needs_precise; // only variables marked `precise` keep float ops apart and in order
+    bool wraps;            // signed overflow wraps, so needs no detour through unsigned
+    bool vectors_in_order; // a vector is computed where it stands, and not where it is used
+    bool no_pointers;      // GLSL
+    bool needs_precise;    // only variables marked `precise` keep float ops apart and in order
 
     // Prints the whole function, and calls print_body() for its statements.
     void (*outline)(Printer *printer);

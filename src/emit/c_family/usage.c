@@ -29,6 +29,8 @@ static bool may_inline(const Printer *printer, const Usage *usage, const uint32_
     bool handed_on = hands_on(&insts[user], number);
     if (inst->uses != 1 || (inst->name && printer->interface->as_written && !handed_on))
         return false;
+    if (printer->dialect->vectors_in_order && ir_lanes(inst->type) > 1 && value + 1 != user)
+        return false;
     if (inst->op == IR_LOAD)
         return inst->parent == insts[at].parent && writes[at] == writes[value];
     if (!ir_op_is(inst->op, TRAIT_PURE | TRAIT_LEAF))

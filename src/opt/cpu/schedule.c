@@ -129,6 +129,8 @@ static void choose_parts(Schedule *s, bool has_rows) {
     } else if (has_rows && found->taps >= 4) {
         size->rows = power_of_two_below(min_of(found->taps >= 9 ? 4 : 2, most));
         size->vectors = found->taps >= 9 && most >= 8 ? 2 : 1;
+    } else if (found->loops && found->streams && !found->parts_ways) {
+        size->vectors = 1;
     } else if (found->loops) {
         uint32_t parts =
             power_of_two_below(min_of(min_of(registers / max_of(found->live, 3), most), 8));
@@ -335,5 +337,5 @@ IrFunction *schedule_for_cpu(IrFunction *function) {
     function = s.tiling.whole_groups ? schedule_groups(&s, function) : schedule_grid(&s, function);
     explain(&s);
     function = ir_after("map_to_tiles", map_to_tiles(function, &s.tiling));
-    return unit->options.no_optimize ? function : normalise_indices(function);
+    return unit->options.no_optimize ? function : order_for_registers(normalise_indices(function));
 }

@@ -45,8 +45,12 @@ static void survey_access(Surveyor *s, IrValue value) {
     bool near = access_step(inst->access, along, &step) && llabs(step) <= SMALL_STEP;
     double cost = near ? (double)max_of(llabs(step), 1) : SCATTERED_COST,
            weight = s->weights[value];
-    if (!near && reads && inst->parent)
+    if (!near && reads && inst->parent) {
+        const IrInst *parent = &s->function->insts[inst->parent];
         cost = by_row ? TRANSPOSED_COST : PACKED_COST;
+        s->found.streams |= parent->op == IR_FOR && !parent->parent && weight > FEW_TURNS &&
+                            s->variances->of[value] & s->variances->turns[inst->parent];
+    }
     if (!near && reads && down.kind == SHAPE_LINEAR && access_step(inst->access, down, &row_step) &&
         row_step == 1 && !inst->parent) {
         s->found.crosswise = true;

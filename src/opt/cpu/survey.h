@@ -16,6 +16,7 @@ typedef struct {
     bool parts_ways;    // lanes leave its busiest loop at different times
     bool wide;          // it computes on vectors of 64-bit values
     bool serial;        // it has atomics or prints, which take lanes one at a time
+    bool streams;       // a loop walks a run of memory for each lane
     bool crosswise;     // a load is scattered along the lanes and consecutive along the rows
 } Survey;
 

@@ -68,22 +68,31 @@ static void close_steps(IrBuilder *b, Steps steps) {
         ir_end_loop(b, NULL, NULL);
 }
 
-static void sweep_steps(const Sweep *sweep, BundleSize size, IrValue *local, Steps steps,
-                        bool masked) {
+// With an `end`, the lanes from there on are masked.
+static void build_bundle(const Sweep *sweep, BundleSize size, IrValue *local, IrValue at,
+                         IrValue end) {
     Vectoriser *v = sweep->v;
-    local[size.lane_axis] = open_steps(v->b, steps);
-    if (!local[size.lane_axis])
-        return;
+    local[size.lane_axis] = at;
     sweep_place(sweep, size, local);
-    if (masked) {
-        IrValue left =
-            ir_binary(v->b, IR_SUB, sweep->box.end[size.lane_axis], local[size.lane_axis]);
-        IrValue inside = ir_binary(v->b, IR_LT, lane_numbers(v), left);
+    if (end) {
+        IrValue inside = ir_binary(v->b, IR_LT, lane_numbers(v), ir_binary(v->b, IR_SUB, end, at));
         EACH_PART (part, v)
             v->masks.of[part] = inside;
     }
     sweep->build(v, sweep->context);
-    close_steps(v->b, steps);
+}
+
+// Returns where the bundles end.
+static IrValue sweep_whole_bundles(const Sweep *sweep, BundleSize size, IrValue *local,
+                                   IrValue begin) {
+    IrBuilder *b = sweep->v->b;
+    Steps whole = whole_steps(b, begin, sweep->box.end[size.lane_axis], size.vectors * size.lanes);
+    IrValue at = open_steps(b, whole);
+    if (at) {
+        build_bundle(sweep, size, local, at, IR_NONE);
+        close_steps(b, whole);
+    }
+    return after_steps(b, whole, whole.count);
 }
 
 static void sweep_row(const Sweep *sweep, BundleSize size, IrValue *local) {
@@ -92,14 +101,27 @@ static void sweep_row(const Sweep *sweep, BundleSize size, IrValue *local) {
     uint64_t length;
     bool even = size.lanes == 1 || (ir_is_constant(b, ir_binary(b, IR_SUB, end, begin), &length) &&
                                     length % size.lanes == 0);
-    if (size.vectors > 1 || (!even && !sweep->always_masked)) {
-        Steps whole = whole_steps(b, begin, end, size.vectors * size.lanes);
-        sweep_steps(sweep, size, local, whole, false);
-        begin = after_steps(b, whole, whole.count);
-    }
+    // Whole bundles start at a multiple of the lanes, where accesses are most likely aligned.
+    IrValue aligned =
+        ir_with(b, IR_AND, ir_with(b, IR_ADD, begin, size.lanes - 1), -(int64_t)size.lanes);
+    aligned = aligned == begin ? begin : ir_binary(b, IR_MIN, aligned, end);
+    IrValue rest = aligned;
+    if (size.vectors > 1 || (!even && !sweep->always_masked))
+        rest = sweep_whole_bundles(sweep, size, local, aligned);
+
+    // What lies before them takes one more turn of the loop over what lies after.
     size.vectors = 1;
-    Steps rest = whole_steps(b, begin, ir_with(b, IR_ADD, end, size.lanes - 1), size.lanes);
-    sweep_steps(sweep, size, local, rest, !even);
+    Steps steps = whole_steps(b, rest, ir_with(b, IR_ADD, end, size.lanes - 1), size.lanes);
+    IrValue has_head = ir_binary(b, IR_LT, begin, aligned),
+            past = after_steps(b, steps, steps.count);
+    steps.count = ir_binary(b, IR_ADD, steps.count, ir_convert(b, MOTIF_I32, has_head));
+    IrValue at = open_steps(b, steps);
+    if (!at)
+        return;
+    IrValue is_head = ir_binary(b, IR_AND, has_head, ir_binary(b, IR_EQ, at, past));
+    build_bundle(sweep, size, local, ir_select(b, is_head, begin, at),
+                 even ? IR_NONE : ir_select(b, is_head, aligned, end));
+    close_steps(b, steps);
 }
 
 // Returns the first row that is left.

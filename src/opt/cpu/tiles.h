@@ -19,6 +19,9 @@ typedef struct {
 
 IrFunction *map_to_tiles(const IrFunction *function, const Tiling *tiling);
 
+// order.c: reorders a mapped function so that it needs fewer registers.
+IrFunction *order_for_registers(const IrFunction *function);
+
 // --- Within the mapping.
 
 // Local ids, from `begin` up to `end`.

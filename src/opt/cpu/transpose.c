@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { NEAREST_STEP = 5, MOST_SQUARES = 4, LEAST_TURNS = 4 };
+enum { NEAREST_STEP = 5, MOST_SQUARES = 4, LEAST_TURNS = 4, PREFETCH_BYTES = 512 };
 
 bool can_load_early(const IrFunction *function, IrValue loop, const IrInst *load, bool *feeds) {
     if (load->op != IR_LOAD || function->insts[load->args[ACCESS_PREDICATE]].op != IR_CONST ||
@@ -51,10 +51,15 @@ static void load_square(Vectoriser *v, IrValue old, IrValue indices, IrValue run
     const IrInst *inst = old_inst(v, old);
     IrAccess access = inst->access;
     access.alignment = 0;
+    IrAccess ahead = access;
+    ahead.offset += PREFETCH_BYTES;
     for (uint32_t lane = 0; lane < v->size.lanes; lane++) {
         IrValue index = ir_binary(b, IR_ADD, ir_extract(b, indices, lane), past);
         square[lane] = ir_load(b, ir_vector(inst->type, v->size.lanes), access, index,
                                mask_and(v, wanted, ir_extract(b, running, lane)));
+        // So many streams at once are more than the hardware's prefetcher follows.
+        if (past != ir_i32(b, 0))
+            ir_emit(b, (IrInst){.op = IR_PREFETCH, IR_ARGS(index, IR_NONE), .access = ahead});
     }
     transpose(v, square);
 }
