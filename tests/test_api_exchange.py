@@ -154,7 +154,7 @@ def test_dlpack_and_the_array_interface_on_cuda(torch, cupy, cuda):
         own = motif.zeros((3, 2), device=cuda)
         late_increment(own, SLOW)
         theirs = consume(own.T)
-        assert consume is torch.as_tensor or not own.device.default_queue.record().done
+        assert consume not in consumers[:2] or not cuda.default_queue.record().done
         assert theirs.tolist() == [[1] * 3] * 2
         theirs[1] += 5
         back = motif.from_dlpack(theirs)
@@ -166,8 +166,10 @@ def test_dlpack_and_the_array_interface_on_cuda(torch, cupy, cuda):
 def test_producers_with_one_protocol_only(cupy):
     x, out = cupy.ones(4, f32), cupy.zeros(4, f32)
     bare = types.SimpleNamespace(__cuda_array_interface__=out.__cuda_array_interface__)
+    twice(x[:0], out[:0])
+    twice(x[::-2], x[::-2])
     twice(OnlyDLPack(x), bare)
-    assert motif.array(bare).numpy().tolist() == [2] * 4
+    assert motif.array(bare).numpy().tolist() == [2, 4, 2, 4]
 
 
 def test_jax_arrays_are_read_and_never_written(cuda):

@@ -77,7 +77,7 @@ def triton_vecadd() -> Any:
     import triton.language as tl
 
     @triton.jit
-    def add(a: Any, b: Any, out: Any, n: Any) -> None:
+    def add(a, b, out, n):
         i = tl.program_id(0) * 1024 + tl.arange(0, 1024)
         tl.store(out + i, tl.load(a + i, i < n) + tl.load(b + i, i < n), i < n)
 
