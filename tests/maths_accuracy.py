@@ -3,7 +3,8 @@
     python tests/maths_accuracy.py cpu vulkan --points 4000000
 
 prints each function's worst error in ULP. The points are special values, random bit patterns, and
-random values where the function is interesting.
+random values where the function is interesting. With --every-f32, a function of one f32 is tried on
+all its 2^32 arguments too, against the f64 function on the same device; that wants a GPU.
 """
 
 import argparse
@@ -257,7 +258,8 @@ def errors(function, x, y, got, truth, subnormals):
         error[same & (error == np.inf) | np.isnan(got) & np.isnan(truth)] = 0
         error[~same & (got == nearest)] = np.inf
         if not subnormals or function.name == "rsqrt":
-            error[near_underflow(x, y, truth)] = 0
+            product = [x * y] if "x * y" in function.call else []
+            error[near_underflow(x, y, truth, *product)] = 0
     return error
 
 
@@ -274,27 +276,59 @@ def worst_errors(group, dtype, device, count, math="default", seed=0):
         yield function, float(error[at]), where
 
 
+SWEEP = """
+kernel void sweep(global uint *worst, uint first, uint stride, int subnormals) {
+    float x = as_float(first + get_global_id(0) * stride), got = FUNCTION(x);
+    double truth = FUNCTION((double)x), size = clamp(fabs(truth), (double)FLT_MIN, (double)FLT_MAX);
+    if (ABSOLUTE_LEFT && x < 0)
+        size = fmax(size, 1.0);
+    float error = fabs(got - truth) / ldexp((double)FLT_EPSILON, ilogb(size));
+    if (!isfinite(error) || truth == 0)
+        error = as_uint(got) == as_uint((float)truth) || isnan(got) && isnan(truth) ? 0 : INFINITY;
+    bool counts = subnormals || fmin(fabs((double)x), size) >= 4 * FLT_MIN;
+    if (counts && as_uint(error) > *worst)
+        atomic_max(worst, as_uint(error));
+}"""
+
+
+def worst_of_every_f32(function, device, math, stride):
+    defines = {"FUNCTION": function.name, "ABSOLUTE_LEFT": int(function.name == "lgamma")}
+    kernel = motif.compile(SWEEP, language="c", defines=defines, math=math).sweep
+    subnormals = keeps_subnormals(device, np.float32) and function.name != "rsqrt"
+    worst = np.zeros(1, np.uint32)
+    for first in range(0, 2**32, 2**30):
+        kernel(worst, first, stride, int(subnormals), grid=2**30 // stride, device=device)
+    return float(worst.view(np.float32)[0])
+
+
+def column_of(group, dtype, device, options):
+    """The worst error of each function of the group, by name."""
+    batch = min(options.points, 100_000)
+    worst = {}
+    for seed in range(options.points // batch):
+        for function, error, _ in worst_errors(group, dtype, device, batch, options.math, seed):
+            worst[function.name] = max(worst.get(function.name, 0), error)
+    for function in GROUPS[group] if options.every_f32 and dtype == np.float32 else []:
+        if function.call == f"{function.name}(x)" and function.name != "ilogb":
+            swept = worst_of_every_f32(function, device, options.math, options.every_f32)
+            worst[function.name] = max(worst[function.name], swept)
+    return worst
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("devices", nargs="+")
     parser.add_argument("--points", type=int, default=100_000)
     parser.add_argument("--math", default="default")
     parser.add_argument("--groups", nargs="+", default=GROUPS)
+    parser.add_argument("--every-f32", type=int, nargs="?", const=1, metavar="STRIDE")
     options = parser.parse_args()
-    batch = min(options.points, 100_000)
     columns = [(dtype, device) for dtype in C_NAMES for device in options.devices]
     print("| Function |", *(f"{np.dtype(t).name} {device} |" for t, device in columns))
     for group in options.groups:
-        worst = {}
-        for seed in range(options.points // batch):
-            for column, (dtype, device) in enumerate(columns):
-                for function, error, _ in worst_errors(
-                    group, dtype, device, batch, options.math, seed
-                ):
-                    row = worst.setdefault(function.name, [0] * len(columns))
-                    row[column] = max(row[column], error)
-        for name, row in worst.items():
-            print(f"| `{name}` |", *(f"{error:.2f} |" for error in row), flush=True)
+        found = [column_of(group, dtype, device, options) for dtype, device in columns]
+        for name in found[0]:
+            print(f"| `{name}` |", *(f"{column[name]:.2f} |" for column in found), flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@
 
 // For |x| <= 1.
 static real small_erf(real x) {
-    return madd(x, ERF_POLYNOMIAL(x * x), x);
+    real excess = ERF_POLYNOMIAL(x * x);
+    // Unfused, x * excess could be flushed as a subnormal where the result is not one.
+    return FUSED ? madd(x, excess, x) : x * (1.0 + excess);
 }
 
 real maths_erf(real x) {
