@@ -1,7 +1,9 @@
-"""What is particular to PTX and to NVIDIA's driver. The first tests need only the toolkit."""
+"""What is particular to PTX and to NVIDIA's driver. The first tests need no GPU."""
 
+import os
 import re
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -65,6 +67,49 @@ def test_only_what_nothing_writes_is_read_through_the_constant_cache(tmp_path):
     assert ".nc" not in axpy.emit("ptx", x, x, 2.0, optimized=True)
 
 
+PLUMBING = """
+import motif, numpy as np
+device = motif.device("cuda")
+sizes = [3, 700_000, 700_000, 5_000_003, 9, 30_000_001]
+data = [np.random.default_rng(size).integers(0, 256, size, np.uint8) for size in sizes]
+arrays = []
+for values in data:
+    sent = values.copy()
+    arrays.append(motif.empty(len(sent), motif.u8, device=device))
+    arrays[-1][:] = sent
+    sent[:] = 0
+events = [device.default_queue.record()]
+for _ in range(300):
+    arrays[0][:] = data[0]
+    events.append(device.default_queue.record())
+assert not any(event.done for event in events[1:])
+events[280].synchronize()
+assert events[270].done and not events[290].done
+assert all(np.array_equal(array.numpy(), values) for array, values in zip(arrays, data))
+assert all(event.done for event in events)
+
+# This array fits only without its rounding, and once the pool has given up what it holds.
+arrays = [motif.empty(1 << 20, motif.u8, device=device) for _ in range(30)]
+arrays.clear()
+device.synchronize()
+whole = motif.empty(250 << 20, motif.u8, device=device)
+try:
+    motif.empty(20 << 20, motif.u8, device=device)
+except MemoryError:
+    print("ran out")
+"""
+
+
+def test_transfers_marks_and_the_pool_against_a_double_of_the_driver(tmp_path):
+    sources = [*ROOT.glob("tests/cuda/*.c"), "-I", ROOT / "src", "-I", ROOT / "include"]
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", *sources, "-o", tmp_path / "libcuda.so.1"], check=True
+    )
+    found = {"LD_LIBRARY_PATH": str(tmp_path), "PYTHONPATH": str(Path(motif.__file__).parents[1])}
+    said = subprocess.check_output([sys.executable, "-c", PLUMBING], env=os.environ | found)
+    assert said == b"ran out\n"
+
+
 @on_cuda
 def test_atomic_sums_keep_subnormals(device):
     @motif.kernel
@@ -118,20 +163,21 @@ def test_lanes_that_have_parted_vote_apart(device):
         seen = 0
         for _ in range(i % 3):
             seen = seen * 100 + motif.subgroup_reduce(1, "sum")
-        out[i] = seen
+        out[i] = seen * 100 + motif.subgroup_reduce(1, "sum")
 
     out = np.zeros(48, np.int32)
     votes(out, grid=48, device=device)
     expected = []
     for warp in (np.arange(32) % 3, np.arange(32, 48) % 3):
         first, second = (warp >= 1).sum(), (warp == 2).sum()
-        expected += [(0, first, first * 100 + second)[turns] for turns in warp]
+        expected += [(0, first, first * 100 + second)[turns] * 100 + len(warp) for turns in warp]
     np.testing.assert_array_equal(out, expected)
 
 
 @on_cuda
-def test_transfers_larger_than_the_staging_ring(device):
-    data = np.random.default_rng(1).integers(0, 256, 21_000_003, np.uint8)
+@pytest.mark.parametrize("size", [3, 5_000_003, 21_000_003, 70_000_001])
+def test_transfers_of_one_piece_of_several_and_of_several_threads(size, device):
+    data = np.random.default_rng(1).integers(0, 256, size, np.uint8)
     sent = data.copy()
     array = motif.array(sent, u8, device=device)
     sent[:] = 0

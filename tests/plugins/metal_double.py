@@ -5,12 +5,9 @@ With MOTIF_TEST_METAL_DOUBLE=1 the `metal` device is that stand-in, for the whol
 
 import os
 import platform
-import re
 import subprocess
 import tempfile
 from pathlib import Path
-
-import pytest
 
 ROOT = Path(__file__).parents[2]
 DOUBLE = ROOT / "tests" / "metal"
@@ -39,15 +36,3 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="motif-metal-")
         config.add_cleanup(folder.cleanup)
         os.environ.update(build_double(Path(folder.name)))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item):
-    """MSL has no f64 and no 64-bit atomics, so a test that is refused for those is skipped."""
-    try:
-        return (yield)
-    except Exception as error:
-        on_metal = getattr(item.funcargs.get("device"), "backend", None) == "metal"
-        if on_metal and (lack := re.search(r"this device lacks [^;,]*", str(error))):
-            pytest.skip(f"metal: {lack[0]}")
-        raise

@@ -13,8 +13,9 @@ enum {
     MAX_UNIFORM_BYTES = 3072,
     SIZE_CLASSES = 64 * 8,
     MARK_EVENTS = 256,
+    STAGING_RINGS = 6, // a large transfer has a thread on each
     STAGING_SLOTS = 4,
-    STAGING_SLOT_BYTES = 2 << 20
+    STAGING_SLOT_BYTES = 1 << 20
 };
 
 // Freed allocations of one MemoryKind, kept for reuse.
@@ -41,7 +42,7 @@ struct BackendQueue {
     BackendDevice *device;
     CuStream stream;
     bool adopted;
-    Staging staging;
+    Staging rings[STAGING_RINGS];
     // Marks share these in turn. One that was recorded again stands for later work, which only
     // makes a wait for the earlier mark longer than it need be.
     CuEvent events[MARK_EVENTS];
@@ -73,8 +74,8 @@ void cuda_memory_trim(BackendDevice *device);
 
 // Room for up to STAGING_SLOT_BYTES, which the next command on the queue may use.
 motif_status cuda_stage(BackendQueue *queue, size_t bytes, void **room);
-motif_status cuda_upload(BackendQueue *queue, CuPointer to, const void *from, uint64_t bytes);
-motif_status cuda_download(BackendQueue *queue, void *to, CuPointer from, uint64_t bytes);
+// An upload or a download. The latter is complete when this returns.
+motif_status cuda_transfer(BackendQueue *queue, const Command *command);
 void cuda_staging_destroy(BackendQueue *queue);
 
 // --- program.c

@@ -72,11 +72,9 @@ motif_status cuda_enqueue(CuStream stream, const Command *command, const void *b
 }
 
 static motif_status submit_one(BackendQueue *queue, const Command *command) {
-    const Range *range = &command->transfer.range;
-    if (command->kind == COMMAND_UPLOAD)
-        return cuda_upload(queue, range->address, command->transfer.host, range->bytes);
-    if (command->kind == COMMAND_DOWNLOAD)
-        return cuda_download(queue, command->transfer.host, range->address, range->bytes);
+
+    if (command->kind == COMMAND_UPLOAD || command->kind == COMMAND_DOWNLOAD)
+        return cuda_transfer(queue, command);
     if (command->kind == COMMAND_TIMESTAMP) {
         const BackendTimer *timer = command->timestamp.timer;
         CUDA_TRY(
