@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_CELLS = 64, MAX_ROUNDS = 4, MAX_ADDRESS = 32 };
+enum { MAX_ROUNDS = 4, MAX_ADDRESS = 32 };
 
 // An element whose address a loop does not change.
 typedef struct {

@@ -33,6 +33,7 @@ IrFunction *select_values(IrFunction *function);
 // Moves loads that a loop does not change out of it, and keeps an element that a loop updates in a
 // carried value. A NULL domain is the whole grid.
 IrFunction *keep_in_registers(IrFunction *function, const Domain *domain);
+enum { MAX_CELLS = 64 }; // how many elements it keeps for one loop
 
 // Unrolls loops with constant bounds, innermost first, while a loop comes to at most `budget`
 // instructions. IR_UNROLL and IR_ROLLED are honoured. The function may be mapped.

@@ -9,71 +9,75 @@
 
 enum {
     SMALL_LAUNCH = 1 << 21, // instructions in all; below this the launch itself costs more
-    MAX_CARRIED = 64,       // registers for a block's carried values,
-    MAX_SHARE = 72,         // and for its share of the footprints
+    MAX_SHARE = 72,         // registers for a thread's share of the footprints
     MAX_BLOCK_COST = 1024,  // instructions, before unrolling
     MAX_SHARED_BYTES = 48 << 10,
-    SHORTEST_STRIP = 16,
-    WIDE_WINDOW = 36 // from here on, registers and caches alone do not serve a stencil
+    SHORTEST_STRIP = 16
 };
 
-// What a shape calls for.
+// What a shape does, and what it calls for.
 enum {
     STAGED = 1 << 0,
-    ALIGNED = 1 << 1, // runs along the lanes can be accessed at once
-    LOOPS = 1 << 2,
-    NO_LOOPS = 1 << 3,
-    WIDE = 1 << 4, // the window is
+    AHEAD = 1 << 1 | STAGED,
+    ALIGNED = 1 << 2, // runs along the lanes can be accessed at once
+    LOOPS = 1 << 3,
+    NO_LOOPS = 1 << 4,
     SPARE = 1 << 5 // it is only tried by tuning
 };
 
-// Threads and items are along the profile's first two axes.
+// Threads, items and runs are along the profile's axes, and zero stands for one.
 typedef struct {
     Reuse reuse;
-    uint32_t needs;
-    uint16_t threads[2];
-    uint8_t items[2]; // 0 for the profile's run
+    uint32_t flags;
+    uint16_t threads[3];
+    uint8_t items[3], run[3];
     uint16_t strip, unroll;
-    uint8_t waves; // in halves: the least number of groups for each multiprocessor
+    uint8_t waves;  // in halves: the least number of groups for each multiprocessor
+    uint8_t window; // the least that it suits
 } Shape;
+
+enum { OWN_RUN = 255 }; // as many items as the profile's run
 
 // A shape with no waves serves at any size, and its threads are fitted to a thin domain.
 static const Shape shapes[] = {
-    {REUSE_TWO_AXES, STAGED, {16, 16}, {8, 8}, 8, 1100, 3},
-    {REUSE_TWO_AXES, STAGED | SPARE, {16, 16}, {8, 8}, 16, 1100, 3},
-    {REUSE_TWO_AXES, STAGED, {16, 16}, {8, 4}, 16, 1100, 2},
-    {REUSE_TWO_AXES, STAGED | SPARE, {16, 8}, {8, 8}, 16, 1100, 2},
-    {REUSE_TWO_AXES, STAGED, {16, 16}, {4, 4}, 16, 1100, 2},
-    {REUSE_TWO_AXES, STAGED, {8, 16}, {4, 2}, 32, 1100, 2},
-    {REUSE_TWO_AXES, STAGED, {8, 16}, {2, 2}, 32, 600, 2},
-    {REUSE_TWO_AXES, STAGED, {16, 16}, {1, 1}, 32, 256},
-    {REUSE_TWO_AXES, 0, {16, 8}, {4, 4}, 4, 256, 2},
+    {REUSE_TWO_AXES, AHEAD, {16, 8, 2}, {4, 8, 2}, {4, 4, 2}, 4, 1200, 3, .window = 4},
+    {REUSE_TWO_AXES, AHEAD, {16, 8}, {8, 16}, {4, 4}, 8, 1100, 3},
+    {REUSE_TWO_AXES, AHEAD, {16, 16}, {8, 8}, {4, 4}, 8, 1100, 3},
+    {REUSE_TWO_AXES, STAGED | SPARE, {16, 16}, {8, 8}, {4, 4}, 16, 1100, 3},
+    {REUSE_TWO_AXES, AHEAD | SPARE, {16, 8}, {8, 8}, {4, 4}, 16, 1100, 2},
+    {REUSE_TWO_AXES, AHEAD, {16, 16}, {4, 8}, {4, 4}, 16, 1100, 2},
+    {REUSE_TWO_AXES, AHEAD, {16, 16}, {4, 4}, {4, 4}, 16, 1100, 2},
+    {REUSE_TWO_AXES, AHEAD, {8, 16}, {4, 2}, {4, 2}, 32, 1100, 2},
+    {REUSE_TWO_AXES, AHEAD, {16, 8}, {2, 2}, {2, 2}, 32, 256, 2},
+    {REUSE_TWO_AXES, AHEAD, {16, 16}, {1}, {1}, 32, 256},
+    {REUSE_TWO_AXES, 0, {16, 8}, {4, 4}, {4, 4}, 4, 256, 2},
 
-    {REUSE_ONE_AXIS, STAGED, {128, 1}, {2, 1}, 128, 600, 8},
-    {REUSE_ONE_AXIS, STAGED | SPARE, {128, 1}, {4, 1}, 128, 600, 8},
-    {REUSE_ONE_AXIS, STAGED, {128, 1}, {1, 1}, 128, 256, 2},
-    {REUSE_ONE_AXIS, STAGED, {64, 1}, {1, 1}, 64, 256},
+    {REUSE_ONE_AXIS, AHEAD, {128}, {2}, {2}, 128, 600, 8},
+    {REUSE_ONE_AXIS, AHEAD | SPARE, {64}, {4}, {4}, 128, 600, 8},
+    {REUSE_ONE_AXIS, AHEAD, {128}, {1}, {1}, 128, 256, 2},
+    {REUSE_ONE_AXIS, AHEAD, {64}, {1}, {1}, 64, 256},
 
-    {REUSE_WINDOWS, STAGED | WIDE, {32, 8}, {4, 4}, 8, 4096, 2},
-    {REUSE_WINDOWS, STAGED | WIDE, {32, 8}, {4, 2}, 8, 4096, 2},
-    {REUSE_WINDOWS, STAGED | WIDE, {128, 1}, {8, 1}, 32, 1100, 2},
-    {REUSE_WINDOWS, STAGED | WIDE, {32, 8}, {1, 1}, 32, 512},
-    {REUSE_WINDOWS, ALIGNED, {32, 4}, {4, 4}, 4, 1100, 8},
-    {REUSE_WINDOWS, ALIGNED | SPARE, {32, 8}, {4, 2}, 4, 1100, 8},
-    {REUSE_WINDOWS, 0, {64, 4}, {1, 8}, 4, 1100, 8},
+    {REUSE_WINDOWS, STAGED, {32, 8}, {4, 4}, {4, 4}, 8, 4096, 2, .window = 64},
+    {REUSE_WINDOWS, STAGED, {32, 8}, {4, 2}, {4, 2}, 8, 4096, 2, .window = 64},
+    {REUSE_WINDOWS, STAGED, {128}, {8}, {8}, 64, 1100, 2, .window = 64},
+    {REUSE_WINDOWS, STAGED, {32, 8}, {1}, {1}, 32, 512, .window = 64},
+    {REUSE_WINDOWS, ALIGNED, {32, 4}, {4, 4}, {4, 4}, 4, 1100, 8, .window = 16},
+    {REUSE_WINDOWS, ALIGNED, {32, 8}, {4, 2}, {4, 2}, 4, 1100, 8},
+    {REUSE_WINDOWS, STAGED, {32, 4}, {4, 4}, {4, 4}, 4, 1100, 8, .window = 16},
+    {REUSE_WINDOWS, 0, {64, 4}, {1, 8}, {1, 8}, 4, 1100, 8},
 
-    {REUSE_ROWS, STAGED | NO_LOOPS, {128, 1}, {2, 1}, 0, 2048, 8},
-    {REUSE_ROWS, STAGED, {128, 1}, {1, 1}, 32, 1100, 8},
-    {REUSE_ROWS, STAGED, {32, 1}, {1, 1}, 64, 1100},
+    {REUSE_ROWS, STAGED | NO_LOOPS, {128}, {2}, {2}, 0, 2048, 8},
+    {REUSE_ROWS, AHEAD, {128}, {1}, {1}, 32, 1100, 8},
+    {REUSE_ROWS, AHEAD, {32}, {1}, {1}, 64, 1100},
 
-    {REUSE_CROSSWISE, STAGED, {32, 8}, {2, 8}, 8, 256, 4},
-    {REUSE_CROSSWISE, ALIGNED | SPARE, {8, 16}, {4, 4}, 8, 256, 4},
-    {REUSE_CROSSWISE, STAGED, {32, 8}, {1, 4}, 8, 256, 1},
+    {REUSE_CROSSWISE, STAGED, {32, 8}, {2, 8}, {1}, 8, 256, 4},
+    {REUSE_CROSSWISE, STAGED, {32, 8}, {1, 4}, {1}, 8, 256, 1},
+    {REUSE_CROSSWISE, 0, {32, 8}, {1, 8}, {1, 8}, 8, 256, 2},
 
-    {REUSE_NONE, ALIGNED | NO_LOOPS, {256, 1}, {0, 1}, 0, 512, 4},
-    {REUSE_NONE, NO_LOOPS, {256, 1}, {4, 1}, 0, 512, 4},
-    {REUSE_NONE, LOOPS, {256, 1}, {1, 1}, 8, 256, 8},
-    {REUSE_NONE, LOOPS, {64, 1}, {1, 1}, 32, 256},
+    {REUSE_NONE, ALIGNED | NO_LOOPS, {256}, {OWN_RUN}, {OWN_RUN}, 0, 512, 4},
+    {REUSE_NONE, NO_LOOPS, {256}, {4}, {1}, 0, 512, 4},
+    {REUSE_NONE, LOOPS, {256}, {1}, {1}, 8, 256, 8},
+    {REUSE_NONE, LOOPS, {32}, {1}, {1}, 128, 256},
 };
 
 Schedule plain_schedule(const IrFunction *function) {
@@ -116,28 +120,31 @@ static void fit_to_device(const Target *target, Schedule *s) {
             s->threads[s->order[i]] /= 2;
 }
 
+// No API tells how many registers a thread may have, but they go with the size of shared memory:
+// 255 on desktop GPUs, and about half that or less elsewhere.
+static uint32_t carried_limit(const Target *target) {
+    if (target->max_shared_bytes >= MAX_SHARED_BYTES)
+        return target->subgroup_size == 32 ? 128 : 64;
+    return target->max_shared_bytes >= 32 << 10 ? 64 : 32;
+}
+
+static uint32_t count_of(const Profile *p, uint32_t listed) {
+    return listed == OWN_RUN ? p->run : max_of(listed, 1);
+}
+
 static Schedule schedule_of(const Profile *p, const Shape *shape) {
-    bool staged = shape->needs & STAGED;
     Schedule s = {{p->axes[0], p->axes[1], p->axes[2]},
                   {1, 1, 1},
-                  {1, 1, 1},
-                  {1, 1, 1},
-                  shape->unroll,
-                  shape->strip,
-                  staged,
-                  .ahead = staged};
-    for (uint32_t i = 0; i < 2; i++) {
-        uint32_t axis = p->axes[i], items = shape->items[i] ? shape->items[i] : p->run;
-        s.threads[i < p->rank ? axis : p->axes[0]] *= shape->threads[i];
-        s.items[axis] = items;
-        if (shape->reuse == REUSE_CROSSWISE && staged)
-            s.run[axis] = 1;
-        else if (staged)
-            s.run[axis] = min_of(items, 4);
-        else
-            s.run[axis] = i || shape->needs & ALIGNED || shape->reuse == REUSE_TWO_AXES ? items : 1;
+                  .unroll = shape->unroll,
+                  .strip = shape->strip,
+                  .stage = shape->flags & STAGED,
+                  .ahead = (shape->flags & AHEAD) == AHEAD};
+    for (uint32_t i = 0; i < 3; i++) {
+        s.threads[p->axes[i < p->rank ? i : 0]] *= max_of(shape->threads[i], 1);
+        s.items[p->axes[i]] = count_of(p, shape->items[i]);
+        s.run[p->axes[i]] = count_of(p, shape->run[i]);
     }
-    s.resident = p->resident && p->resident * schedule_items(&s) <= MAX_CARRIED;
+    s.resident = p->resident && p->resident * schedule_items(&s) <= MAX_CELLS;
     return s;
 }
 
@@ -176,11 +183,12 @@ static int64_t rolled_cost(const Profile *p, const Schedule *s) {
 static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *s) {
     uint32_t items = schedule_items(s);
     if ((shape->reuse != p->reuse && shape->reuse != REUSE_NONE) ||
-        shape->needs & (p->loops ? NO_LOOPS : LOOPS) || (shape->items[1] > 1 && p->rank < 2))
+        shape->flags & (p->loops ? NO_LOOPS : LOOPS) || (shape->items[1] && p->rank < 2) ||
+        (shape->items[2] && p->rank < 3))
         return false;
-    return items == 1 || (!p->obstacle && items * p->carried <= MAX_CARRIED &&
-                          (s->resident || p->resident == 0 || p->resident > MAX_CARRIED) &&
-                          rolled_cost(p, s) <= MAX_BLOCK_COST);
+    bool loses_residents = p->resident && p->resident <= MAX_CELLS && !s->resident;
+    return items == 1 || (!p->obstacle && !loses_residents && rolled_cost(p, s) <= MAX_BLOCK_COST &&
+                          items * max_of(p->carried, 1) <= carried_limit(&unit_of(p)->target));
 }
 
 static bool fills_device(const Profile *p, const Schedule *s, uint32_t waves) {
@@ -201,9 +209,9 @@ static bool fills_device(const Profile *p, const Schedule *s, uint32_t waves) {
 
 static bool suits_launch(const Profile *p, const Shape *shape, Schedule *s) {
     IrUnit *unit = unit_of(p);
-    if (shape->needs & SPARE || (shape->needs & WIDE && p->window < WIDE_WINDOW) ||
-        (shape->needs & STAGED && !(unit->target.features & HAS_FAST_SHARED)) ||
-        (shape->needs & ALIGNED && !ir_prefer(unit, profile_alignment(p), true)))
+    if (shape->flags & SPARE || p->window < shape->window ||
+        (shape->flags & STAGED && !(unit->target.features & HAS_FAST_SHARED)) ||
+        (shape->flags & ALIGNED && !ir_prefer(unit, profile_alignment(p), true)))
         return false;
     while (s->strip > SHORTEST_STRIP && affine_is_uniform(p->turns) &&
            !ir_prefer(unit, uniform_not_negative(unit, affine_plus(p->turns, -(int64_t)s->strip)),
@@ -223,9 +231,9 @@ static bool make_schedule(const Profile *p, const Shape *shape, bool for_launch,
 }
 
 static Schedule one_item_each(const Profile *p) {
-    const Shape flat = {.threads = {256, 1}, .items = {1, 1}, .unroll = 64};
-    const Shape square = {.threads = {32, 8}, .items = {1, 1}, .unroll = 64};
-    const Shape patch = {.threads = {8, 16}, .items = {1, 1}, .unroll = 64};
+    const Shape flat = {.threads = {256}, .unroll = 64};
+    const Shape square = {.threads = {32, 8}, .unroll = 64};
+    const Shape patch = {.threads = {8, 16}, .unroll = 64};
     // Items that are near each other tend to take the same paths.
     Schedule s = schedule_of(p, p->rank < 2 ? &flat : p->obstacle && !p->reuse ? &patch : &square);
     fit_to_domain(p, &s, true);

@@ -5,14 +5,15 @@ static const IrInst *old_inst(const Jam *jam, IrValue old) {
 }
 
 uint32_t jam_place(const Jam *jam, uint32_t item, uint32_t axis) {
-    for (uint32_t before = 0; before < axis; before++)
-        item /= jam->block.items[before];
+    for (const uint32_t *before = jam->block.order; *before != axis; before++)
+        item /= jam->block.items[*before];
     return item % jam->block.items[axis];
 }
 
 uint32_t jam_leader(const Jam *jam, uint32_t item, IrValue old) {
     uint32_t leader = 0;
-    for (uint32_t axis = 3; axis-- > 0;) {
+    for (uint32_t i = 3; i-- > 0;) {
+        uint32_t axis = jam->block.order[i];
         bool varies = jam->variances.of[old] & VARIES_AXIS(axis);
         leader = leader * jam->block.items[axis] + (varies ? jam_place(jam, item, axis) : 0);
     }

@@ -10,6 +10,7 @@
 #include "opt/variance.h"
 
 typedef struct {
+    uint32_t order[3];     // of the axes; neighbours along the first are built one after the other
     uint32_t items[3];     // how many the block has along each axis; at least 1
     const IrValue *ids[3]; // for each of those, what replaces GLOBAL_ID
     // For each of those, whether it is in the domain; NULL if all are. Items that are not have no
@@ -28,7 +29,7 @@ struct Jam {
     IrBuilder *b;
     Variances variances;
     Block block;
-    uint32_t count;     // of items, which are numbered with axis 0 fastest
+    uint32_t count;     // of items
     IrRewriter *copies; // one for each item
     JamVisitor *visit;  // may be NULL
     void *context;

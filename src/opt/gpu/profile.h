@@ -25,8 +25,8 @@ typedef struct {
     uint32_t carried;  // the most words that such a loop carries for one item
     uint32_t resident; // and that it loads afresh in each turn, though they do not change
     Affine turns;      // of the last such loop
-    bool streams; // it reads something of each item's own in each turn, that staging does not cover
-    uint32_t run; // how many neighbouring items make the lanes' accesses 16 bytes wide
+
+    uint32_t run;         // how many neighbouring items make the lanes' accesses 16 bytes wide
     const char *obstacle; // why a thread cannot take several items; NULL if it can
 } Profile;
 

@@ -102,6 +102,7 @@ static Block whole_block(const Tiler *t) {
             ids[i] = ir_with(t->b, IR_ADD, first_id(t, axis), item_offset(t->schedule, axis, i));
         block.items[axis] = t->schedule->items[axis];
         block.ids[axis] = ids;
+        block.order[axis] = t->schedule->order[axis];
     }
     return block;
 }
