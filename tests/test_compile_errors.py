@@ -202,3 +202,18 @@ def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
     out = np.zeros(3, np.float32)
     motif.load(path).k(out, device="check")
     np.testing.assert_allclose(out, np.pi + np.arange(3) / 2 + 8, rtol=1e-6)
+
+
+def test_imported_files_are_read_and_never_run(tmp_path):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools/shapes.py").write_text(
+        "import main\ndef area(r): return main.PI * r * r\n1/0"
+    )
+    (tmp_path / "main.py").write_text(
+        "from tools.shapes import area\nimport absent\nPI = 3\n"
+        "@motif.kernel\ndef k(out: Buffer):\n    out[0] = area(2)\n"
+    )
+    out = np.zeros(1, np.float32)
+    motif.load(tmp_path / "main.py").k(out, grid=1, device="check")
+    assert out[0] == 12
+    assert "cannot find absent.py" in str(failure(f"import absent\n{HEAD}    a[i] = absent.X"))

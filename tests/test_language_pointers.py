@@ -113,7 +113,7 @@ def test_switch_and_do_while(device):
             case 3: continue;
             case 4: if (x > 40) return -s;
             }
-            s *= 2;
+            do { if (s > 500) break; s *= 2; } while (0);
         } while (++turns < 3);
         return s;
     }
@@ -130,7 +130,7 @@ def test_switch_and_do_while(device):
                     + 10 * (case < 2)
                     + 100 * (case in (2, 5) or case < 2 and ~x >> 3 & 1)
                 )
-                s *= 2
+                s *= 1 if s > 500 else 2
         return s
 
     out = np.zeros(LENGTH, i32)

@@ -1,5 +1,7 @@
 """Vectors, matrices, quaternions, structs, arrays, views and generic kernels in Python."""
 
+from collections.abc import Callable
+
 import motif
 import numpy as np
 import pytest
@@ -204,7 +206,7 @@ def test_buffers_can_be_swapped(device):
 
 def test_generic_kernels(device):
     @motif.kernel
-    def apply(function, a, out, mode: Const[str] = "plain"):
+    def apply(function: Callable, a, out, mode: Const[str] = "plain"):
         i = motif.global_id(0)
         if mode == "doubled":
             out[i] = function(a[i]) * 2

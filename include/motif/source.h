@@ -64,8 +64,11 @@ typedef struct motif_source {
     const char *const *include_dirs; // ending with NULL
     motif_options options;           // a kernel's own decorator or attributes override them
 
-    // With a resolver, `text` is a single Python `def` that starts at `line` of `file`. It is the
+    // With a resolver, Python `text` is a single `def` that starts at `line` of `file`. It is the
     // kernel whatever its decorators say, and its free names belong to `scope`.
+    //
+    // C text stays an ordinary module. A name that it does not declare, and that is not built in,
+    // is asked of `scope`; a Python function found there keeps its Python meaning.
     motif_resolver resolve;
     void *scope;
     uint32_t line;

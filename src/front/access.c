@@ -65,7 +65,7 @@ static uint32_t opencl_lanes(const char *name, uint32_t length, uint8_t *lanes) 
 }
 
 static bool find_swizzle(Lowerer *l, Value vector, const char *name, Value *result) {
-    uint8_t lanes[IR_MAX_LANES];
+    uint8_t lanes[IR_MAX_LANES] = {0};
     uint32_t count = lettered_lanes(name, "xyzw", lanes);
     count = count ? count : lettered_lanes(name, "rgba", lanes);
     count = count || !l->is_c ? count : opencl_lanes(name, vector.type->columns, lanes);
@@ -199,7 +199,7 @@ static Value item_at(Lowerer *l, Value whole, uint32_t index) {
         return whole.items[index];
     if (type->kind != TYPE_MATRIX)
         return swizzled(l, whole, &(uint8_t){(uint8_t)index}, 1);
-    uint8_t lanes[IR_MAX_LANES];
+    uint8_t lanes[IR_MAX_LANES] = {0};
     for (uint32_t i = 0; i < type->columns; i++)
         lanes[i] = (uint8_t)(index * type->columns + i);
     return swizzled(l, whole, lanes, type->columns);
@@ -304,7 +304,7 @@ static Value slice_of(Lowerer *l, Value whole, const Subscript *slice) {
     if (whole.type->kind == TYPE_MATRIX || to < from + 2)
         refuse(l, "a slice of %s must be a vector of at least two elements",
                type_text(l, whole.type));
-    uint8_t lanes[IR_MAX_LANES];
+    uint8_t lanes[IR_MAX_LANES] = {0};
     for (uint32_t i = from; i < to; i++)
         lanes[i - from] = (uint8_t)i;
     return swizzled(l, whole, lanes, to - from);

@@ -186,6 +186,7 @@ struct Module {
     // By name: every function, a definition taking its prototype's place, and in Python all else
     // that the top level binds.
     Map globals;
+    LIST(const char *) folders; // where Python's imports are looked for; ends with NULL
     motif_resolver resolve;
     void *scope;
 };

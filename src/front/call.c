@@ -165,7 +165,7 @@ Value call_inline(Lowerer *l, const Function *function, const Node *site, const 
     if (site)
         frame->called_at = l->w.at;
     l->w.steps += node->number;
-    l->w.frame = frame;
+    frame_switch(l, frame);
     Position outer = walk_enter(l, node);
     uint32_t mark = l->w.assigned.count;
     for (uint32_t i = 0; i < node->list.count; i++)
@@ -177,9 +177,9 @@ Value call_inline(Lowerer *l, const Function *function, const Node *site, const 
     Value result =
         frame->result.value.type ? load(l, variable_read(l, &frame->result)) : value_void();
     l->w.assigned.count = mark; // its variables stay assigned, for a closure that it returns
-    l->w.frame = caller;
+    frame_switch(l, caller);
     walk_leave(l, outer);
-    return result;
+    return l->is_c ? value_harden(l, result) : result;
 }
 
 // In the maths library a prototype stands for a function that is found later, by its name.
@@ -219,7 +219,11 @@ static Value call_builtin(Lowerer *l, const Function *function, const Node *site
                                                : "at most ",
                limit, limit == 1 ? "" : "s", count);
     }
-    return builtin->lower(l, &(Call){builtin, function->name, args, count, site});
+    bool is_c = l->is_c;
+    l->is_c &= !function->is_python;
+    Value result = builtin->lower(l, &(Call){builtin, function->name, args, count, site});
+    l->is_c = is_c;
+    return is_c && function->is_python ? value_harden(l, result) : result;
 }
 
 static Value construct_struct(Lowerer *l, const Type *type, const Value *args, const char **names,

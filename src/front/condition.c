@@ -74,7 +74,7 @@ typedef struct {
 } Operand;
 
 static Value evaluate(Lowerer *l, Operand operand) {
-    return operand.node ? lower_value(l, operand.node) : operand.value;
+    return operand.value.type ? operand.value : lower_value(l, operand.node);
 }
 
 // In C a 0 beside a pointer is null, and two numbers meet in the type of their sum.

@@ -66,6 +66,14 @@ static void read_option(Lowerer *l, const Node *attribute, motif_options *option
         refuse(l, "a kernel's options are local_size=, math=, optimize= and checks=");
 }
 
+// Whether an annotation is typing's `name`, which the compiler has no value for.
+static bool is_hint(const Node *annotation, const char *name) {
+    if (annotation && annotation->kind == NODE_INDEX)
+        annotation = annotation->a;
+    return annotation && (annotation->kind == NODE_NAME || annotation->kind == NODE_MEMBER) &&
+           !strcmp(annotation->name, name);
+}
+
 // NULL if it has none.
 static const Type *annotation_of(Lowerer *l, const Node *parameter) {
     if (l->is_c)
@@ -73,6 +81,8 @@ static const Type *annotation_of(Lowerer *l, const Node *parameter) {
     if (parameter->flags & FLAG_VARIADIC)
         refuse(l, "a kernel has a fixed list of parameters; only its helpers can take '*%s'",
                parameter->name);
+    if (is_hint(parameter->a, "Callable") || is_hint(parameter->a, "Any"))
+        return is_hint(parameter->a, "Any") ? NULL : type_static(TYPE_CONSTANT);
     if (parameter->a)
         walk_move(l, parameter->a->at);
     Value annotation = declared_value(l, l->w.frame->namespace, parameter->name, ':', parameter->a);

@@ -213,6 +213,14 @@ void lower_loop(Lowerer *l, const Node *node) {
     uint32_t taken = l->w.exit->taken;
     Exit loop;
     exit_open(l, &loop, node, JUMP_BREAK, leaving_jumps(node));
+    if (node->flags & FLAG_TEST_LAST && node->a && node->a->kind == NODE_INTEGER &&
+        !node->a->integer) {
+        lower_turn(l, node); // the `do { } while (0)` of macros
+        if (l->w.reachable)
+            exit_arrive(l, &loop);
+        finish(l, &loop, taken);
+        return;
+    }
     ir_loop(l->w.b, NULL, 0, NULL);
     start_region(l, node, &loop, false);
     if (!(node->flags & FLAG_TEST_LAST))

@@ -12,8 +12,8 @@ enum {
 Lowerer *lowerer_new(Arena *arena, const Module *module) {
     Lowerer *l = NEW(arena, Lowerer);
     l->arena = arena;
-    l->module = module;
-    l->is_c = module->language == MOTIF_LANGUAGE_C;
+    l->module = l->top.module = module;
+
     PUSH(arena, l->storages, (Storage){.description.name = "a null pointer"});
     return l;
 }
@@ -60,7 +60,7 @@ bool lowerer_attempt(Lowerer *l, void (*step)(Lowerer *l, void *context), void *
     if (status != MOTIF_ERROR_COMPILE || l->w.steps > MAX_WALK_STEPS)
         arena_unwind(l->arena);
     l->w.steps += FAILURE_STEPS;
-    l->w.frame = before.frame;
+    frame_switch(l, before.frame);
     l->w.depth = before.depth;
     walk_move(l, before.at);
     return false;
@@ -81,8 +81,8 @@ void walk_until_settled(Lowerer *l, const char *name, void (*walk)(Lowerer *l, v
         IrUnit *unit = ir_unit(l->arena, name);
         unit->options = l->options;
         l->w = (Walk){.b = ir_builder(unit), .at = l->w.at, .reachable = true};
-        l->w.frame = NEW(l->arena, Frame);
-        l->w.frame->namespace = namespace_of_module(l);
+        frame_switch(
+            l, arena_copy(l->arena, &(Frame){.namespace = namespace_of_module(l)}, sizeof(Frame)));
         if (++l->walks > MAX_WALKS || steps > 4 * (uint64_t)MAX_WALK_STEPS)
             refuse(l, "the types of the variables take too long to settle; give them first values "
                       "of their final types, as in 's = 0.0'");
@@ -94,6 +94,12 @@ void walk_until_settled(Lowerer *l, const char *name, void (*walk)(Lowerer *l, v
         if (!l->w.changed)
             return;
     }
+}
+
+void frame_switch(Lowerer *l, Frame *frame) {
+    const Module *module = frame->namespace->module;
+    l->w.frame = frame;
+    l->is_c = module && module->language == MOTIF_LANGUAGE_C;
 }
 
 Slot *slot_for(Lowerer *l, const void *key, const void *detail) {

@@ -38,10 +38,11 @@ typedef struct {
     uint32_t memory, walk; // its number in that walk's function
 } Storage;
 
-// Where free names are found: a library that the compiler knows, a scope of the running Python, or
-// with neither the module.
+// Where free names are found: a library that the compiler knows, a module that it has read, or a
+// scope of the running Python.
 typedef struct Namespace {
     const char *library;
+    const Module *module;
     void *scope;
     bool captured;
 } Namespace;
@@ -82,6 +83,7 @@ typedef struct Function {
     const Namespace *namespace;
     Frame *enclosing;
     const Value *self;
+    bool is_python; // a built-in function that was named by Python, and keeps its meaning there
 } Function;
 
 // All that one walk has to start afresh.
@@ -110,13 +112,14 @@ typedef struct {
 struct Lowerer {
     Arena *arena;
     const Module *module;
-    bool is_c;
+    Namespace top; // the module's
+    bool is_c;     // the code at hand; C may call Python
     bool is_helper;
     motif_options options;
     Walk w;
     uint32_t walks;
 
-    Map slots, globals, definitions, structs, tables, leaves;
+    Map slots, globals, imports, definitions, structs, tables, leaves;
     LIST(Slot *) all_slots;
     LIST(Storage) storages;
     const Type *numbers[MOTIF_SCALAR_COUNT][IR_MAX_LANES + 1];
@@ -131,6 +134,8 @@ void walk_until_settled(Lowerer *l, const char *name, void (*walk)(Lowerer *l, v
                         void *context);
 // Whether `step` got through without a compile error.
 bool lowerer_attempt(Lowerer *l, void (*step)(Lowerer *l, void *context), void *context);
+// Makes `frame` the current one, and its language the one at hand.
+void frame_switch(Lowerer *l, Frame *frame);
 Slot *slot_for(Lowerer *l, const void *key, const void *detail);
 // Moves to a node and returns the place that was left, for walk_leave.
 Position walk_enter(Lowerer *l, const Node *node);
@@ -160,6 +165,7 @@ void assignments_redo(Lowerer *l, VariableList list);
 // --- names.c
 const Namespace *namespace_of_module(Lowerer *l);
 Value lower_name(Lowerer *l, const Node *node);
+
 Value lower_import(Lowerer *l, const char *name);
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name);
 Value captured_value(Lowerer *l, const motif_name *bound, const char *name);

@@ -1,8 +1,11 @@
-// What a name means when it is not a local variable: something at the top of the module, something
+// What a name means when it is not a local variable: something at the top of a module, something
 // that the running Python has bound, or part of a library.
 #include "front/memory.h"
 
+#include "base/file.h"
+
 #include <string.h>
+#include <unistd.h>
 
 // A tree, and where its own free names are found.
 typedef struct {
@@ -11,8 +14,6 @@ typedef struct {
     Value value; // if it is constant, as of this walk
     uint32_t walk;
 } Global;
-
-static const Namespace module_namespace = {0};
 
 static const Namespace *captured_namespace(Lowerer *l, void *scope) {
     MapValue *known =
@@ -24,7 +25,9 @@ static const Namespace *captured_namespace(Lowerer *l, void *scope) {
 }
 
 const Namespace *namespace_of_module(Lowerer *l) {
-    return l->module->resolve ? captured_namespace(l, l->module->scope) : &module_namespace;
+    return l->module->resolve && l->module->language == MOTIF_LANGUAGE_PYTHON
+               ? captured_namespace(l, l->module->scope)
+               : &l->top;
 }
 
 Value value_function(Lowerer *l, Function function) {
@@ -39,19 +42,19 @@ static Value value_namespace(const Namespace *namespace) {
 }
 
 static Value evaluate_in(Lowerer *l, const Node *node, const Namespace *namespace) {
-    if (node->kind == NODE_REFUSED &&
-        *node->name == '\'') // it is about the name, so it goes at its use
+    // A refusal that is about the name itself is shown where the name is used.
+    if (node->kind == NODE_REFUSED && *node->name == '\'')
         refuse(l, "%s (line %u)", node->name, node->at.line);
     Frame *caller = l->w.frame, *frame = NEW(l->arena, Frame);
     *frame = (Frame){.namespace = namespace, .caller = caller, .calls = caller->calls};
-    frame->instance = slot_for(l, node, &module_namespace)->number;
-    l->w.frame = frame;
+    frame->instance = slot_for(l, node, namespace)->number;
+    frame_switch(l, frame);
     Value value;
     if (node->kind != NODE_DECLARE)
         value = lower_operand(l, node);
     else
         value = l->is_c ? lower_c_global(l, node) : lower_value(l, node->b);
-    l->w.frame = caller;
+    frame_switch(l, caller);
     return value;
 }
 
@@ -76,14 +79,19 @@ static Global *global_of(Lowerer *l, const void *key, const Node *node,
     return known->pointer;
 }
 
-static Value module_value(Lowerer *l, const Node *node) {
-    return evaluate_global(l, global_of(l, node, node, &module_namespace));
+static Value module_value(Lowerer *l, const Namespace *namespace, const Node *node) {
+    return evaluate_global(l, global_of(l, node, node, namespace));
 }
 
 static Global *captured_global(Lowerer *l, const motif_name *bound, const char *name) {
     const Namespace *namespace = captured_namespace(l, bound->scope);
+    int size = (int)strcspn(name, ":=");
     if (bound->kind == MOTIF_NAME_REFUSED)
-        refuse(l, "a kernel cannot use '%s': %s", name, bound->text);
+        refuse(l, "a kernel cannot use %s'%.*s': %s",
+               !name[size]         ? ""
+               : name[size] == ':' ? "the annotation of "
+                                   : "the default of ",
+               size, name, bound->text);
     if (bound->kind == MOTIF_NAME_DEFINITION) {
         Global *global =
             global_of(l, bound->scope ? (const void *)namespace : bound->text, NULL, namespace);
@@ -106,7 +114,7 @@ Value captured_value(Lowerer *l, const motif_name *bound, const char *name) {
 }
 
 Value library_function(Lowerer *l, const char *text) {
-    Global *global = global_of(l, text, NULL, &module_namespace);
+    Global *global = global_of(l, text, NULL, captured_namespace(l, NULL));
     if (!global->node)
         global->node =
             python_parse_definition(l->arena, source_file(l->arena, "", text, strlen(text), 1));
@@ -137,14 +145,36 @@ Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, c
     return value.type || !text ? value : load(l, evaluate_in(l, text, namespace));
 }
 
+static const Namespace *read_module(Lowerer *l, const char *path) {
+    Namespace *namespace = map_get(&l->imports, path);
+    if (namespace)
+        return namespace;
+    Bytes text;
+    if (file_read(l->arena, path, MAX_SOURCE_BYTES, &text) != MOTIF_OK)
+        refuse(l, "%s", motif_last_error()->message);
+    Module *module = NEW(l->arena, Module);
+    *module = (Module){MOTIF_LANGUAGE_PYTHON};
+    python_parse(l->arena, module, source_file(l->arena, path, text.data, text.size, 1),
+                 &(motif_source){.file = path, .include_dirs = l->module->folders.items});
+    namespace = arena_copy(l->arena, &(Namespace){.module = module}, sizeof *namespace);
+    map_set(l->arena, &l->imports, path, namespace);
+    return namespace;
+}
+
+// Another file is read as the kernel's own is, and never run.
 Value lower_import(Lowerer *l, const char *name) {
-    const Namespace *library = library_named(name);
-    if (!library)
-        refuse(l,
-               "source that is compiled without being run can only import motif, math and numpy; "
-               "import the file from Python to use '%s'",
-               name);
-    return value_namespace(library);
+    if (library_named(name))
+        return value_namespace(library_named(name));
+    char *file = arena_format(l->arena, "%s.py", name + (*name == '.'));
+    for (char *dot; (dot = strchr(file, '.')) != strrchr(file, '.');)
+        *dot = '/';
+    for (const char *const *folder = l->w.frame->namespace->module->folders.items; *folder;
+         folder++) {
+        const char *path = arena_format(l->arena, "%s/%s", *folder, file);
+        if (!access(path, F_OK))
+            return value_namespace(read_module(l, path));
+    }
+    refuse(l, "cannot find %s beside this file; name its folder in include_dirs, or with -I", file);
 }
 
 // Text that is compiled on its own needs no imports.
@@ -152,7 +182,8 @@ static Value find_implicit(Lowerer *l, const char *name) {
     static const char *const starred[] = {"math", "numpy", "motif"};
     Value value = {0};
     for (size_t i = 0; !value.type && i < COUNT_OF(starred); i++)
-        if (map_get(&l->module->globals, arena_format(l->arena, "*%s", starred[i])))
+        if (map_get(&l->w.frame->namespace->module->globals,
+                    arena_format(l->arena, "*%s", starred[i])))
             value = library_member(l, starred[i], name);
     value = value.type ? value : library_member(l, "builtins", name);
     const Namespace *library = library_named(strcmp(name, "np") ? name : "numpy");
@@ -176,13 +207,18 @@ static Value find_global(Lowerer *l, const Node *node) {
         return find_captured(l, namespace, node->name);
     const Node *bound = node->declaration;
     if (!bound)
-        bound = map_get(&l->module->globals, node->name);
+        bound = map_get(&namespace->module->globals, node->name);
     Value builtin = l->is_c && (!bound || (bound->kind == NODE_FUNCTION && !bound->b))
                         ? find_c_name(l, node->name)
                         : (Value){0};
     if (builtin.type)
         return builtin;
-    return bound ? module_value(l, bound) : l->is_c ? (Value){0} : find_implicit(l, node->name);
+    if (bound)
+        return module_value(l, namespace, bound);
+    if (!l->is_c)
+        return find_implicit(l, node->name);
+    Value captured = find_captured(l, captured_namespace(l, l->module->scope), node->name);
+    return captured.type ? value_harden(l, captured) : captured;
 }
 
 // Whether one slip of the fingers makes one name of the other.
@@ -219,6 +255,9 @@ Value lower_name(Lowerer *l, const Node *node) {
 }
 
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name) {
+    const Node *bound = namespace->module ? map_get(&namespace->module->globals, name) : NULL;
+    if (bound)
+        return module_value(l, namespace, bound);
     Value value = namespace->library ? library_member(l, namespace->library, name)
                                      : find_captured(l, namespace, name);
     if (!value.type && namespace->library)
@@ -226,6 +265,6 @@ Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name)
                strcmp(namespace->library, "builtins") ? namespace->library : "",
                strcmp(namespace->library, "builtins") ? "." : "", name);
     if (!value.type)
-        refuse(l, "this object has no attribute '%s'", name);
+        refuse(l, "this module or object has no attribute '%s'", name);
     return value;
 }

@@ -182,7 +182,7 @@ static IrCombine combine_named(Lowerer *l, Value op) {
 static Value lower_custom_reduction(Lowerer *l, const Call *call) {
     IrOp op = call->builtin->data;
     bool of_group = op == IR_GROUP_REDUCE || op == IR_GROUP_SCAN;
-    if (l->is_c || call->count > 2)
+    if (call->count > 2)
         refuse(l, "%s() needs a named operation here, such as \"sum\"", call->name);
     const uint32_t *size = l->options.local_size;
     Value args[4] = {

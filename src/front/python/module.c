@@ -322,6 +322,16 @@ static void read_define(Reader *r, const char *define) {
     map_set(arena, &r->defined, name, value);
 }
 
+static void add_folders(Arena *arena, Module *module, const motif_source *source) {
+    const char *slash = source->file ? strrchr(source->file, '/') : NULL;
+    if (source->file && *source->file != '<')
+        PUSH(arena, module->folders,
+             slash ? arena_copy(arena, source->file, slash - source->file) : ".");
+    for (const char *const *folder = source->include_dirs; folder && *folder; folder++)
+        PUSH(arena, module->folders, arena_string(arena, *folder));
+    PUSH(arena, module->folders, NULL);
+}
+
 void python_parse(Arena *arena, Module *module, const SourceFile *file,
                   const motif_source *source) {
     Reader r = {{arena}, module};
@@ -329,6 +339,7 @@ void python_parse(Arena *arena, Module *module, const SourceFile *file,
         add_kernel(&r, python_parse_definition(arena, file), NULL);
         return;
     }
+    add_folders(arena, module, source);
     for (const char *const *define = source->defines; define && *define; define++)
         read_define(&r, *define);
     r.parser = parser_of(arena, file, false);
