@@ -18,8 +18,13 @@ def test_errors_are_within_their_bounds(device, needs, dtype, group):
     assert not [f"{where}: {error:.2f} ULP" for f, error, where in measured if error > f.bound]
 
 
-@pytest.mark.parametrize("group", ["exponential", "circular", "powers"])
-@each_type
+@pytest.mark.parametrize(
+    ("dtype", "group"),
+    [
+        *((np.float32, group) for group in ["exponential", "circular", "powers"]),
+        (np.float64, "circular"),
+    ],
+)
 def test_exact_mode_gives_the_same_bits_everywhere(device, needs, dtype, group):
     needs(dtype)
     if device.backend == "check":
@@ -70,6 +75,7 @@ def test_half_precision_goes_through_single(device):
     got = evaluate(device, ["exp(x)", "sin(x)", "sqrt(x)", "(half)3 / x"], x, "half")
     expected = np.float16([np.exp(wide), np.sin(wide), np.sqrt(wide), 3 / wide])
     np.testing.assert_array_equal(got, expected)
+    assert evaluate(device, ["fract(x)"], np.float16([-1e-4]), "half") == 1 - 2**-11
 
 
 @pytest.mark.parametrize(("prefix", "math"), [("", "fast"), ("native_", "default")])

@@ -86,11 +86,13 @@ static IrValue call_library(IrRewriter *r, IrValue old, const char *name) {
         types[i] = ir_scalar(ir_type(r->b, args[i]));
     }
     const IrFunction *helper = find_helper(r->context, name, types, inst->count);
-    if (!helper)
+    if (!helper && inst->op != IR_CALL)
         return ir_copy(r, old);
+    IrType type = ir_scalar(inst->type) == MOTIF_F16 ? ir_like(inst->type, MOTIF_F32) : inst->type;
     uint8_t flags = r->b->flags;
     r->b->flags |= IR_PRECISE;
-    IrValue result = inline_helper(r->b, helper, args, inst->count);
+    IrValue result = helper ? inline_helper(r->b, helper, args, inst->count)
+                            : ir_call(r->b, type, name, args, inst->count);
     r->b->flags = flags;
     return ir_convert(r->b, ir_scalar(inst->type), result);
 }

@@ -1,11 +1,35 @@
 // Correctly rounded division, square root and fused multiply-add, for targets whose own are not.
+// Each has a short path in floating point, and a general one for when that cannot be certain.
 #include "parts.cl"
 #include "wide.cl"
 
-// A result is certain if it survives this much more than the correction that it seems to need.
-#define MARGIN (1.0 + 0x1p-18)
 // Products of numbers above it lose no bits to underflow.
 #define MODERATE BY_WIDTH(0x1p-70, 0x1p-900)
+
+typedef struct {
+    real value;
+    bool certain;
+} Rounded;
+
+// The correction is itself a little off, so the sum must round the same way on either side of it.
+static Rounded corrected(real estimate, real correction) {
+    real value = madd(correction, 1.0 + 0x1p-18, estimate);
+    return (Rounded){value, value == madd(correction, 1.0 - 0x1p-18, estimate)};
+}
+
+// c - a b, rounded once, where the two nearly cancel.
+static real less_product(real c, real a, real b) {
+#if HAS_FMA
+    return __motif_fma(-a, b, c);
+#else
+    Wide product = exact_product(a, b);
+    return c - product.high - product.low;
+#endif
+}
+
+static bool suits_estimate(real x) {
+    return x > 0x1p-70 && x < 0x1p126;
+}
 
 // Packs a mantissa that has been rounded once. A subnormal result rounds it again, and there a tie
 // goes the way of `side`: 1 if the true magnitude is above the mantissa's, -1 if below.
@@ -43,19 +67,15 @@ static real divide_in_integers(real a, real b) {
 }
 
 real maths_div(real a, real b) {
-#if HAS_FMA
     real inverse = estimate_reciprocal(b), estimate = a * inverse;
-    real q = __motif_fma(__motif_fma(-b, estimate, a), inverse, estimate);
-    bool certain = __motif_fma(__motif_fma(-b, q, a), inverse * MARGIN, q) == q &&
-                   magnitude(a) > MODERATE && magnitude(q) > MODERATE && magnitude(b) < 0x1p126;
+    Rounded q = corrected(estimate, less_product(a, estimate, b) * inverse);
+    bool certain = q.certain && magnitude(a) > MODERATE && magnitude(estimate) > MODERATE &&
+                   suits_estimate(magnitude(b));
     bool is_zero = a == 0.0 && estimate == 0.0;
-    q = choose(is_zero, estimate, q);
+    real quotient = choose(is_zero, estimate, q.value);
     if (unlikely(!certain && !is_zero))
-        q = divide_in_integers(a, b);
-    return q;
-#else
-    return divide_in_integers(a, b);
-#endif
+        quotient = divide_in_integers(a, b);
+    return quotient;
 }
 
 static real estimate_rsqrt(real x) {
@@ -79,18 +99,12 @@ static real sqrt_in_integers(real a) {
 }
 
 real maths_sqrt(real a) {
-#if HAS_FMA
-    real inverse = estimate_rsqrt(a), estimate = a * inverse, slope = 0.5 * inverse;
-    real root = __motif_fma(__motif_fma(-estimate, estimate, a), slope, estimate);
-    bool certain = __motif_fma(__motif_fma(-root, root, a), slope * MARGIN, root) == root &&
-                   a > 0x1p-70 && a < 0x1p126;
-    root = choose(a == 0.0, a, root);
-    if (unlikely(!certain && a != 0.0))
+    real inverse = estimate_rsqrt(a), estimate = a * inverse;
+    Rounded s = corrected(estimate, less_product(a, estimate, estimate) * (0.5 * inverse));
+    real root = choose(a == 0.0, a, s.value);
+    if (unlikely(!(s.certain && suits_estimate(a)) && a != 0.0))
         root = sqrt_in_integers(a);
     return root;
-#else
-    return sqrt_in_integers(a);
-#endif
 }
 
 static sword side_of(Wide x) {

@@ -68,7 +68,13 @@ static Value whole_and_fraction(Lowerer *l, const Call *call) {
     c_unify(l, call, 1, TAKES_FLOATS);
     if (call->count == 2)
         store_last(l, call, value_map(l, rounding, call->args, 1));
-    return value_map_call(l, rounding == IR_FLOOR ? "fract" : "modf_fraction", call->args, 1);
+    Value fraction =
+        value_map_call(l, rounding == IR_FLOOR ? "fract" : "modf_fraction", call->args, 1);
+    if (rounding != IR_FLOOR || fraction.type->scalar != MOTIF_F16)
+        return fraction;
+    // Rounding it from an f32 may have made it 1.
+    Value most = value_cast(l, value_real(0x1.ffcp-1), fraction.type);
+    return builtin_call(l, "minimum", (Value[]){fraction, most}, 2);
 }
 
 // `data` is the exact op.
