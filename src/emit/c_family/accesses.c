@@ -51,7 +51,7 @@ static Expr element_number(Printer *printer, IrValue value, Expr index, uint32_t
     int64_t size = scalar_size(inst->access.stored);
     int64_t scale = inst->access.stride / size, offset = inst->access.offset / size + lane;
     bool is_buffer = printer->function->memories.items[inst->access.memory].space == SPACE_BUFFER;
-    bool wide = (is_buffer && !printer->dialect->no_pointers) || printer->dialect->wraps;
+    bool wide = !printer->dialect->no_pointers && (is_buffer || printer->dialect->wraps);
     IrType type = wide ? MOTIF_I64 : MOTIF_I32;
     if (index_inst->op == IR_CONST || !scale) {
         int64_t number = (int64_t)index_inst->imm * scale + offset;

@@ -29,11 +29,10 @@ static const Spelling spellings[] = {
     {IR_POPCOUNT, T_INTEGER, "popcount($0)"},
     {IR_CLZ, T_INTEGER, "clz($0)"},
 
-    {IR_CONVERT, T_ANY, "$T($0)"},
-    {IR_BITCAST, T_INTEGER, "$T($0)", T_INTEGER},
-    {IR_BITCAST, T_ANY, "as_type<$T>($0)"},
-    {IR_HALF_PACK, T_U32, "uint(as_type<ushort>(half($0)))"},
-    {IR_HALF_UNPACK, T_F32, "float(as_type<half>(ushort($0)))"},
+    {IR_BITCAST, T_F32, "as_type<$T>($0)"},
+    {IR_BITCAST, T_INT32, "as_type<$T>($0)", T_F32},
+    {IR_HALF_PACK, T_U32, "(uint)as_type<ushort>((half)$0)"},
+    {IR_HALF_UNPACK, T_F32, "(float)as_type<half>((ushort)$0)"},
     {IR_SPLAT, T_ANY, "$T($0)"},
     {IR_PACK, T_ANY, "$T($*)"},
     {IR_EXTRACT, T_ANY, "$0.$x"},
@@ -48,7 +47,7 @@ static const Spelling spellings[] = {
     {IR_BARRIER, T_ANY, "threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device)",
      .flags = IR_GLOBAL},
     {IR_BARRIER, T_ANY, "threadgroup_barrier(mem_flags::mem_threadgroup)"},
-    {IR_SUBGROUP_SHUFFLE, T_ANY, "simd_shuffle($0, ushort($1))"},
+    {IR_SUBGROUP_SHUFFLE, T_ANY, "simd_shuffle($0, (ushort)$1)"},
     {IR_SUBGROUP_BALLOT, T_U32, "uint(simd_vote::vote_t(simd_ballot($0)))"},
     {0}};
 
