@@ -53,6 +53,8 @@ void *codec_items(Codec *codec, const void *items, uint32_t *count, size_t size)
     } while (0)
 
 void codec_target(Codec *codec, Target *target);
+// Returns the last formula.
+Formula codec_formulas(Codec *codec, FormulaTable *table, const Signature *signature);
 void codec_signature(Codec *codec, Signature *signature);
 void codec_artifact(Codec *codec, Artifact *artifact, const Signature *signature);
 

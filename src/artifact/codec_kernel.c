@@ -41,9 +41,9 @@ static void codec_field(Codec *codec, motif_field *field, const motif_type *owne
 
 static void codec_type(Codec *codec, const motif_type **place, uint32_t depth) {
     codec_expect(codec, depth < MAX_TYPE_DEPTH, "nesting of types");
-    if (codec->reading)
-        *place = NEW(codec->arena, motif_type);
     motif_type *type = (motif_type *)*place;
+    if (!type)
+        *place = type = NEW(codec->arena, motif_type);
     codec_string(codec, &type->name);
     CODEC_FIELD(codec, type->scalar, LAST_SCALAR);
     CODEC_FIELD(codec, type->rows, 16);
@@ -122,8 +122,7 @@ static void codec_node(Codec *codec, FormulaNode *node, uint32_t index) {
     }
 }
 
-// Returns the last formula.
-static Formula codec_formulas(Codec *codec, FormulaTable *table, const Signature *signature) {
+Formula codec_formulas(Codec *codec, FormulaTable *table, const Signature *signature) {
     CODEC_ARRAY(codec, table->nodes.items, table->nodes.count);
     codec_expect(codec, table->nodes.count > FORMULA_TRUE, "table of formulas");
     for (uint32_t i = 0; i < table->nodes.count; i++) {

@@ -35,10 +35,6 @@ motif_status error_set(motif_status status, const char *format, ...) {
     return status;
 }
 
-motif_status error_out_of_memory(void) {
-    return error_set(MOTIF_ERROR_MEMORY, "out of host memory");
-}
-
 void error_locate(const char *file, uint32_t line, uint32_t column) {
     snprintf(latest.file, sizeof latest.file, "%s", file);
     latest.error.line = line;

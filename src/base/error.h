@@ -19,7 +19,11 @@
 motif_status error_set(motif_status status, const char *format, ...) PRINTF_LIKE(2, 3);
 motif_status error_set_with(motif_status status, const char *format, va_list arguments)
     PRINTF_LIKE(2, 0);
-motif_status error_out_of_memory(void);
+
+static inline motif_status error_out_of_memory(void) {
+    error_set(MOTIF_ERROR_MEMORY, "out of host memory");
+    return MOTIF_ERROR_MEMORY;
+}
 
 // Gives the latest failure a place in a kernel's source.
 void error_locate(const char *file, uint32_t line, uint32_t column);

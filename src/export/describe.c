@@ -26,6 +26,15 @@ static void describe_variant(Text *text, const ArchivedVariant *variant) {
     text_put(text, "\n");
 }
 
+static void describe_plan(Text *text, const ArchivedPlan *plan) {
+    text_format(text, " a plan of %u steps\n", plan->plan.steps.count);
+    EACH (kernel, plan->kernels) {
+        text_format(text, " - %s\n", kernel->signature.name);
+        EACH (variant, kernel->variants)
+            describe_variant(text, variant);
+    }
+}
+
 typedef struct {
     const Archive *archive;
     motif_text *description;
@@ -39,6 +48,8 @@ static void describe(Arena *arena, void *context) {
         text_format(&text, "%s\n", kernel->signature.name);
         EACH (variant, kernel->variants)
             describe_variant(&text, variant);
+        EACH (plan, kernel->plans)
+            describe_plan(&text, plan);
     }
     arena_check(arena, jit_copy_out(text_bytes(&text), job->description));
 }

@@ -94,12 +94,11 @@ typedef struct {
 static void read_folder(Arena *arena, void *context) {
     Reading *reading = context;
     for (struct dirent *file; (file = readdir(reading->open));) {
+        const char *path = arena_format(arena, "%s/%s", reading->folder, file->d_name);
         struct stat about;
-        if (fnmatch("*-[0-9].kernel*", file->d_name, 0) != 0 ||
-            fstatat(dirfd(reading->open), file->d_name, &about, 0) != 0)
+        if (fnmatch("*-[0-9].kernel*", file->d_name, 0) != 0 || stat(path, &about) != 0)
             continue;
-        Entry entry = {arena_format(arena, "%s/%s", reading->folder, file->d_name),
-                       (uint64_t)about.st_size, about.st_mtime};
+        Entry entry = {path, (uint64_t)about.st_size, about.st_mtime};
         PUSH(arena, reading->listing.entries, entry);
         reading->listing.bytes += entry.bytes;
     }

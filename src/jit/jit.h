@@ -27,7 +27,7 @@ extern const Provider jit_provider;
 // Fails unless the kernel was compiled from source. `action` is as in "emit".
 motif_status jit_require_source(const motif_kernel *kernel, const char *action);
 // Lowers the kernel, and adds the instance to it. `given` is NULL unless the kernel is generic.
-motif_status jit_lower(motif_kernel *kernel, const Given *given, Instance **instance);
+motif_status jit_lower(motif_kernel *kernel, const Given *given, Instance **result);
 motif_status jit_instance(motif_kernel *kernel, const motif_argument *arguments, uint32_t count,
                           Instance **instance);
 // Copies what was given, and spells it for the front end.

@@ -13,7 +13,7 @@ typedef struct {
 } Allocation;
 
 motif_status allocation_create(motif_device *device, MemoryKind kind, uint64_t bytes,
-                               Allocation **allocation);
+                               Allocation **result);
 // Another owner's memory, on a device with pointers.
 motif_status allocation_wrap(motif_device *device, void *start, uint64_t bytes,
                              Allocation **allocation);

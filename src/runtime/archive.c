@@ -6,32 +6,6 @@
 
 enum { MAX_ARCHIVE_BYTES = 1 << 30 };
 
-// The first byte is not text, and the line ends show a transfer that rewrote them.
-const FileKind archive_kind = {"\x89MOTIF\r\n", 1, "a Motif archive"};
-
-static void codec_kernel(Codec *codec, ArchivedKernel *kernel) {
-    for (int axis = 0; axis < 3; axis++)
-        CODEC_FIELD(codec, kernel->options.local_size[axis], UINT32_MAX);
-    CODEC_FIELD(codec, kernel->options.math, MOTIF_MATH_FAST);
-    CODEC_FIELD(codec, kernel->options.no_optimize, 1);
-    CODEC_FIELD(codec, kernel->options.no_checks, 1);
-    codec_signature(codec, &kernel->signature);
-    CODEC_ARRAY(codec, kernel->variants.items, kernel->variants.count);
-    EACH (variant, kernel->variants) {
-        CODEC_FIELD(codec, variant->optimised, 1);
-        codec_artifact(codec, &variant->artifact, &kernel->signature);
-        codec_bytes(codec, &variant->binary);
-    }
-}
-
-void codec_archive(Codec *codec, Archive *archive) {
-    codec_string(codec, &archive->writer);
-    CODEC_ARRAY(codec, archive->kernels.items, archive->kernels.count);
-    EACH (kernel, archive->kernels)
-        codec_kernel(codec, kernel);
-    codec_expect(codec, codec->at == codec->end, "length");
-}
-
 static bool version_runs(const Target *code, const Target *device) {
     if (code->format != CODE_C)
         return code->version <= device->version;
@@ -54,6 +28,10 @@ bool archive_runs_on(const Artifact *artifact, const Target *device) {
            (!device->max_loop_turns || code->max_loop_turns == device->max_loop_turns);
 }
 
+static bool is_usable(const ArchivedVariant *variant, const Target *device) {
+    return !variant->left_out && archive_runs_on(&variant->artifact, device);
+}
+
 static motif_status load_variant(Launch *launch, const ArchivedVariant *variant, Loaded **result) {
     Instance *instance = launch->instance;
     for (*result = instance->variants; *result; *result = (*result)->next)
@@ -73,8 +51,7 @@ static motif_status choose_variant(Launch *launch, Loaded **result) {
     const ArchivedKernel *kernel = launch->instance->details;
     bool has_code = false;
     EACH (variant, kernel->variants) {
-        if (variant->left_out ||
-            !archive_runs_on(&variant->artifact, &launch->device->details.target))
+        if (!is_usable(variant, &launch->device->details.target))
             continue;
         has_code = true;
         Fit fit;
@@ -93,6 +70,39 @@ static motif_status choose_variant(Launch *launch, Loaded **result) {
 
 static const Provider provider = {.variant = choose_variant};
 
+static bool plan_is_usable(const ArchivedPlan *plan, const Target *device) {
+    bool usable = plan->format == device->format;
+    EACH (kernel, plan->kernels)
+        EACH (variant, kernel->variants)
+            usable &= is_usable(variant, device);
+    return usable;
+}
+
+static void declare_steps(motif_program *program, const void *context) {
+    const ArchivedPlan *plan = context;
+    EACH (kernel, plan->kernels)
+        program_declare_fixed(program, &kernel->signature, kernel->options, kernel);
+}
+
+static void choose_plan(Arena *arena, const void *recipe, const Target *target, Plan *plan) {
+    const ArchivedKernel *sequence = recipe;
+    EACH (stored, sequence->plans) {
+        if (!plan_is_usable(stored, target))
+            continue;
+        *plan = stored->plan;
+        arena_check(arena, program_create(&provider, declare_steps, stored, &plan->program));
+        plan->steps.items = arena_copy(arena, plan->steps.items, plan->steps.count * sizeof(Step));
+        for (uint32_t i = 0; i < plan->steps.count; i++)
+            if (stored->kernel_of[i])
+                plan->steps.items[i].kernel =
+                    plan->program->declared.items[stored->kernel_of[i] - 1];
+        return;
+    }
+    arena_fail(arena, MOTIF_ERROR_DEVICE,
+               "the archive has no code for '%s' that this device can run",
+               sequence->signature.name);
+}
+
 typedef struct {
     const char *name;
     Bytes bytes;
@@ -100,17 +110,15 @@ typedef struct {
     uint32_t entry_count;
 } Opening;
 
-static void link_entries(const Codec *codec, Archive *archive, const Opening *opening) {
-    uint32_t used = 0;
-    EACH (kernel, archive->kernels)
-        EACH (variant, kernel->variants)
-            if (variant->artifact.target.format == CODE_C && used++ < opening->entry_count) {
-                variant->entry = opening->entries[used - 1];
-                variant->left_out = !variant->entry;
-            }
-    if (used != opening->entry_count)
-        arena_fail(codec->arena, MOTIF_ERROR_VALUE, "the archive has %u CPU variants, not %u", used,
-                   opening->entry_count);
+static void link_entries(Arena *arena, const Archive *archive, const Opening *opening) {
+    VariantList variants = archive_variants(arena, archive, CODE_C);
+    if (variants.count != opening->entry_count)
+        arena_fail(arena, MOTIF_ERROR_VALUE, "the archive has %u CPU variants, not %u",
+                   variants.count, opening->entry_count);
+    for (uint32_t i = 0; i < variants.count; i++) {
+        variants.items[i]->entry = opening->entries[i];
+        variants.items[i]->left_out = !opening->entries[i];
+    }
 }
 
 static void read_archive(motif_program *program, const void *context) {
@@ -119,10 +127,13 @@ static void read_archive(motif_program *program, const void *context) {
     Archive *archive = NEW(&program->arena, Archive);
     codec_archive(&codec, archive);
     if (opening->entries)
-        link_entries(&codec, archive, opening);
+        link_entries(&program->arena, archive, opening);
     program->details = archive;
     EACH (kernel, archive->kernels)
-        program_declare_fixed(program, &kernel->signature, kernel->options, kernel);
+        if (kernel->plans.count)
+            sequence_declare(program, &kernel->signature, choose_plan, kernel);
+        else
+            program_declare_fixed(program, &kernel->signature, kernel->options, kernel);
 }
 
 static motif_status open_archive(Opening opening, motif_program **program) {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "artifact/codec.h"
-
-#include <motif/kernel.h>
+#include "runtime/sequence.h"
 
 typedef struct {
     bool optimised;
@@ -14,11 +13,23 @@ typedef struct {
     bool left_out; // of the program that the archive is linked into
 } ArchivedVariant;
 
+typedef struct ArchivedKernel ArchivedKernel;
+
+// A sequence's plan for one target.
 typedef struct {
+    uint32_t format;              // the target's CodeFormat
+    LIST(ArchivedKernel) kernels; // with variants for that target alone
+    Plan plan;                    // with no program, and no kernels in its steps
+    uint32_t *kernel_of;          // for each step, 1 + the index of its kernel, or 0 for a fill
+} ArchivedPlan;
+
+// It has variants, or if it is a sequence, plans. For each format the best comes first.
+struct ArchivedKernel {
     motif_options options;
     Signature signature;
-    LIST(ArchivedVariant) variants; // for each format, the best first
-} ArchivedKernel;
+    LIST(ArchivedVariant) variants;
+    LIST(ArchivedPlan) plans;
+};
 
 typedef struct {
     const char *writer; // the release that wrote it
@@ -28,6 +39,12 @@ typedef struct {
 extern const FileKind archive_kind;
 
 void codec_archive(Codec *codec, Archive *archive);
+void codec_plan(Codec *codec, ArchivedPlan *plan, const Signature *signature);
+
+typedef LIST(ArchivedVariant *) VariantList;
+// Every variant of a format, those of plans included, in the archive's order.
+VariantList archive_variants(Arena *arena, const Archive *archive, CodeFormat format);
+
 // Whether a device can run this code, and get the right answer.
 bool archive_runs_on(const Artifact *artifact, const Target *device);
 // NULL if the program is not from an archive.

@@ -20,7 +20,7 @@ static inline motif_device *array_device(const motif_array *array) {
 motif_array array_borrow(Allocation *allocation, int64_t offset, const motif_view *layout);
 // The same as an array of its own.
 motif_status array_over(Allocation *allocation, int64_t offset, const motif_view *layout,
-                        motif_array **array);
+                        motif_array **result);
 // A new dense array of `like`'s type and shape, with unspecified contents.
 motif_status array_like(motif_device *device, const motif_view *like, motif_array **array);
 

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { FEW_RUNS = 64, KERNEL_RANK = 3, SEED_BYTES = 4096 };
+enum { FEW_RUNS = 64, KERNEL_RANK = 3, SEED_BYTES = 4096, LONG_FILL = 1 << 20 };
 
 static motif_status copy_bytes(const motif_array *to, int64_t to_offset, const motif_array *from,
                                int64_t from_offset, int64_t bytes, motif_queue *queue) {
@@ -110,24 +110,29 @@ static motif_status fill_by_doubling(motif_array *array, const void *item, motif
     return MOTIF_OK;
 }
 
+static bool is_one_byte(const uint8_t *item, const motif_view *view) {
+    return !item || memcmp(item, item + 1, view->item_size - 1) == 0;
+}
+
 static motif_status fill_dense(motif_array *array, const uint8_t *item, motif_queue *queue) {
-    if (item && memcmp(item, item + 1, array->view.item_size - 1) != 0)
+    if (!is_one_byte(item, &array->view))
         return fill_by_doubling(array, item, queue);
     Command command = {COMMAND_FILL, .fill = {array_range(array), item ? *item : 0}};
     return queue_submit(queue, &command, NULL);
 }
 
-// Copies from one filled row, which is broadcast over the other axes.
-static motif_status fill_strided(motif_array *array, const void *item, motif_queue *queue) {
+// Copies from one filled row or item, which is broadcast over the other axes.
+static motif_status fill_by_copy(motif_array *array, const void *item, motif_queue *queue) {
     motif_view layout = array->view;
     uint32_t last = layout.rank - 1;
-    bool dense_rows = layout.strides[last] == layout.item_size;
+    bool dense_rows = layout.strided && layout.strides[last] == layout.item_size;
     motif_view row = {.scalar = layout.scalar,
                       .item_size = layout.item_size,
                       .rank = 1,
                       .shape = {dense_rows ? layout.shape[last] : 1}};
     motif_array *seed;
     TRY(array_like(queue->device, &row, &seed));
+    layout.strided = true;
     memset(layout.strides, 0, sizeof layout.strides);
     layout.strides[last] = dense_rows ? layout.item_size : 0;
     view_complete(&layout, &layout);
@@ -145,5 +150,12 @@ motif_status motif_array_fill(motif_array *array, const void *item, motif_queue 
     TRY(queue_resolve(array_device(array), queue, &queue));
     if (view_count(&array->view) == 0)
         return MOTIF_OK;
-    return array->view.strided ? fill_strided(array, item, queue) : fill_dense(array, item, queue);
+    // On a GPU one kernel is several times faster than doubling.
+    const motif_view *view = &array->view;
+    motif_kernel *kernel = NULL;
+    if (!queue->device->info.host && !is_one_byte(item, view) && view->item_size <= 4 &&
+        view_bytes(view) >= LONG_FILL && view_bytes(view) <= INT32_MAX)
+        TRY(builtin_kernel("copy", &kernel));
+    return view->strided || kernel ? fill_by_copy(array, item, queue)
+                                   : fill_dense(array, item, queue);
 }

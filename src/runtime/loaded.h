@@ -34,7 +34,7 @@ typedef struct {
     Arena *arena; // is taken over, on success
 } Loadable;
 
-motif_status loaded_create(motif_device *device, const Loadable *loadable, Loaded **loaded);
+motif_status loaded_create(motif_device *device, const Loadable *loadable, Loaded **result);
 // No queued work uses it, and its reports have been collected.
 void loaded_destroy(Loaded *loaded);
 // NULL if there is none.

@@ -63,7 +63,7 @@ struct motif_program {
 // Makes a program, which `fill` completes as a job in the program's arena.
 motif_status program_create(const Provider *provider,
                             void (*fill)(motif_program *program, const void *context),
-                            const void *context, motif_program **program);
+                            const void *context, motif_program **result);
 
 // A kernel that is in no list yet. It is destroyed with its instances.
 motif_status kernel_create(motif_program *program, uint32_t index, motif_kernel **kernel);

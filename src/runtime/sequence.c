@@ -140,7 +140,8 @@ motif_status sequence_visit(Launch *launch, const motif_argument *arguments, uin
     TRY(launch_evaluate(launch, &plan->formulas, 0));
     if (!launch->values[plan->valid])
         return error_set(MOTIF_ERROR_VALUE, "%s(): %s", launch->kernel->info.name,
-                         plan->requirement ? plan->requirement : "its arguments do not agree");
+                         plan->requirement && *plan->requirement ? plan->requirement
+                                                                 : "its arguments do not agree");
     Run run; // too large to zero at each launch
     run.launch = launch;
     run.plan = plan;

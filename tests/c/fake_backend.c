@@ -218,7 +218,8 @@ static motif_status wait_for(BackendQueue *queue, BackendQueue *other, Mark mark
 
 static motif_status make_timer(BackendDevice *device, BackendTimer **timer) {
     (void)device;
-    *timer = calloc(2, sizeof(uint32_t));
+    uint32_t *stamps = calloc(2, sizeof *stamps);
+    *timer = (BackendTimer *)stamps;
     return MOTIF_OK;
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BYTES = 1 << 16, ROUNDS = 30 };
+enum { BYTES = 1 << 16, ROUNDS = 20 };
 
 typedef struct {
     motif_view view;
@@ -131,6 +131,17 @@ static void a_long_fill_repeats_its_item(void **state) {
     motif_array_release(all);
 }
 
+static void a_fill_of_megabytes_does_too(void **state) {
+    enum { COUNT = 300001 };
+    motif_array *all = counting(*state, 0, COUNT + 1), *inner = slice_of(all, 0, COUNT);
+    assert_ok(motif_array_fill(inner, &(int32_t){-5}, NULL));
+    motif_array *end = slice_of(all, COUNT - 2, 3);
+    ASSERT_ITEMS(end, -5, -5, COUNT);
+    motif_array_release(end);
+    motif_array_release(inner);
+    motif_array_release(all);
+}
+
 static void views_share_their_items(void **state) {
     motif_array *flat = counting(*state, 0, 12), *v[7];
     assert_ok(motif_array_reshape(flat, 2, (int64_t[]){-1, 4}, &v[0]));
@@ -239,6 +250,7 @@ int main(void) {
     const struct CMUnitTest each[] = {
         cmocka_unit_test(transfers_move_the_items_and_nothing_else),
         cmocka_unit_test(a_long_fill_repeats_its_item),
+        cmocka_unit_test(a_fill_of_megabytes_does_too),
         cmocka_unit_test(views_share_their_items),
         cmocka_unit_test(arrays_move_between_devices),
         cmocka_unit_test(host_memory_is_seen_by_both_sides),

@@ -6,6 +6,7 @@
 #include "runtime/sequence.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -89,6 +90,24 @@ static void steps_run_in_order_on_host_memory(void **state) {
     check_sums(sum, *state);
 }
 
+static char archive[400];
+
+static void it_runs_from_an_archive(void **state) {
+    const motif_device *device = *state;
+    motif_program *program;
+    assert_ok(motif_archive_load(archive, &program));
+    motif_argument item = motif_host(&(int32_t){0}, MOTIF_I32, 1);
+    setenv("CC", "false", 1);
+    if (device->details.target.format == CODE_IR)
+        assert_failure(motif_launch(kernel_in(program, "sum"), ARGUMENTS(item, item),
+                                    &(motif_launch_config){.device = *state}),
+                       MOTIF_ERROR_DEVICE, "no code for 'sum'");
+    else
+        check_sums(kernel_in(program, "sum"), *state);
+    unsetenv("CC");
+    motif_program_release(program);
+}
+
 static void a_graph_replays_it_and_sets_its_own_parameters(void **state) {
     motif_array *items = counting(*state, 1, 4), *longer = counting(*state, 1, 3000);
     motif_array *result = counting(*state, 0, 1);
@@ -158,11 +177,16 @@ int main(void) {
     };
     const struct CMUnitTest each[] = {
         cmocka_unit_test(steps_run_in_order_on_host_memory),
+        cmocka_unit_test(it_runs_from_an_archive),
         cmocka_unit_test(a_graph_replays_it_and_sets_its_own_parameters),
     };
     motif_program *program;
     assert_ok(program_create(&sequence_provider, declare_sum, NULL, &program));
     sum = kernel_in(program, NULL);
+    const char *folder = use_new_cache();
+    mkdir(folder, 0700);
+    snprintf(archive, sizeof archive, "%s/sum.motif", folder);
+    assert_ok(motif_export(&sum, 1, &(motif_export_config){.path = archive}));
     int failures = cmocka_run_group_tests(once, NULL, NULL);
     failures += run_on_each_device(each, COUNT_OF(each));
     motif_program_release(program);

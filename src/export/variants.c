@@ -1,0 +1,136 @@
+// For each target a kernel gets an optimised variant for round sizes and aligned arrays, another
+// for ragged ones if that differs, and a plain one for the launches that meet neither's condition.
+// A sequence gets the target's plan, and those variants of each kernel in it.
+#include "export/variants.h"
+
+#include "compile/compile.h"
+
+#include <string.h>
+
+typedef struct {
+    Arena *arena;
+    const Instance *instance;
+    Target target;
+    ArchivedVariant variants[3];
+    uint32_t count;
+} Compiling;
+
+static void keep(Arena *scratch, Compiling *job, Artifact artifact, bool optimised) {
+    job->variants[job->count++] = (ArchivedVariant){
+        optimised, artifact_keep(scratch, artifact, job->instance->signature, job->arena)};
+}
+
+static bool same_bytes(Bytes a, Bytes b) {
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static void compile(Arena *scratch, void *context) {
+    Compiling *job = context;
+    const IrFunction *function = job->instance->function;
+    VariantRequest request = {job->target, SPECULATE_SHAPES};
+    Artifact round = compile_variant(scratch, function, &request).artifact;
+    request.ragged = true;
+    Artifact ragged = compile_variant(scratch, function, &request).artifact;
+    request.speculation = SPECULATE_NOTHING;
+    Artifact plain = compile_variant(scratch, function, &request).artifact;
+
+    // No compiler will make a better one, so each is preferred unless an earlier one is right.
+    round.preference = ragged.preference = FORMULA_TRUE;
+    if (!same_bytes(round.code, ragged.code)) {
+        keep(scratch, job, round, true);
+        Formula *copies = NEW_ARRAY(scratch, Formula, round.formulas.nodes.count);
+        Formula better = formula_import(&ragged.formulas, &round.formulas, round.condition, copies);
+        ragged.preference = formula(&ragged.formulas, FORMULA_NOT, better, 0);
+    }
+    keep(scratch, job, ragged, true);
+    keep(scratch, job, plain, false);
+}
+
+motif_status export_variants(Arena *arena, const motif_kernel *source, Target target,
+                             ArchivedKernel *kernel) {
+    const char *name = source->info.name;
+    if (source->generic)
+        return error_set(MOTIF_ERROR_TYPE,
+                         "'%s' cannot be built ahead of time: give each parameter a type, and none "
+                         "Const",
+                         name);
+    Compiling job = {arena, source->instances, target};
+    if (!job.instance->function)
+        return error_set(MOTIF_ERROR_VALUE, "'%s' was not compiled from source here", name);
+    TRY(arena_run_once(compile, &job));
+    *kernel = (ArchivedKernel){source->info.options, *job.instance->signature};
+    for (uint32_t i = 0; i < job.count; i++)
+        PUSH(arena, kernel->variants, job.variants[i]);
+    return MOTIF_OK;
+}
+
+typedef struct {
+    Arena *arena;
+    const Signature *signature;
+    const Plan *plan;
+    Target target;
+    Bytes stored;
+    ArchivedPlan *result;
+} Planning;
+
+static void read_plan(Arena *arena, void *context) {
+    const Planning *job = context;
+    Codec reader = codec_reader(arena, job->stored);
+    codec_plan(&reader, job->result, job->signature);
+}
+
+// It goes through the stored form, since the plan's own program is about to be released.
+static void build_plan(Arena *scratch, void *context) {
+    Planning *job = context;
+    ArchivedPlan archived = {job->target.format, .plan = *job->plan};
+    archived.kernel_of = NEW_ARRAY(scratch, uint32_t, job->plan->steps.count);
+    Map numbers = {0};
+    for (uint32_t i = 0; i < job->plan->steps.count; i++) {
+        const motif_kernel *source = job->plan->steps.items[i].kernel;
+        MapValue *number = map_insert(scratch, &numbers, &source, sizeof source);
+        if (source && !number->number) {
+            ArchivedKernel kernel;
+            arena_check(scratch, export_variants(scratch, source, job->target, &kernel));
+            PUSH(scratch, archived.kernels, kernel);
+            number->number = archived.kernels.count;
+        }
+        archived.kernel_of[i] = (uint32_t)number->number;
+    }
+    Codec writer = codec_writer(scratch);
+    codec_plan(&writer, &archived, job->signature);
+    job->stored = text_bytes(&writer.written);
+    arena_check(scratch, arena_run(job->arena, read_plan, job));
+}
+
+motif_status export_plan(Arena *arena, const motif_kernel *sequence, Target target,
+                         ArchivedPlan *plan) {
+    const Instance *instance = sequence->instances;
+    Planned *planned;
+    TRY(planned_create(instance->sequence, &target, &planned));
+    *plan = (ArchivedPlan){0};
+    motif_status status =
+        arena_run_once(build_plan, &(Planning){arena, instance->signature, &planned->plan, target,
+                                               .result = plan});
+    planned_destroy(planned);
+    return status;
+}
+
+static Bytes without_target(Arena *arena, Artifact artifact, const Signature *signature) {
+    artifact.target = (Target){artifact.target.format, artifact.target.version};
+    artifact.explanation = "";
+    Codec writer = codec_writer(arena);
+    codec_artifact(&writer, &artifact, signature);
+    return text_bytes(&writer.written);
+}
+
+bool export_supersedes(Arena *arena, const ArchivedKernel *later, const ArchivedKernel *earlier) {
+    bool same = later->variants.count == earlier->variants.count;
+    for (uint32_t i = 0; same && i < later->variants.count; i++) {
+        const Artifact *a = &later->variants.items[i].artifact;
+        const Artifact *b = &earlier->variants.items[i].artifact;
+        same = same_bytes(a->code, b->code) && archive_runs_on(a, &b->target) &&
+               same_bytes(without_target(arena, *a, &later->signature),
+                          without_target(arena, *b, &later->signature));
+    }
+    return same;
+}
