@@ -14,6 +14,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, f32
+from processes import python
 
 GAIN = 2.0
 
@@ -31,12 +32,6 @@ def result(kernel, *args):
     out = np.zeros(1, f32)
     kernel(out, *args, grid=1, device="check")
     return out[0]
-
-
-def python(*args, cwd=None, stdin=None):
-    env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = [sys.executable, *args]
-    return subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
 
 
 def test_a_global_or_a_helper_that_is_bound_anew(monkeypatch):
@@ -154,9 +149,7 @@ def test_edits_between_runs_never_meet_stale_code(tmp_path):
         (tmp_path / "helpers.py").write_text(f"K = {factor}\ndef shape(x):\n    return {body}\n")
         (tmp_path / "main.py").write_text(MAIN.format(offset))
         os.utime(tmp_path / "helpers.py", (1e9, 1e9))  # so that only the text differs
-        done = python("main.py", cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-        return float(done.stdout)
+        return float(python("-B", tmp_path / "main.py"))
 
     assert run("x * K", 2, 0) == 6
     assert run("x + K", 2, 0) == 5
@@ -182,6 +175,7 @@ def test_a_helper_is_what_python_read_until_it_is_reloaded(tmp_path, monkeypatch
     file.write_text("def shape(x):\n    return x + 1000\n")
     importlib.reload(module)
     file.write_text("def shape(x):\n    return x + 10000\n")
+    os.utime(file, (1e9, 1e9))  # as a copy that keeps its time would leave it
     with pytest.raises(motif.CompileError, match="has changed since Python read it"):
         result(kernel)
     importlib.reload(module)
@@ -198,8 +192,7 @@ def make(тип):
 \treturn ядро
 out = np.zeros(1, np.uint8); make(motif.u8)(out, device="check"); print(out[0])"""
     (tmp_path / "main.py").write_text(text, "utf-8-sig", newline="\r\n")
-    done = python("main.py", cwd=tmp_path)
-    assert done.stdout == "7\n", done.stderr
+    assert python(tmp_path / "main.py") == "7\n"
 
 
 CELLS = [
@@ -217,12 +210,12 @@ def test_notebook_cells(tmp_path, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     script = f"""from IPython.core.interactiveshell import InteractiveShell
 for cell in {CELLS!r}: InteractiveShell.instance().run_cell(cell, store_history=True)"""
-    done = python("-c", script)
-    assert done.stdout == "first 6.0\nsecond 5.0\n", done.stdout + done.stderr
+    assert python("-c", script) == "first 6.0\nsecond 5.0\n"
 
 
 def test_the_prompt():
-    done = python("-i", stdin="\n".join(CELLS) + "\n")
+    typed = "\n".join([f"import sys; sys.path = {sys.path!r}", *CELLS, ""])
+    done = subprocess.run([sys.executable, "-i"], input=typed, capture_output=True, text=True)
     if sys.version_info >= (3, 13):
         assert done.stdout == "first 6.0\nsecond 5.0\n", done.stderr
     else:
@@ -244,8 +237,7 @@ def test_a_pickle_carries_all_that_a_kernel_needs(tmp_path):
 
     from_text = motif.compile("kernel void k(global float *x) { x[0] = N; }", "c", {"N": 3}).k
     (tmp_path / "p").write_bytes(pickle.dumps((generic, from_text, motif.array([1.0, 2.0]))))
-    script = """import pickle
-generic, from_text, x = pickle.load(open("p", "rb"))
+    script = """import pickle, sys
+generic, from_text, x = pickle.load(open(sys.argv[1], "rb"))
 generic(x, grid=1); from_text(x[1:], grid=1); print(x.numpy(), generic.options["math"])"""
-    done = python("-c", script, cwd=tmp_path)
-    assert done.stdout == "[12.  3.] exact\n", done.stderr
+    assert python("-c", script, tmp_path / "p") == "[12.  3.] exact\n"

@@ -12,7 +12,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, f32
-from test_api_capture import python
+from processes import python
 
 
 @motif.kernel
@@ -39,8 +39,7 @@ def state():
 before = state()
 import motif
 print(state() == before or (before, state()))"""
-    done = python("-c", script)
-    assert done.stdout == "True\n", done.stdout + done.stderr
+    assert python("-c", script) == "True\n"
 
 
 def test_ctrl_c_from_another_thread_stops_a_long_kernel():
@@ -125,5 +124,4 @@ with motif.device({device.id!r}).queue() as queue:
     x = motif.zeros(1000, int)
     k(x)
     queue.notify(lambda error: x)"""
-    done = python("-c", script)
-    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert python("-c", script) == ""

@@ -1,16 +1,21 @@
 """The benchmark harness checks what it times. No test here depends on a time."""
 
 import re
+from pathlib import Path
 
-from test_api_capture import python
-from test_examples import ROOT
+import pytest
+from processes import python
+
+
+@pytest.fixture(autouse=True)
+def in_the_checkout(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent.parent)
 
 
 def test_cases_run_and_print_their_tables():
     quick = "--device", "cpu", "--size", "256", "--seconds", "0", "--peers", "openblas"
-    done = python("-m", "bench", "matmul", "mandelbrot", "tree_sum", *quick, cwd=ROOT)
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("motif cpu:0") == 3 and re.search(r"OpenBLAS.*FLOP/s.*x", done.stdout)
+    output = python("-m", "bench", "matmul", "mandelbrot", "tree_sum", *quick)
+    assert output.count("motif cpu:0") == 3 and re.search(r"OpenBLAS.*FLOP/s.*x", output)
 
 
 def test_a_wrong_result_fails_and_a_missing_peer_is_named():
@@ -21,5 +26,5 @@ table = bench.table("ones", harness.Problem((np.zeros(4, "f"),), (4,), 0, np.one
 table.add("Absent", lambda problem: __import__("no_such_peer"))
 table.motif(motif.compile("kernel void k(global float *x) { x[0] = NAN; }", "c").k)
 print(bench.failed)"""
-    done = python("-c", script, cwd=ROOT)
-    assert re.search(r"(?s)Absent +missing.*FAILED: the result is wrong.*True", done.stdout), done
+    output = python("-c", script)
+    assert re.search(r"(?s)Absent +missing.*FAILED: the result is wrong.*True", output)

@@ -10,15 +10,13 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
-from test_api_capture import python
+from processes import python
 
 ROOT = Path(__file__).parent.parent
 
 
 def output_of(example, *args):
-    done = python(ROOT / "examples" / example, *args)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return python(ROOT / "examples" / example, *args)
 
 
 def test_vecadd():
@@ -113,6 +111,5 @@ def test_an_installation_runs_the_readme(source, tmp_path):
 
 def test_the_manuals_examples(tmp_path):
     blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text())
-    (tmp_path / "manual.py").write_text("\n".join(blocks))
-    done = python(tmp_path / "manual.py")
-    assert len(blocks) >= 3 and done.returncode == 0, done.stderr
+    (tmp_path / "manual.py").write_text("\n".join([*blocks, "print(y.shape)"]))
+    assert python(tmp_path / "manual.py") == "(8,)\n"

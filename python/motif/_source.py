@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-import time
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
-_IMPORTED_AT = time.time() - 2  # some file systems round times down to an even second
-_versions: dict[str, list[list[str]]] = {}  # each text that a file has been seen to have
+_versions: dict[str, list[list[str]]] = {}
 
 
 class NoSource(Exception):
@@ -35,8 +32,7 @@ def function_source(function: FunctionType) -> Source:
 
 def remember(function: FunctionType) -> None:
     """Notes the text of a function's file now, in case it is edited before the text is needed."""
-    with contextlib.suppress(NoSource):
-        _lines_of(function, function.__code__)
+    _versions_of(function, function.__code__)
 
 
 def class_source(name: str, code: CodeType, line: int) -> Source:
@@ -44,22 +40,27 @@ def class_source(name: str, code: CodeType, line: int) -> Source:
     return _block(_lines_of(code, code), code.co_filename, line, "class", name)
 
 
-def _lines_of(owner: Any, code: CodeType) -> list[str]:
-    """The lines that `code` was compiled from, even if the file has been edited since."""
+def _versions_of(owner: Any, code: CodeType) -> list[list[str]]:
+    """Each text that the file has been seen to have, the latest first."""
     import inspect
 
-    file = code.co_filename
     try:
         lines = inspect.findsource(owner)[0]
     except OSError:
         lines = []
-    if not os.path.isfile(file):
-        return lines or _versions.get(file, [[]])[0]
-    versions = _versions.setdefault(file, [])
+    if not os.path.isfile(code.co_filename):  # a cell, a prompt, or a file that has been removed
+        return [lines] if lines else _versions.get(code.co_filename, [])
+    versions = _versions.setdefault(code.co_filename, [])
     if lines not in versions:
         versions.insert(0, lines)
-    if os.path.getmtime(file) < _IMPORTED_AT:
-        return lines
+    return versions
+
+
+def _lines_of(owner: Any, code: CodeType) -> list[str]:
+    """The lines that `code` was compiled from, even if the file has been edited since."""
+    versions, file = _versions_of(owner, code), code.co_filename
+    if file not in _versions:
+        return versions[0] if versions else []
     for version in versions:
         if _compiles_to(version, code):
             return version
