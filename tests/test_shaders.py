@@ -49,8 +49,9 @@ def triple(a: motif.Buffer[motif.i32], out: motif.Buffer[motif.i32], n: int):
 @pytest.mark.parametrize("suffix", ["spv", pytest.param("comp", marks=needs_glslang)])
 def test_emitted_code_loads_again(device, tmp_path, suffix):
     path = tmp_path / f"triple.{suffix}"
-    text = "\ufeff" + triple.glsl.replace("\n", "\r\n")
-    path.write_bytes(triple.spirv if suffix == "spv" else text.encode())
+    small = triple.with_options(local_size=128)  # the most that every device allows
+    text = "\ufeff" + small.glsl.replace("\n", "\r\n")
+    path.write_bytes(small.spirv if suffix == "spv" else text.encode())
     (kernel,) = motif.load(path).kernels.values()
     a, out = np.arange(300, dtype=np.int32), np.zeros(300, np.int32)
     kernel(a, out, 300, grid=300)

@@ -172,10 +172,24 @@ motif_status vulkan_queue_nudge(BackendQueue *created) {
     return open && open->load.work >= enough && !queue->timing ? flush(queue) : MOTIF_OK;
 }
 
+// Finishes all work, so that no part of a failed download is written after its caller has left.
+static void drain(Queue *queue) {
+    if (flush(queue) != MOTIF_OK)
+        return;
+    pthread_mutex_lock(&queue->lock);
+    while (queue->retired < queue->submitted && await_oldest(queue) == MOTIF_OK)
+        continue;
+    pthread_mutex_unlock(&queue->lock);
+}
+
 motif_status vulkan_submit(BackendQueue *created, const Command *commands, uint32_t count) {
     Queue *queue = (Queue *)created;
     for (const Command *command = commands; command < commands + count; command++) {
-        TRY(recorder_add(&queue->recorder, command));
+        motif_status status = recorder_add(&queue->recorder, command);
+        if (status != MOTIF_OK) {
+            drain(queue);
+            return status;
+        }
         if (command->kind == COMMAND_TIMESTAMP)
             queue->timing = !command->timestamp.stop;
     }
