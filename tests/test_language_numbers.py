@@ -117,7 +117,7 @@ def test_python_numbers_are_weak_and_exact(device, needs):
     tenth = 0.1
 
     def weak(x, n):
-        chosen = 0.3 if n > 100 else 0.7
+        chosen = 0.3 if n > 200 else math.pi / 3 if n > 100 else 0.7
         scale = 1 / math.sqrt(2 * math.pi)
         return x + tenth, x * chosen, x * scale, n + 200, 2**40 // 2**38 + n, -7 // 2, -7.5 % 2
 

@@ -4,12 +4,21 @@
 
 enum { CHEAP_NODES = 24 };
 
+// Arithmetic on literals and globals, such as math.pi / 3, which is done while compiling.
+static bool is_fixed(const Node *node, int *budget) {
+    if (!node || node->kind <= NODE_NAME)
+        return !node || !node->declaration || !node->declaration->owner;
+    bool plain = node->kind == NODE_MEMBER ||
+                 (node->kind <= NODE_BINARY && node->op != OPERATOR_DEREFERENCE);
+    return plain && --*budget >= 0 && is_fixed(node->a, budget) && is_fixed(node->b, budget);
+}
+
 static bool is_cheap_within(const Node *node, int *budget) {
-    if (!node)
+    if (is_fixed(node, &(int){CHEAP_NODES}))
         return true;
     bool plain = node->kind <= NODE_CONDITIONAL || node->kind == NODE_TUPLE;
-    if (!plain || --*budget < 0 || node->op == OPERATOR_DEREFERENCE || node->op == OPERATOR_POWER ||
-        (node->op >= OPERATOR_DIVIDE && node->op <= OPERATOR_REMAINDER))
+    if (!plain || --*budget < 0 || node->op == OPERATOR_DEREFERENCE ||
+        (node->op >= OPERATOR_DIVIDE && node->op <= OPERATOR_POWER))
         return false;
     for (uint32_t i = 0; i < node->list.count; i++)
         if (!is_cheap_within(node->list.items[i], budget))
@@ -77,15 +86,41 @@ static Value evaluate(Lowerer *l, Operand operand) {
     return operand.value.type ? operand.value : lower_value(l, operand.node);
 }
 
-// In C a 0 beside a pointer is null, and two numbers meet in the type of their sum.
-static Value as_alternative(Lowerer *l, const Variable *result, Value value) {
+// Assigns one side of a choice, unless it is a constant and the other side may be one too: a choice
+// between two Python numbers stays weak, and C's 0 may turn out to be a null pointer.
+static bool assign_side(Lowerer *l, Variable *result, Value value) {
     const Type *known = result->slot->type;
-    if (!l->is_c || !known || value.type->kind != TYPE_SCALAR)
-        return value;
-    return known->kind == TYPE_POINTER
-               ? value_cast(l, value,
-                            type_pointer(l, known->element, known->space, known->read_only))
-               : value;
+    bool is_scalar = value.type->kind == TYPE_SCALAR;
+    if (!known && is_scalar && value_is_constant(l, value))
+        return false;
+    if (known && known->kind == TYPE_POINTER && is_scalar)
+        value =
+            value_cast(l, value, type_pointer(l, known->element, known->space, known->read_only));
+    variable_assign(l, result, value);
+    return true;
+}
+
+static Value choose_by_branch(Lowerer *l, const Node *site, IrValue condition,
+                              const Operand *sides) {
+    Variable result = variable_temporary(l, site, ".chosen");
+    Value values[2];
+    bool assigned[2];
+    ir_if(l->w.b, condition);
+    for (int side = 0; side < 2; side++) {
+        uint32_t mark = open_branch(l);
+        values[side] = evaluate(l, sides[side]);
+        assigned[side] = assign_side(l, &result, values[side]);
+        close_branch(l, mark);
+        if (!side)
+            ir_else(l->w.b, NULL, 0);
+    }
+    ir_end_if(l->w.b, NULL, 0, NULL);
+    if (assigned[0] != assigned[1] && result.slot->type)
+        l->w.changed = true;
+    else if (!assigned[0] || !assigned[1])
+        return value_select(l, condition, values[0], values[1]);
+    result.assigned = true;
+    return load(l, variable_read(l, &result));
 }
 
 static Value choose(Lowerer *l, const Node *site, IrValue condition, Operand then,
@@ -94,28 +129,10 @@ static Value choose(Lowerer *l, const Node *site, IrValue condition, Operand the
     bool cheap = is_cheap(then.node) && is_cheap(otherwise.node);
     if (known >= 0 && !(l->is_c && cheap))
         return evaluate(l, known ? then : otherwise);
-    if (cheap) {
-        Value first = evaluate(l, then);
-        return value_select(l, condition, first, evaluate(l, otherwise));
-    }
-    Variable result = variable_temporary(l, site, ".chosen");
-    ir_if(l->w.b, condition);
-    for (int side = 0; side < 2; side++) {
-        uint32_t mark = open_branch(l);
-        Value value = evaluate(l, side ? otherwise : then);
-        if (value.type->kind == TYPE_POINTER && result.slot->type &&
-            result.slot->type->kind == TYPE_SCALAR) {
-            result.slot->type = NULL;
-            l->w.changed = true;
-        }
-        variable_assign(l, &result, as_alternative(l, &result, value));
-        close_branch(l, mark);
-        if (!side)
-            ir_else(l->w.b, NULL, 0);
-    }
-    ir_end_if(l->w.b, NULL, 0, NULL);
-    result.assigned = true;
-    return load(l, variable_read(l, &result));
+    if (!cheap)
+        return choose_by_branch(l, site, condition, (Operand[]){then, otherwise});
+    Value first = evaluate(l, then);
+    return value_select(l, condition, first, evaluate(l, otherwise));
 }
 
 static Value vector_logical(Lowerer *l, const Node *node, Value left) {

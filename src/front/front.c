@@ -227,7 +227,7 @@ static Value kernel_argument(Lowerer *l, Job *job, uint32_t number) {
     }
     motif_parameter *parameter = &job->parameters[number];
     *parameter = describe(l, node, type);
-    if (parameter->kind == MOTIF_PARAMETER_CONSTANT)
+    if (given.type && type->kind == TYPE_CONSTANT)
         return constant_argument(l, job, node, type->element, given);
     return parameter->kind == MOTIF_PARAMETER_VALUE
                ? value_argument(l, type, number)

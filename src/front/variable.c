@@ -88,8 +88,15 @@ static void widen(Lowerer *l, Variable *variable, const Type *type) {
 }
 
 static void name_parts(Lowerer *l, const Variable *variable, Value value) {
-    if (value.parts && value.type->kind == TYPE_SCALAR && *variable->name != '.')
+    if (!value.parts || *variable->name == '.')
+        return;
+    if (value.type->kind == TYPE_SCALAR)
         ir_name(l->w.b, value.parts[0], variable->name);
+    for (uint32_t i = 0;
+         value.type->kind == TYPE_VECTOR && value.type->parts <= 4 && i < value.type->parts; i++)
+        if (!ir_inst(l->w.b, value.parts[i])->name)
+            ir_name(l->w.b, value.parts[i],
+                    arena_format(l->arena, "%s_%c", variable->name, "xyzw"[i]));
 }
 
 // What exists only while compiling can be replaced only where the change is certain to happen.
