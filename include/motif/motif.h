@@ -19,6 +19,7 @@
 #include <motif/device.h>
 #include <motif/graph.h>
 #include <motif/kernel.h>
+#include <motif/primitives.h>
 #include <motif/queue.h>
 
 #endif

@@ -53,6 +53,8 @@ int as_options(PyObject *object, void *result);
 int as_name(PyObject *object, void *result);    // its strings belong to the object
 int as_strings(PyObject *object, void *result); // likewise; the caller frees the list
 
+motif_name resolve_in_python(void *scope, const char *text); // a motif_resolver
+
 bool devices_init(void);
 PyObject *device_object(motif_device *device);
 
@@ -66,7 +68,7 @@ PyObject *layout_object(const motif_view *view);
 bool launcher_init(PyObject *module);
 
 extern PyMethodDef device_functions[], queue_functions[], array_functions[], program_functions[],
-    kernel_functions[], graph_functions[], dlpack_functions[];
+    kernel_functions[], graph_functions[], primitive_functions[], dlpack_functions[];
 
 // Defines a function of the module, whose arguments are in the tuple `args`.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)

@@ -43,7 +43,7 @@ int as_strings(PyObject *object, void *result) {
 
 // The scope keeps its answers, and so their strings. An exception, such as KeyboardInterrupt, stays
 // set until the call that is compiling returns.
-static motif_name resolve(void *scope, const char *text) {
+motif_name resolve_in_python(void *scope, const char *text) {
     PyGILState_STATE state = PyGILState_Ensure();
     PyObject *answer = PyErr_Occurred()
                            ? NULL
@@ -62,7 +62,7 @@ static PyObject *program_object(motif_program *program) {
 }
 
 FUNCTION(compile_definition) {
-    motif_source source = {.language = MOTIF_LANGUAGE_PYTHON, .resolve = resolve};
+    motif_source source = {.language = MOTIF_LANGUAGE_PYTHON, .resolve = resolve_in_python};
     motif_name definition;
     motif_program *program;
     if (!PyArg_ParseTuple(args, "O&O&", as_name, &definition, as_options, &source.options))

@@ -11,13 +11,14 @@ vecadd(a, b, out, len(out))
 
 # ruff: noqa: F403
 
-from . import _builtins, _hooks, _native, _vectors
+from . import _builtins, _hooks, _native, _primitives, _vectors
 from ._array import Array, array, empty, from_dlpack, full, zeros
 from ._builtins import *
 from ._device import Device, Limits, MemoryUsage, device, devices
 from ._errors import CompileError, DeviceError, KernelError
 from ._graph import Graph, record
 from ._kernel import Kernel, Trial, kernel
+from ._primitives import *
 from ._program import Program, compile, export, load
 from ._queue import Event, Queue, Timer
 from ._reflection import Parameter
@@ -35,6 +36,8 @@ __all__ = [
 # fmt: on
 __all__ += _builtins.__all__
 __all__ += _vectors.__all__
+# These would hide Python's own in a module that imports everything.
+__all__ += [name for name in _primitives.__all__ if name not in ("sum", "min", "max")]
 
 __version__: str = _native.version
 _native.connect_hooks(dict(vars(_hooks)))

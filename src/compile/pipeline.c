@@ -7,6 +7,7 @@
 #include "ir/rewrite.h"
 #include "ir/text.h"
 #include "ir/verify.h"
+#include "opt/transform.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -93,6 +94,8 @@ static IrFunction *lower_optimised(IrFunction *function) {
     void *maths = maths_library(function->unit);
     RUN(settle_groups);
     RUN(fuse_multiply_add);
+    RUN(unroll_loops, 0);
+    RUN(promote_private);
     RUN(specialise);
     RUN(lower_collectives);
     RUN(lower_maths, maths_find, maths);

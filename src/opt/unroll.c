@@ -33,11 +33,24 @@ static int64_t decide(const IrFunction *f, IrRegion region, const Unrolling *u) 
     return size;
 }
 
+// The bounds of a loop that the user asked to have unrolled may follow from an outer one's counter.
+static bool now_constant(const IrRewriter *r, IrValue old, int64_t *turns) {
+    const IrInst *inst = ir_old(r, old);
+    uint64_t begin, end;
+    if (inst->op != IR_FOR || !(inst->flags & IR_UNROLL) ||
+        !ir_is_constant(r->b, ir_operand(r, old, FOR_BEGIN), &begin) ||
+        !ir_is_constant(r->b, ir_operand(r, old, FOR_END), &end))
+        return false;
+    *turns = (int64_t)(end - begin);
+    return *turns * (inst->last - old) <= ASKED_BUDGET;
+}
+
 static IrValue visit(IrRewriter *r, IrValue old) {
     const Unrolling *u = r->context;
     const IrInst *inst = ir_old(r, old);
     int64_t turns;
-    if (!u->unrolled[old] || !constant_turns(r->from, old, &turns))
+    if (!(u->unrolled[old] && constant_turns(r->from, old, &turns)) &&
+        !now_constant(r, old, &turns))
         return ir_copy(r, old);
     IrValue *carries = ir_map_values(r, ir_initial_values(inst), ir_carry_count(inst));
     for (int64_t turn = 0; turn < turns; turn++)

@@ -15,21 +15,22 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
     TRY(cpu_backend.enumerate(infos, capacity, count));
     if (!*count)
         return MOTIF_OK;
-    Target target = {
-        .format = CODE_IR,
-        .features = HAS_I64 | HAS_F64 | HAS_SMALL_ACCESS | HAS_TYPED_ALIASES | HAS_FMA |
-                    HAS_EXACT_DIVIDE | HAS_EXACT_DIVIDE_64 | HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX |
-                    HAS_SATURATION | HAS_ATOMIC_ADD_F32 | HAS_ATOMIC_ADD_F64 | HAS_ATOMIC_64 |
-                    HAS_SUBGROUPS | HAS_SUBGROUP_ARITHMETIC | HAS_SUBNORMALS | HAS_FAST_SHARED,
-        .subgroup_size = 32,
-        .compute_units = 1,
-        .max_group_items = MOST_ITEMS,
-        .max_local_size = {MOST_ITEMS, MOST_ITEMS, MOST_ITEMS},
-        .max_groups = {INT32_MAX, INT32_MAX, INT32_MAX},
-        .max_shared_bytes = 1 << 20,
-        .max_bindings = 1024,
-        .max_uniform_bytes = UINT32_MAX,
-        .binding_alignment = 1};
+    Target target = {.format = CODE_IR,
+                     .features = HAS_I64 | HAS_F64 | HAS_SMALL_ACCESS | HAS_TYPED_ALIASES |
+                                 HAS_FMA | HAS_EXACT_DIVIDE | HAS_EXACT_DIVIDE_64 |
+                                 HAS_HALF_CONVERT | HAS_FLOAT_MIN_MAX | HAS_SATURATION |
+                                 HAS_ATOMIC_ADD_F32 | HAS_ATOMIC_ADD_F64 | HAS_ATOMIC_64 |
+                                 HAS_SUBGROUPS | HAS_SUBGROUP_ARITHMETIC | HAS_SUBNORMALS |
+                                 HAS_FAST_SHARED | HAS_FORWARD_PROGRESS,
+                     .subgroup_size = 32,
+                     .compute_units = 1,
+                     .max_group_items = MOST_ITEMS,
+                     .max_local_size = {MOST_ITEMS, MOST_ITEMS, MOST_ITEMS},
+                     .max_groups = {INT32_MAX, INT32_MAX, INT32_MAX},
+                     .max_shared_bytes = 1 << 20,
+                     .max_bindings = 1024,
+                     .max_uniform_bytes = UINT32_MAX,
+                     .binding_alignment = 1};
     *infos = (DeviceInfo){"checking interpreter", "interpreter",           DEVICE_CPU,
                           infos->memory_bytes,    infos->max_buffer_bytes, target};
     return MOTIF_OK;

@@ -1,0 +1,82 @@
+// motif/primitives.h.
+#include "native.h"
+
+static PyObject *array_if(bool succeeded, motif_array *const *array) {
+    return succeeded ? handle_new(HANDLE_ARRAY, *array, NULL) : NULL;
+}
+
+// A name or an expression; or (that or None, scope, components, the identity's bytes or None).
+static int as_operator(PyObject *object, void *result) {
+    motif_operator *op = result;
+    unsigned long long scope;
+    Py_ssize_t size;
+    *op = (motif_operator){0};
+    if (!PyTuple_Check(object))
+        return PyArg_Parse(object, "s", &op->op);
+    if (!PyArg_ParseTuple(object, "zKIz#", &op->op, &scope, &op->components, &op->identity, &size))
+        return false;
+    op->function = op->op ? NULL : "user_function";
+    op->resolve = resolve_in_python;
+    op->scope = (void *)(uintptr_t)scope;
+    return true;
+}
+
+FUNCTION(reduce_array) {
+    motif_array *array, *result;
+    motif_operator op;
+    int axis = MOTIF_ALL_AXES;
+    if (!PyArg_ParseTuple(args, "O&O&|i", as_array, &array, as_operator, &op, &axis))
+        return NULL;
+    return array_if(CALL(motif_reduce(array, &op, axis, &result)), &result);
+}
+
+FUNCTION(scan_array) {
+    motif_array *array, *result;
+    motif_operator op;
+    int exclusive;
+    if (!PyArg_ParseTuple(args, "O&O&p", as_array, &array, as_operator, &op, &exclusive))
+        return NULL;
+    return array_if(CALL(motif_scan(array, &op, exclusive, &result)), &result);
+}
+
+FUNCTION(sort_array) {
+    motif_array *keys, *values = NULL, *sorted[2];
+    int descending;
+    if (!PyArg_ParseTuple(args, "O&p|O&", as_array, &keys, &descending, as_array, &values) ||
+        !CALL(motif_sort(keys, values, descending, sorted, sorted + 1)))
+        return NULL;
+    return values ? Py_BuildValue("NN", array_if(true, sorted), array_if(true, sorted + 1))
+                  : array_if(true, sorted);
+}
+
+FUNCTION(argsort_array) {
+    motif_array *keys, *result;
+    int descending;
+    if (!PyArg_ParseTuple(args, "O&p", as_array, &keys, &descending))
+        return NULL;
+    return array_if(CALL(motif_argsort(keys, descending, &result)), &result);
+}
+
+FUNCTION(select_array) {
+    motif_array *array, *mask, *result;
+    if (!PyArg_ParseTuple(args, "O&O&", as_array, &array, as_array, &mask))
+        return NULL;
+    return array_if(CALL(motif_select(array, mask, &result)), &result);
+}
+
+FUNCTION(histogram_array) {
+    motif_array *array, *result;
+    long long bins;
+    double low, high;
+    if (!PyArg_ParseTuple(args, "O&Ldd", as_array, &array, &bins, &low, &high))
+        return NULL;
+    return array_if(CALL(motif_histogram(array, bins, low, high, &result)), &result);
+}
+
+PyMethodDef primitive_functions[] = {ENTRY(reduce_array),
+                                     ENTRY(scan_array),
+                                     ENTRY(sort_array),
+                                     ENTRY(argsort_array),
+                                     ENTRY(select_array),
+                                     ENTRY(histogram_array),
+                                     {NULL}};

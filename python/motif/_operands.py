@@ -1,0 +1,77 @@
+"""What the primitives share: bringing their operands to a device, and their results back."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _exchange, _native
+from ._array import Array, _host, array, from_dlpack
+from ._capture import UNBOUND, Capture, LiveScope, _identity
+from ._device import DeviceLike
+
+MOST_KEPT_FUNCTIONS = 256
+
+
+def on_one_device(operands: tuple[Any, ...], device: DeviceLike) -> tuple[list[Array], bool]:
+    """The operands as Arrays, and whether all were in the host's memory. The CPU copies none."""
+    given = [from_dlpack(x) if _exchange.cuda_index(x) is not None else x for x in operands]
+    first = next((x for x in given if isinstance(x, Array)), None)
+    there = _native.device_get(first.device if device is None and first is not None else device)
+
+    def moved(operand: Any) -> Array:
+        if isinstance(operand, Array):
+            return operand.to(there)
+        host = _host(operand)
+        if there.host and host.dtype.isnative and not host.dtype.names:
+            shared: Array = _native.array_wrap(there, host, host)
+            return shared
+        return array(host, device=there)
+
+    return [moved(x) for x in given], first is None
+
+
+def returned(result: Array, to_host: bool) -> Any:
+    """A NumPy array or number for operands that were the host's, and otherwise the Array."""
+    if not to_host:
+        return result
+    return (result.map() if result.device.host else result.numpy())[()]
+
+
+class UserFunction(LiveScope):
+    """The scope in which a primitive's kernel finds a Python function."""
+
+    _kept: dict[Any, UserFunction] = {}  # noqa: RUF012
+    _lock = threading.Lock()
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(Capture())
+        self.function = function
+
+    def look_up(self, name: str) -> Any:
+        return self.function if name == "user_function" else UNBOUND
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> UserFunction:
+        """The same scope, and so the same code, while the function means what it did."""
+        key = _identity(function)
+        with cls._lock:
+            scope = cls._kept.pop(key, None)
+            if scope is None or not scope.capture.still_holds():
+                scope = cls(function)
+            cls._kept[key] = scope
+            if len(cls._kept) > MOST_KEPT_FUNCTIONS:
+                del cls._kept[next(iter(cls._kept))]
+        return scope
+
+
+def identity_bytes(identity: Any, dtype: np.dtype[Any], components: int) -> bytes | None:
+    """One item, refusing a float for integers and a number that does not fit."""
+    if identity is None:
+        return None
+    if dtype.kind != "f" and np.asarray(identity).dtype.kind == "f":
+        raise TypeError(f"the identity {identity!r} is not of the array's type, {dtype}")
+    return np.broadcast_to(np.array(identity, dtype), components).tobytes()

@@ -1,0 +1,146 @@
+"""Reductions, scans, sorting, selection and histograms.
+
+Each takes Arrays and gives an Array at once, or takes NumPy arrays and gives NumPy's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._array import Array
+from ._device import DeviceLike
+from ._operands import UserFunction, identity_bytes, on_one_device, returned
+from ._vectors import Aggregate
+
+__all__ = [
+    "argmax", "argmin", "argsort", "histogram", "max", "mean", "min", "reduce", "scan", "select",
+    "sort", "sum",
+]  # fmt: skip
+
+Operator = str | Callable[[Any, Any], Any]
+
+
+def _components(op: Operator, identity: Any) -> int:
+    """Items are vectors if the identity is one, or the function's annotations say so."""
+    if np.ndim(identity):
+        return len(identity)
+    for annotation in getattr(op, "__annotations__", {}).values():
+        name = getattr(annotation, "__name__", annotation)
+        is_vector = isinstance(annotation, str) or issubclass(annotation, Aggregate)
+        if is_vector and name[-2:-1].isalpha() and name[-1] in "234":
+            return int(name[-1])
+    return 1
+
+
+def _combine(
+    native: Callable[..., Array],
+    x: Any,
+    op: Operator,
+    identity: Any,
+    device: DeviceLike,
+    *more: Any,
+) -> Any:
+    (data,), to_host = on_one_device((x,), device)
+    if not isinstance(op, str) and not callable(op):
+        raise TypeError(f"op must be a name, a C expression or a function, not {op!r}")
+    # This keeps the function's scope alive until it is compiled.
+    scope = None if isinstance(op, str) else UserFunction.of(op)
+    components = _components(op, identity)
+    item = identity_bytes(identity, data.dtype, components)
+    encoded = (None, scope.serial) if scope else (op, 0)
+    return returned(native(data, (*encoded, components, item), *more), to_host)
+
+
+def reduce(
+    x: Any, op: Operator, identity: Any = None, axis: int | None = None, device: DeviceLike = None
+) -> Any:
+    """Combines all the items, or those along an axis, in order.
+
+    `op` is "sum", "prod", "min", "max", "and", "or" or "xor"; a function of two items; or a C
+    expression of `a` and `b`. It must be associative. `identity` is the result for no items; if it
+    is a tuple, each item is a vector of that length along the last axis.
+    """
+    if type(x) is Array and type(op) is str and axis is device is identity is None:
+        return _native.reduce_array(x, op)
+    return _combine(_native.reduce_array, x, op, identity, device, *[axis] * (axis is not None))
+
+
+def sum(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:
+    """The sum: pairwise for floats, and in 64 bits for integers."""
+    return reduce(x, "sum", None, axis, device)
+
+
+def mean(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:
+    """The average."""
+    return reduce(x, "mean", None, axis, device)
+
+
+def min(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:
+    """The least element, or NaN if there is one."""
+    return reduce(x, "min", None, axis, device)
+
+
+def max(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:
+    """The greatest element, or NaN if there is one."""
+    return reduce(x, "max", None, axis, device)
+
+
+def argmin(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:
+    """The position of the first NaN, or else of the first least element."""
+    return reduce(x, "argmin", None, axis, device)
+
+
+def argmax(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:
+    """The position of the first NaN, or else of the first greatest element."""
+    return reduce(x, "argmax", None, axis, device)
+
+
+def scan(
+    x: Any,
+    op: Operator = "sum",
+    exclusive: bool = False,
+    identity: Any = None,
+    device: DeviceLike = None,
+) -> Any:
+    """Each item of the flattened array combined with all before it; if `exclusive`, only those.
+
+    `op` is as for `reduce`. An exclusive scan by an operator of your own starts with `identity`.
+    """
+    if type(x) is Array and type(op) is str and device is identity is None:
+        return _native.scan_array(x, op, exclusive)
+    return _combine(_native.scan_array, x, op, identity, device, exclusive)
+
+
+def sort(keys: Any, values: Any = None, descending: bool = False, device: DeviceLike = None) -> Any:
+    """The keys in order, or a pair of those and their values. It is stable, and puts NaN last."""
+    if values is None:
+        (data,), to_host = on_one_device((keys,), device)
+        return returned(_native.sort_array(data, descending), to_host)
+    (data, payload), to_host = on_one_device((keys, values), device)
+    return tuple(returned(each, to_host) for each in _native.sort_array(data, descending, payload))
+
+
+def argsort(keys: Any, descending: bool = False, device: DeviceLike = None) -> Any:
+    """The positions of the keys in the order that `sort` gives."""
+    (data,), to_host = on_one_device((keys,), device)
+    return returned(_native.argsort_array(data, descending), to_host)
+
+
+def select(x: Any, mask: Any, device: DeviceLike = None) -> Any:
+    """The elements where `mask` is true, in order. It waits, to learn how many there are."""
+    operands, to_host = on_one_device((x, mask), device)
+    return returned(_native.select_array(*operands), to_host)
+
+
+def histogram(
+    x: Any, bins: int = 10, range: tuple[float, float] | None = None, device: DeviceLike = None
+) -> Any:
+    """The counts that `numpy.histogram` gives for equal bins. By default they span the data."""
+    (data,), to_host = on_one_device((x,), device)
+    if range is None:
+        range = (min(data).item(), max(data).item()) if data.size else (0, 1)
+    return returned(_native.histogram_array(data, bins, *range), to_host)
