@@ -103,12 +103,13 @@ Value library_member(Lowerer *l, const char *library, const char *name) {
     bool is_motif = !strcmp(library, "motif"), is_builtins = !strcmp(library, "builtins");
     const char *full_name = arena_format(l->arena, "%s.%s", library, name);
     const Builtin *builtin = is_motif ? NULL : builtin_in(python_builtins, full_name);
-    const char *own = is_motif ? full_name + strlen("motif.") : own_name(full_name);
-    const Type *type = own ? motif_type_named(l, own) : NULL;
+    const char *renamed = own_name(full_name), *own = renamed ? renamed : name;
+    bool is_own = is_motif || renamed;
+    const Type *type = is_own ? motif_type_named(l, own) : NULL;
     if (type)
         return value_type(type);
-    if (!builtin && (own || (!is_builtins && strcmp(name, "random") != 0)))
-        builtin = builtin_find(own ? own : name);
+    if (!builtin && (is_own || (!is_builtins && strcmp(name, "random") != 0)))
+        builtin = builtin_find(own);
     if (builtin)
         return value_function(l, (Function){.builtin = builtin,
                                             .name = is_builtins ? name : full_name,

@@ -31,7 +31,7 @@ const Namespace *namespace_of_module(Lowerer *l) {
 }
 
 Value value_function(Lowerer *l, Function function) {
-    if (!function.name)
+    if (function.node)
         function.name = function.node->name ? function.node->name : "lambda";
     return (Value){type_static(TYPE_FUNCTION),
                    .function = arena_copy(l->arena, &function, sizeof function)};

@@ -27,9 +27,11 @@ static IrValue compare_scalars(IrBuilder *b, Operator op, IrValue x, IrValue y) 
 static IrValue compare_across_signs(Lowerer *l, Operator op, Value x, Value y) {
     IrBuilder *b = l->w.b;
     bool x_signed = scalar_is_signed(x.type->scalar);
-    IrValue negative = ir_with(b, IR_LT, (x_signed ? x : y).parts[0], 0);
+    IrValue p = value_parts(l, x)[0], q = value_parts(l, y)[0];
+    IrValue negative = ir_with(b, IR_LT, x_signed ? p : q, 0);
     Value if_negative = literal_binary(l, op, value_integer(!x_signed), value_integer(x_signed));
-    IrValue p = ir_convert(b, MOTIF_U64, x.parts[0]), q = ir_convert(b, MOTIF_U64, y.parts[0]);
+    p = ir_convert(b, MOTIF_U64, p);
+    q = ir_convert(b, MOTIF_U64, q);
     return ir_select(b, negative, if_negative.parts[0], compare_scalars(b, op, p, q));
 }
 

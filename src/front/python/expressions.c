@@ -257,7 +257,7 @@ static Node *operation(PyParser *p, int level) {
             left->op = op;
             continue;
         }
-        if (left != chain)
+        if (!chain || left != chain)
             left = chain = py_node(p, NODE_COMPARE, at, left, NULL);
         PUSH(p->arena, chain->list, py_node(p, NODE_UNARY, at, right, NULL));
         LAST(chain->list)->op = op;
