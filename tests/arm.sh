@@ -24,15 +24,15 @@ END
     chmod +x "$arm/python"
 fi
 
-cmake -S . -B "$arm/build" -G Ninja --log-level=ERROR -DCMAKE_SYSTEM_NAME=Linux \
-    -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_FIND_ROOT_PATH="$root" \
-    -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
-cmake --build "$arm/build" --target motif_whole
-mkdir -p "$arm/site/motif"
+# SKBUILD makes the extension something to install, so the one in python/motif is left alone.
+cmake -S . -B "$arm/build" -G Ninja --log-level=ERROR -DCMAKE_SYSTEM_NAME=Linux -DSKBUILD=ON \
+    -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_C_FLAGS="-idirafter $root/usr/include" \
+    -DCMAKE_FIND_ROOT_PATH="$root" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY \
+    -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY -DCMAKE_CROSSCOMPILING_EMULATOR=env \
+    -DMOTIF_PYTHON=ON -DPython_EXECUTABLE="$arm/python" -DCMAKE_BUILD_TYPE=Debug \
+    -DPython_NumPy_INCLUDE_DIR="$arm/packages/numpy/_core/include"
+cmake --build "$arm/build" --target motif_python -- --quiet
+cmake --install "$arm/build" --component python --prefix "$arm/site"
 cp python/motif/*.py "$arm/site/motif"
-aarch64-linux-gnu-gcc -O1 -shared -fPIC -DPy_LIMITED_API=0x030B0000 -DPY_SSIZE_T_CLEAN -Iinclude \
-    -I"$(echo "$root"/usr/include/python3.*)" -idirafter "$root/usr/include" \
-    -I"$arm/packages/numpy/_core/include" python/ext/*.c "$arm/build/libmotif_whole.a" -lm \
-    -o "$arm/site/motif/_native.abi3.so"
 
 MOTIF_TEST_DEVICES=cpu exec "$arm/python" -m pytest -o pythonpath=tests "$@"

@@ -143,6 +143,17 @@ def test_atomics_count_every_running_lane_once(device):
     assert_array_equal(np.sort(kept), np.sort(x[x > 6]))
 
 
+def test_float_atomics_on_one_address_happen_in_some_order(device):
+    kernel = build("""kernel void count(global float *total, global float *found) {
+        int i = get_global_id(0);
+        if (i % 5) found[i] = atomic_add(total, 1.0f);
+    }""")
+    total, found = np.zeros(1, np.float32), np.full(100_005, -1, np.float32)
+    kernel(total, found, grid=len(found), device=device)
+    assert total[0] == 80_004
+    assert_array_equal(np.sort(found[found >= 0]), np.arange(80_004))
+
+
 @pytest.mark.parametrize("name", ["float", "double"])
 def test_each_op_has_a_right_spelling(device, name):
     kernel = build(
@@ -196,10 +207,10 @@ def test_rsqrt_is_within_two_ulp_in_vectors_and_alone(device):
         y[i] = rsqrt(x[i]);
         one[0] = rsqrt(x[5]);
     }""")
-    x = np.r_[0, np.inf, -1, np.nan, np.geomspace(2e-38, 3e38, 100_000)].astype(np.float32)
+    x = np.r_[0, np.inf, -1, -0.0, np.geomspace(2e-38, 3e38, 100_000)].astype(np.float32)
     y, one = np.zeros_like(x), np.zeros(1, np.float32)
     kernel(x, y, one, grid=len(x), device=device)
-    assert_array_equal(y[:4], [np.inf, 0, np.nan, np.nan])
+    assert_array_equal(y[:4], [np.inf, 0, np.nan, -np.inf])
     assert (abs(y[4:] - x[4:].astype(float) ** -0.5) <= 2 * np.spacing(y[4:])).all()
     assert one[0] == y[5]
 

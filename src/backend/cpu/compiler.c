@@ -11,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { LONG_CODE_BYTES = 128 << 10 };
+
 typedef LIST(const char *) Words;
 
 static const char *setting(const char *name, const char *otherwise) {
@@ -30,23 +32,26 @@ static void add_words(Arena *arena, Words *words, const char *text) {
         PUSH(arena, *words, word);
 }
 
-static Words command_for(Arena *arena, CpuIsa isa, const Workspace *space) {
+static Words command_for(Arena *arena, const Artifact *artifact, const Workspace *space) {
     Words words = {0};
     const char *compiler = setting("CC", "cc");
     if (strchr(compiler, '/') && access(compiler, X_OK) == 0)
         PUSH(arena, words, compiler); // a path, which may have spaces
     else
         add_words(arena, &words, compiler); // such as "ccache gcc"
+    // At -O2 a compiler's time grows much faster than the code does. gcc needs the second
+    // option to clear the upper halves of the registers when a kernel returns.
     add_words(arena, &words,
-              "-O2 -w -pipe -shared -fPIC -fwrapv -fno-strict-aliasing -ffp-contract=off "
+              artifact->code.size < LONG_CODE_BYTES ? "-O2" : "-O1 -fexpensive-optimizations");
+    add_words(arena, &words,
+              "-w -pipe -shared -fPIC -fwrapv -fno-strict-aliasing -ffp-contract=off "
               "-fno-math-errno -fno-tree-vectorize -fno-stack-protector -DMOTIF_HAS_OPTIONS -o");
     PUSH(arena, words, space->output);
     PUSH(arena, words, space->input);
 #ifndef __APPLE__
     // Searching the C library is half of the time that a small kernel takes to build.
-    add_words(arena, &words, isa == ISA_PORTABLE ? "-nostdlib -lm -lgcc" : "-nostdlib -lgcc");
-#else
-    (void)isa;
+    add_words(arena, &words,
+              artifact->target.version == ISA_PORTABLE ? "-nostdlib -lm -lgcc" : "-nostdlib -lgcc");
 #endif
     PUSH(arena, words, NULL);
     return words;
@@ -54,7 +59,7 @@ static Words command_for(Arena *arena, CpuIsa isa, const Workspace *space) {
 
 motif_status cpu_compile(Arena *arena, const Artifact *artifact, Bytes *object) {
     Translation job = {workspace_for(arena, artifact->entry), .input = artifact->code};
-    job.command = command_for(arena, (CpuIsa)artifact->target.version, &job.space).items;
+    job.command = command_for(arena, artifact, &job.space).items;
     motif_status status = workspace_translate(arena, &job);
     if (status == MOTIF_ERROR_DEVICE)
         return error_set(

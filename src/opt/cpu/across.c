@@ -126,25 +126,50 @@ static IrValue atomic_together(Vectoriser *v, IrValue old, uint32_t part, IrValu
     IrValue x = only_where(v, on, combine, vector_of(v, inst->args[ACCESS_VALUE], part));
     IrValue total = ir_extract(b, reduce_lanes(v, combine, x), 0);
     IrValue before = update(v, combine, at.access, at.index.first, mask_any(v, on), total, IR_NONE);
-    IrValue found = ir_binary(b, ir_combine_op(combine), ir_splat(b, before, v->size.lanes),
-                              scan_lanes(v, combine, x, true));
-    return ir_select(b, on, found, ir_bits(b, ir_type(b, found), 0));
+    return ir_binary(b, ir_combine_op(combine), before, scan_lanes(v, combine, x, true));
 }
 
-static bool can_combine(Vectoriser *v, IrValue old) {
+// Floats are not reassociated, so the lanes are applied in turn, but within one compare-exchange.
+static IrValue atomic_in_turn(Vectoriser *v, IrValue old, uint32_t part, IrValue on) {
+    IrBuilder *b = v->b;
     const IrInst *inst = old_inst(v, old);
+    IrCombine combine = (IrCombine)inst->imm;
+    Address at = address_of(v, old, part);
+    motif_scalar bits = at.access.stored = scalar_integer(scalar_size(inst->type), false);
+    IrValue x = vector_of(v, inst->args[ACCESS_VALUE], part);
+    IrValue any = mask_any(v, on), zero = ir_bits(b, bits, 0), lanes[IR_MAX_LANES], found;
+    IrValue seen = update(v, COMBINE_LOAD, at.access, at.index.first, any, zero, IR_NONE);
+    ir_loop(b, &seen, 1, &seen);
+    IrValue total = ir_bitcast(b, inst->type, seen);
+    for (uint32_t lane = 0; lane < v->size.lanes; lane++) {
+        lanes[lane] = total;
+        IrValue next = ir_binary(b, ir_combine_op(combine), total, ir_extract(b, x, lane));
+        total = ir_select(b, ir_extract(b, on, lane), next, total);
+    }
+    IrValue there = update(v, COMBINE_COMPARE_EXCHANGE, at.access, at.index.first, any,
+                           ir_bitcast(b, bits, total), seen);
+    found = ir_pack(b, lanes, v->size.lanes);
+    ir_break(b, ir_binary(b, IR_EQ, there, seen), &found, 1);
+    ir_end_loop(b, &there, &found);
+    return found;
+}
+
+static IrValue atomic_part(Vectoriser *v, IrValue old, uint32_t part, IrValue on) {
+    const IrInst *inst = old_inst(v, old);
+    if (v->size.lanes == 1 || inst->imm > COMBINE_XOR || inst->access.stored != inst->type ||
+        scalar_size(inst->type) < 4 || address_of(v, old, part).shape.kind != SHAPE_UNIFORM)
+        return atomic_by_lane(v, old, part, on);
     bool associative = scalar_is_integer(inst->type) || v->b->unit->options.math == MOTIF_MATH_FAST;
-    return v->size.lanes > 1 && inst->imm <= COMBINE_XOR && associative &&
-           inst->access.stored == inst->type && address_of(v, old, 0).shape.kind == SHAPE_UNIFORM;
+    IrValue found =
+        associative ? atomic_together(v, old, part, on) : atomic_in_turn(v, old, part, on);
+    return ir_select(v->b, on, found, ir_bits(v->b, ir_type(v->b, found), 0));
 }
 
 void vectorise_atomic(Vectoriser *v, IrValue old) {
     IrValue predicate = old_inst(v, old)->args[ACCESS_PREDICATE];
     EACH_PART (part, v) {
         IrValue on = mask_and(v, v->masks.of[part], lanes_of(v, predicate, part)->value);
-        IrValue found = can_combine(v, old) ? atomic_together(v, old, part, on)
-                                            : atomic_by_lane(v, old, part, on);
-        define(v, old, part, found, IR_NONE);
+        define(v, old, part, atomic_part(v, old, part, on), IR_NONE);
     }
 }
 

@@ -103,6 +103,11 @@ static void build_strips(IrRewriter *r, IrValue loop) {
     IrValue all = ir_select(b, ir_binary(b, IR_LT, begin, end), ir_binary(b, IR_SUB, end, begin),
                             ir_i32(b, 0));
     IrValue strips = ir_tame(b, IR_DIV, ir_with(b, IR_ADD, all, p->strip - 1), ir_i32(b, p->strip));
+    // With one strip, the carried values never wait in memory.
+    Formula turn_count = affine_formula(b->unit, loop_turns(p->forms, r->from, loop));
+    if (b->unit->sample &&
+        ir_assume(b->unit, formula_with(&b->unit->formulas, FORMULA_LE, turn_count, p->strip)))
+        strips = ir_i32(b, 1);
 
     IrValue done =
         ir_with(b, IR_MUL, ir_for(b, ir_i32(b, 0), strips, carries, count, carries), p->strip);

@@ -20,7 +20,7 @@ enum {
     SQUARE_TILE = 64,
     PACKED_ROWS = 264,
     FEW_PACKED_ROWS = 48,
-    STRIP_BYTES = 128 << 10
+    STRIP_BYTES = 256 << 10
 };
 
 // What `tune` may try instead of the schedule's own choice.
@@ -337,5 +337,7 @@ IrFunction *schedule_for_cpu(IrFunction *function) {
     function = s.tiling.whole_groups ? schedule_groups(&s, function) : schedule_grid(&s, function);
     explain(&s);
     function = ir_after("map_to_tiles", map_to_tiles(function, &s.tiling));
-    return unit->options.no_optimize ? function : order_for_registers(normalise_indices(function));
+    return unit->options.no_optimize
+               ? function
+               : order_for_registers(prefetch_streams(normalise_indices(function)));
 }

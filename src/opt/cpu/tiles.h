@@ -19,6 +19,8 @@ typedef struct {
 
 IrFunction *map_to_tiles(const IrFunction *function, const Tiling *tiling);
 
+// prefetch.c: for a mapped function whose indices are normalised.
+IrFunction *prefetch_streams(const IrFunction *function);
 // order.c: reorders a mapped function so that it needs fewer registers.
 IrFunction *order_for_registers(const IrFunction *function);
 
