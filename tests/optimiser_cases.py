@@ -74,6 +74,17 @@ def guarded_window(out: Buffer[f32, 2], image: Buffer[f32, 2], r: int):
     out[y, x] = best
 
 @motif.kernel
+def clipped_window(out: Buffer[f32, 2], image: Buffer[f32, 2], r: int):
+    x, y = motif.global_id(0), motif.global_id(1)
+    total = 0.0
+    for row in range(max(y - r, 0), min(y + r + 1, image.shape[0])):
+        col = max(0, x - r)
+        while col <= min(image.shape[1] - 1, x + r):
+            total += image[row, col]
+            col += 1
+    out[y, x] = total
+
+@motif.kernel
 def jacobi(out: Buffer[f32, 2], u: Buffer[f32, 2]):
     x, y = motif.global_id(0), motif.global_id(1)
     if 0 < x < u.shape[1] - 1 and 0 < y < u.shape[0] - 1:
@@ -232,6 +243,12 @@ def guarded_window(fill, m, n, k):
     image, r = fill((m, n)), 1 + k % 2
     expected = windows(image, r, constant_values=-100).max(axis=(2, 3))
     return Launch([fill((m, n)), image, r], (n, m), expected)
+
+
+@case
+def clipped_window(fill, m, n, k):
+    image, r = fill((m, n)), 1 + k % 2
+    return Launch([fill((m, n)), image, r], (n, m), windows(image, r).sum(axis=(2, 3)))
 
 
 @case

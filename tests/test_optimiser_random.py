@@ -53,6 +53,9 @@ class Writer(random.Random):
         if depth < 2 and kind < 0.75 - 0.3 * depth:
             k, first = "ij"[depth], self.choice([0, 0, 1, 0 if self.gentle else "-r"])
             end, step = self.choice(["n", "m", "r", 3, 4, "x % 4"]), self.choice([1, 1, 1, 2])
+            if self.random() < 0.2:
+                centre = self.choice("xy")
+                first, end = f"max({centre} - r, 0)", f"min({centre} + 2, {self.choice('nm')})"
             head = f"for (int {k} = {first}; {k} {self.choice(['<', '<='])} {end}; {k} += {step})"
             return f"{head} {{ {self.statement([*names, k], depth + 1)} }}"
         body = f"s = s * 3 + {self.load(names)} * {self.load(names)};"
@@ -78,6 +81,7 @@ def outcome(text, a, scalars, grid, device):
 @pytest.mark.backends("check", "cpu")
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_nests(device, monkeypatch, seed):
+    monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)
     writer = Writer(seed)
     text = writer.kernel()
     scalars = writer.choice([8, 13, 36]), writer.choice([4, 7, 12]), writer.randrange(4)

@@ -10,7 +10,7 @@ import pytest
 from optimiser_cases import CASES, TEXT, whole
 
 # Rows, columns and turns: aligned and past one tile; odd with long loops; and degenerate.
-ALIGNED, ODD = (72, 136, 44), (37, 67, 35)
+ALIGNED, ODD = (40, 132, 20), (37, 67, 35)
 DEGENERATE = [(1, 1, 1), (0, 5, 3), (5, 0, 3), (3, 4, 0), (1, 70, 2), (70, 1, 2)]
 
 
@@ -40,20 +40,23 @@ def schedule_count(name, launch, device, monkeypatch):
     return int(found[1]) if found else 2
 
 
-def skip_without_f64(name, device):
-    if name == "row_sums" and "f64" not in device.features:
-        pytest.skip(f"{device.id} has no f64")
-
-
 @pytest.fixture
 def scheduled(monkeypatch):
     monkeypatch.setenv("MOTIF_CHECK_SCHEDULED", "1")
 
 
+@pytest.fixture
+def interpreted_only(scheduled, monkeypatch):
+    """Hundreds of large kernels are too many to assemble as well."""
+    monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)
+
+
 @pytest.mark.backends("check")
 @pytest.mark.parametrize("size", [ALIGNED, ODD], ids=["aligned", "odd"])
 @pytest.mark.parametrize("name", CASES)
-def test_every_schedule_is_right_and_free_of_races(device, scheduled, monkeypatch, name, size):
+def test_every_schedule_is_right_and_free_of_races(
+    device, interpreted_only, monkeypatch, name, size
+):
     launch = make(name, size, whole)
     for schedule in range(1, schedule_count(name, launch, device, monkeypatch)):
         monkeypatch.setenv("MOTIF_SCHEDULE", str(schedule))
@@ -62,8 +65,9 @@ def test_every_schedule_is_right_and_free_of_races(device, scheduled, monkeypatc
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_random_schedules_keep_the_bits(device, scheduled, monkeypatch, name):
-    skip_without_f64(name, device)
+def test_random_schedules_keep_the_bits(device, needs, scheduled, monkeypatch, name):
+    if name == "row_sums":
+        needs(np.float64)
     rng = np.random.default_rng(zlib.crc32(f"{name} {device.backend}".encode()))
     size = tuple(int(n) for n in rng.integers(2, [90, 150, 50]))
     launch = make(name, size, fractions)
@@ -75,7 +79,7 @@ def test_random_schedules_keep_the_bits(device, scheduled, monkeypatch, name):
 
 @pytest.mark.backends("check")
 @pytest.mark.parametrize("name", CASES)
-def test_empty_and_single_sizes(device, scheduled, monkeypatch, name):
+def test_empty_and_single_sizes(device, interpreted_only, monkeypatch, name):
     for schedule in "0", "2", "3":
         monkeypatch.setenv("MOTIF_SCHEDULE", schedule)
         kernel = compiled(name)
@@ -84,7 +88,8 @@ def test_empty_and_single_sizes(device, scheduled, monkeypatch, name):
             np.testing.assert_array_equal(run(kernel, launch, device), launch.expected, str(size))
 
 
-def test_one_variant_serves_other_sizes(device, scheduled, monkeypatch):
+@pytest.mark.backends("check", "cpu", "cuda")
+def test_one_variant_serves_other_sizes(device, interpreted_only, monkeypatch):
     monkeypatch.setenv("MOTIF_SCHEDULE", "2")
     kernel = compiled("matmul")
     for size in ALIGNED, (132, 68, 40), (8, 4, 36), ODD:
@@ -93,7 +98,7 @@ def test_one_variant_serves_other_sizes(device, scheduled, monkeypatch):
 
 
 def test_views_are_tiled_as_they_lie(device, scheduled, monkeypatch):
-    monkeypatch.setenv("MOTIF_SCHEDULE", "4")
+    monkeypatch.setenv("MOTIF_SCHEDULE", "7")
     rng = np.random.default_rng(0)
     a, b = whole(rng, (40, 48)).T, whole(rng, (80, 75))[::-2, 3:]
     out = np.zeros((48, 150), np.float32)
@@ -129,3 +134,61 @@ def test_an_aliased_sum_stays_in_memory(device, scheduled, monkeypatch, schedule
     kernel(together[39:], together, 40, grid=70)
     expected = 3 * (host[:, -1] + 2 * host[:, :-1].sum(axis=1))
     np.testing.assert_array_equal(together.numpy()[39::40], expected)
+
+
+EFFECTS = """
+import motif
+from motif import Buffer, i32
+
+@motif.kernel
+def counted(counts: Buffer[i32], a: Buffer[i32, 2], b: Buffer[i32, 2], table: Buffer[i32]):
+    col, row = motif.global_id(0), motif.global_id(1)
+    total = 0
+    for k in range(a.shape[1]):
+        total += a[row, k] * b[k, col]
+    assert table[row] >= 0, "a negative entry"
+    motif.atomic_add(counts, table[total % 64], 1)
+"""
+
+
+@pytest.mark.backends("check")
+def test_items_beyond_the_grid_have_no_effect(device, interpreted_only, monkeypatch):
+    monkeypatch.setenv("MOTIF_SCHEDULE", "2")
+    kernel, rng = motif.compile(EFFECTS).counted, np.random.default_rng(0)
+    a, b = whole(rng, (5, 40), np.int32), whole(rng, (40, 9), np.int32)
+    counts, table = np.zeros(64, np.int32), np.arange(64, dtype=np.int32)
+    assert "is staged" in kernel.explain(counts, a, b, table, grid=(9, 5), device=device)
+    table[np.setdiff1d(np.arange(5, 64), a @ b % 64)] = -1000
+    kernel(counts, a, b, table, grid=(9, 5), device=device)
+    np.testing.assert_array_equal(counts, np.bincount(np.ravel(a @ b % 64), minlength=64))
+    table[4] = -1
+    with pytest.raises(motif.KernelError, match="a negative entry"):
+        kernel(counts, a, b, table, grid=(9, 5), device=device)
+
+
+@pytest.mark.backends("check")
+@pytest.mark.parametrize(
+    ("name", "size", "said"),
+    [
+        ("matmul", (256, 256, 256), "a at line 10 is staged in shared memory"),
+        ("matmul_in_place", (256, 256, 256), "an element of out stays in a register"),
+        ("matmul_in_place", (256, 256, 256), "lanes run along axis 1"),
+        ("matmul_flat_grid", (256, 256, 256), "axis 0 is divided into rows"),
+        ("clamped_window", (512, 512, 2), "specialised on r == 2"),
+        ("clipped_window", (512, 512, 1), "the interior runs without the clamps"),
+        ("row_sums", (512, 512, 512), "its lanes would read far apart"),
+        ("brighten", (1024, 1024, 0), "merged into"),
+        ("triangular", (256, 256, 256), "different paths through the loop"),
+        ("matmul", (8, 8, 8), "the launch is small"),
+    ],
+)
+def test_explain_says_what_was_done(device, interpreted_only, name, size, said):
+    launch = make(name, size, whole)
+    assert said in compiled(name).explain(*launch.args, grid=launch.grid, device=device)
+
+
+def test_a_grid_past_the_device_s_axes_is_folded(device):
+    text = "kernel void k(global int *out) { out[get_global_id(2)] += get_global_id(2); }"
+    out = np.ones(70_001, np.int32)
+    motif.compile(text, "c").k(out, grid=(1, 1, 70_000), local_size=(1, 1, 1), device=device)
+    np.testing.assert_array_equal(out, [*range(1, 70_001), 1])

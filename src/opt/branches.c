@@ -3,21 +3,47 @@
 
 #include "ir/rewrite.h"
 
-enum { SHORT_VALUES = 12, SHORT_BRANCH = 48 };
+enum { SHORT_VALUES = 12, SHORT_BRANCH = 48, SHORT_TURNS = 64 };
 
 typedef struct {
     const Variance *variance; // NULL if only branches without accesses are flattened
     IrValue predicate;        // of the branches being flattened; IR_NONE outside them
 } Flattening;
 
+// Whether a condition only compares sums of ids, counters and facts: away from the edges of an
+// array it has one outcome.
+static bool tests_edges(const IrFunction *f, IrValue value, int *budget) {
+    const IrInst *inst = &f->insts[value];
+    if (ir_op_is(inst->op, TRAIT_LEAF) || inst->op == IR_COUNTER)
+        return true;
+    switch (inst->op) {
+    case IR_ADD:
+    case IR_SUB:
+    case IR_LT:
+    case IR_LE:
+    case IR_NOT: break;
+    default:
+        if ((inst->op != IR_AND && inst->op != IR_OR) || inst->type != MOTIF_BOOL)
+            return false;
+    }
+    for (uint32_t i = 0; i < inst->count; i++)
+        if (--*budget < 0 || !tests_edges(f, inst->args[i], budget))
+            return false;
+    return true;
+}
+
+// A short loop is taken along only where it would mostly run anyway.
 static bool is_short(const IrFunction *f, IrValue branch, bool with_accesses) {
     uint32_t cost = 0, limit = with_accesses ? SHORT_BRANCH : SHORT_VALUES;
+    int64_t turns, all_turns = 1;
     for (IrValue v = branch; v <= f->insts[branch].last && cost <= limit; v++) {
         const IrInst *inst = &f->insts[v];
         bool access = inst->op == IR_LOAD || inst->op == IR_STORE;
         bool plain = ir_op_is(inst->op, TRAIT_PURE | TRAIT_PROJECTION) || inst->op == IR_YIELD ||
                      (inst->op == IR_IF && !(inst->flags & IR_UNLIKELY));
-        if (!plain && !(access && with_accesses))
+        bool loop = constant_turns(f, v, &turns) && (all_turns *= turns) <= SHORT_TURNS &&
+                    tests_edges(f, f->insts[branch].args[0], &(int){SHORT_BRANCH});
+        if (!plain && !((access || loop) && with_accesses))
             return false;
         cost += instruction_cost(inst);
     }

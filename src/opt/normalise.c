@@ -13,6 +13,7 @@ enum { MAX_OFFSET = 1 << 20 };
 typedef struct {
     Forms *forms;
     bool *wanted;
+    bool moves_constants; // from indices to offsets
 } Normaliser;
 
 static bool is_rebuilt(const Normaliser *n, const IrFunction *f, IrValue value) {
@@ -70,7 +71,7 @@ static IrValue rebuild_access(IrRewriter *r, IrValue old) {
 static IrValue visit(IrRewriter *r, IrValue old) {
     const Normaliser *n = r->context;
     const IrInst *inst = ir_old(r, old);
-    if (ir_ops[inst->op].rule == RULE_ACCESS)
+    if (ir_ops[inst->op].rule == RULE_ACCESS && n->moves_constants)
         return rebuild_access(r, old);
     if (!is_rebuilt(n, r->from, old))
         return ir_copy(r, old);
@@ -80,9 +81,17 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     return value;
 }
 
-IrFunction *normalise_indices(IrFunction *function) {
+static IrFunction *rebuild(const IrFunction *function, bool moves_constants) {
     Normaliser n = {affine_analyse(function),
-                    NEW_ARRAY(function->unit->arena, bool, function->count)};
+                    NEW_ARRAY(function->unit->arena, bool, function->count), moves_constants};
     find_wanted(&n, function);
     return ir_rewrite(function, visit, &n);
+}
+
+IrFunction *normalise_indices(IrFunction *function) {
+    return rebuild(function, true);
+}
+
+IrFunction *simplify_indices(IrFunction *function) {
+    return rebuild(function, false);
 }

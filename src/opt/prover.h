@@ -32,6 +32,7 @@ struct Ranges {
     uint32_t depth; // of questions within questions
     int32_t effort; // what is left for trying alternatives, in the current question
     int32_t steps;  // what is left for the outermost question, with all those that it raises
+    int64_t spare;  // steps beyond the least that a question gets, for the whole function
 };
 
 // Adds what follows from a condition's being true, or false.

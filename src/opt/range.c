@@ -3,7 +3,16 @@
 // a loop's bounds and a clamp may each serve, so this is a search, whose effort is limited.
 #include "opt/prover.h"
 
-enum { EFFORT = 100, STEPS = 1000, MAX_DEPTH = 48, MAX_GUARDS = 48 };
+#include "base/integer.h"
+
+enum {
+    EFFORT = 100,
+    LEAST_STEPS = 48,
+    MOST_STEPS = 1000,
+    SPARE_STEPS = 20000,
+    MAX_DEPTH = 48,
+    MAX_GUARDS = 48
+};
 
 static const Limit no_limit = {.value.unknown = true};
 
@@ -98,6 +107,7 @@ Ranges *range_analyse(const IrFunction *function, const Domain *domain) {
     IrUnit *unit = function->unit;
     Ranges *r = NEW(unit->arena, Ranges);
     *r = (Ranges){function, unit, affine_analyse(function), domain ? *domain : whole_grid(unit)};
+    r->spare = SPARE_STEPS + 16 * (int64_t)function->count;
     r->guards = NEW_ARRAY(unit->arena, Guard *, function->count);
     find_guards(r, ir_body(function), NULL);
     return r;
@@ -283,7 +293,10 @@ Formula prove_exact(Ranges *r, Guard *guards, IrValue value) {
 
 static Guard *start(Ranges *r, IrValue at) {
     r->effort = EFFORT;
-    r->steps = STEPS;
+    r->spare += max_of(r->steps - LEAST_STEPS, 0); // what the last question left
+    int64_t extra = min_of(r->spare, MOST_STEPS - LEAST_STEPS);
+    r->spare -= extra;
+    r->steps = LEAST_STEPS + extra;
     return r->guards[at];
 }
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_ROUNDS = 4, MAX_ADDRESS = 32 };
+enum { MAX_REJECTED = 32, MAX_ROUNDS = 4, MAX_ADDRESS = 32 };
 
 // An element whose address a loop does not change.
 typedef struct {
@@ -90,14 +90,16 @@ static void check_cell(const Keeper *k, IrValue loop, Cell *cell) {
 
 static void find_cells(Keeper *k, IrValue loop) {
     const IrFunction *f = k->f;
+    uint32_t rejected = 0;
     IR_EACH_IN (value, f, ir_region(f, loop)) {
         const IrInst *inst = &f->insts[value];
         int budget = MAX_ADDRESS;
-        if (inst->op == IR_LOAD && k->count < MAX_CELLS && ir_lanes(inst->type) == 1 &&
-            is_invariant(f, loop, inst->args[ACCESS_INDEX], &budget) &&
+        if (inst->op == IR_LOAD && k->count < MAX_CELLS && rejected < MAX_REJECTED &&
+            ir_lanes(inst->type) == 1 && is_invariant(f, loop, inst->args[ACCESS_INDEX], &budget) &&
             is_invariant(f, loop, inst->args[ACCESS_PREDICATE], &budget) && !cell_of(k, inst)) {
             Cell cell = {value};
             check_cell(k, loop, &cell);
+            rejected += cell.conflicts;
             if (!cell.conflicts)
                 k->cells[k->count++] = cell;
         }

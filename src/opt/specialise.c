@@ -146,6 +146,7 @@ static IrFunction *specialise_loop_bounds(IrFunction *function) {
 IrFunction *specialise(IrFunction *function) {
     function = ir_after("specialise_buffers", specialise_buffers(function));
     function = ir_after("simplify_control", simplify_control(function));
+    function = ir_after("unclip_windows", unclip_windows(function));
     function = ir_after("specialise_loop_bounds", specialise_loop_bounds(function));
     return remove_checks(function);
 }

@@ -39,10 +39,17 @@ enum { MAX_CELLS = 64 }; // how many elements it keeps for one loop
 // instructions. IR_UNROLL and IR_ROLLED are honoured. The function may be mapped.
 IrFunction *unroll_loops(IrFunction *function, uint32_t budget);
 
+// Whether a function that is being built may grow by this many instructions for the sake of speed.
+static inline bool has_room_for(const IrBuilder *b, int64_t instructions) {
+    return b->function->count + instructions < IR_MAX_INSTRUCTIONS / 8;
+}
+
 // Rebuilds scalar i32 arithmetic from its affine forms, so that equal indices become one value, and
 // neighbouring ones differ only in the access's offset. After unrolling or jamming, this is what
 // lets the builder reuse loads. The function may be mapped.
 IrFunction *normalise_indices(IrFunction *function);
+// The same, but offsets stay as they are.
+IrFunction *simplify_indices(IrFunction *function);
 
 // Whether nothing writes the memory while the kernel runs.
 bool memory_is_constant(const IrFunction *function, uint32_t memory);
@@ -52,6 +59,8 @@ bool may_write(const IrFunction *function, IrValue value, uint32_t memory);
 // Whether accesses to two memories may touch the same bytes.
 bool memories_overlap(const IrFunction *function, uint32_t a, uint32_t b);
 
+// A step of specialise: makes a clipped window a whole one, with a test inside.
+IrFunction *unclip_windows(IrFunction *function);
 // The last step of specialise: removes the checks and special cases that ranges rule out.
 IrFunction *remove_checks(IrFunction *function);
 

@@ -46,6 +46,7 @@ typedef struct {
     const Variances *variances;
     uint32_t *nest; // for a loop: the turns of the longest nest that it heads, or LONG_LOOP
     IrValue *user;  // for each value, its last
+    bool *is_data;  // whether it is needed for more than addresses
 } Survey;
 
 enum { LONG_LOOP = 1 << 30 };

@@ -234,8 +234,10 @@ static void read_staged(const Stager *s, IrValue old) {
 
 // --- Loops.
 
-static int64_t turn_cost(const Stager *s, IrValue loop) {
-    return block_cost(s->survey, ir_region(s->f, loop), s->schedule->items);
+static bool can_unroll(const Stager *s, IrValue loop, int64_t turns) {
+    int64_t cost = block_cost(s->survey, ir_region(s->f, loop), s->schedule->items);
+    int64_t size = s->f->insts[loop].last - loop;
+    return turns * cost <= s->schedule->unroll && has_room_for(s->b, turns * (size + cost));
 }
 
 // Builds `count` turns of a strip that starts at `strip`, `unrolled` of them at a time.
@@ -273,7 +275,7 @@ static void build_whole_strips(Stager *s, IrValue loop, IrValue strips, Carried 
                                Carried *shares) {
     IrBuilder *b = s->b;
     uint32_t length = s->schedule->strip, unrolled = length;
-    while (unrolled > 1 && unrolled * turn_cost(s, loop) > s->schedule->unroll)
+    while (unrolled > 1 && !can_unroll(s, loop, unrolled))
         unrolled /= 2;
     IrValue begin = ir_operand(&s->jam->copies[0], loop, FOR_BEGIN);
     IrValue *all = NEW_ARRAY(b->arena, IrValue, carried->count + shares->count);
@@ -329,11 +331,11 @@ static bool visit(Jam *jam, IrValue old) {
         read_staged(s, old);
     } else if (s->f->insts[old].op != IR_FOR || !jam_is_together(jam, old)) {
         return false;
-    } else if (s->schedule->strip && is_strip_loop(s->survey, old)) {
+    } else if (s->schedule->strip && is_strip_loop(s->survey, old) &&
+               (make_shares(s, old).count || can_unroll(s, old, 2))) {
         build_strips(s, old);
     } else if (s->survey->nest[old] != LONG_LOOP && constant_turns(s->f, old, &turns) &&
-               !(s->f->insts[old].flags & IR_ROLLED) &&
-               turns * turn_cost(s, old) <= s->schedule->unroll) {
+               !(s->f->insts[old].flags & IR_ROLLED) && can_unroll(s, old, turns)) {
         unroll(s, old, turns);
     } else {
         return false;

@@ -11,9 +11,12 @@ enum { SHORT_TURNS = 32, SHORT_NEST = 256 };
 Survey survey_of(const IrFunction *function) {
     Arena *arena = function->unit->arena;
     Forms *forms = affine_analyse(function);
-    Survey survey = {function, forms, affine_variances(forms),
+    Survey survey = {function,
+                     forms,
+                     affine_variances(forms),
                      NEW_ARRAY(arena, uint32_t, function->count),
-                     NEW_ARRAY(arena, IrValue, function->count)};
+                     NEW_ARRAY(arena, IrValue, function->count),
+                     NEW_ARRAY(arena, bool, function->count)};
     for (IrValue value = function->count - 1; value; value--) {
         const IrInst *inst = &function->insts[value];
         uint32_t *nest = &survey.nest[value];
@@ -24,8 +27,12 @@ Survey survey_of(const IrFunction *function) {
             *nest = turns <= SHORT_TURNS && total <= SHORT_NEST ? total : LONG_LOOP;
         }
         survey.nest[inst->parent] = max_of(survey.nest[inst->parent], *nest);
-        for (uint32_t i = 0; i < inst->count; i++)
+        survey.is_data[value] |= !ir_op_is(inst->op, TRAIT_PURE) && inst->op != IR_LOAD;
+        uint32_t first_data = ir_ops[inst->op].rule == RULE_ACCESS ? ACCESS_VALUE : 0;
+        for (uint32_t i = 0; i < inst->count; i++) {
             survey.user[inst->args[i]] = max_of(survey.user[inst->args[i]], value);
+            survey.is_data[inst->args[i]] |= survey.is_data[value] && i >= first_data;
+        }
     }
     return survey;
 }
@@ -40,11 +47,10 @@ bool is_strip_loop(const Survey *survey, IrValue loop) {
     return true;
 }
 
-// Sums of indices and the loads that they feed mostly vanish, into offsets and into each other.
+// Indices and the loads that they feed mostly vanish, into offsets and into each other.
 int64_t instruction_block_cost(const Survey *survey, IrValue value, const uint32_t items[3]) {
     const IrInst *inst = &survey->function->insts[value];
-    bool clamp = (inst->op == IR_MIN || inst->op == IR_MAX) && inst->type == MOTIF_I32;
-    if (inst->op == IR_LOAD || clamp || !affine_is_atom(survey->forms, value))
+    if (inst->op == IR_LOAD || !survey->is_data[value])
         return 0;
     int64_t cost = instruction_cost(inst);
     for (uint32_t axis = 0; axis < 3; axis++)
