@@ -39,7 +39,7 @@ typedef struct {
 extern const FileKind archive_kind;
 
 void codec_archive(Codec *codec, Archive *archive);
-void codec_plan(Codec *codec, ArchivedPlan *plan, const Signature *signature);
+void codec_plan(Codec *codec, ArchivedPlan *archived, const Signature *signature);
 
 typedef LIST(ArchivedVariant *) VariantList;
 // Every variant of a format, those of plans included, in the archive's order.

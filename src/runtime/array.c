@@ -59,7 +59,7 @@ motif_status motif_array_create(motif_device *device, const motif_view *like, mo
         *result = array;
     else
         motif_array_release(array);
-    return status;
+    return status; // NOLINT(clang-analyzer-unix.Malloc): it cannot follow the reference count
 }
 
 motif_status motif_array_wrap(motif_device *device, const motif_view *given,
@@ -142,7 +142,7 @@ motif_status motif_array_slice(motif_array *array, uint32_t axis, int64_t start,
                                int64_t step, motif_array **view) {
     motif_view layout = array->view;
     TRY(check_axis(&layout, axis));
-    int64_t last;
+    int64_t last = 0;
     if (count < 0 || step == 0 || __builtin_mul_overflow(count - 1, step, &last) ||
         __builtin_add_overflow(start, last, &last))
         return error_set(MOTIF_ERROR_VALUE, "a slice cannot have %lld items that are %lld apart",

@@ -42,7 +42,7 @@ static motif_status group_items(Launch *launch, uint32_t index, motif_view *view
         view->shape[0] /= items;
         view->strides[0] = type->size;
     } else if (axes) {
-        for (; axes > 0; axes--) {
+        for (uint32_t outer = view->rank - axes; view->rank > outer;) {
             view->rank--;
             launch->addressable[index] &= !view->strided || view->strides[view->rank] == dense;
             dense *= view->shape[view->rank];

@@ -112,6 +112,8 @@ static motif_status clear(const motif_argument *argument, motif_queue *queue) {
 static motif_status run_step(void *context, motif_kernel *kernel, const motif_argument *arguments,
                              uint32_t count, const motif_launch_config *config) {
     (void)context;
+    if (!kernel && (count != 1 || !argument_is_buffer(arguments)))
+        return error_set(MOTIF_ERROR_INTERNAL, "a plan fills something that is not one array");
     return kernel ? launch_on(config->queue, kernel, arguments, count, config)
                   : clear(arguments, config->queue);
 }

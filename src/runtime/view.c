@@ -14,22 +14,22 @@ static bool product_fits(int64_t a, int64_t b, int64_t *product) {
            *product >= -max_bytes;
 }
 
-static motif_status check_item(const motif_view *view) {
-    if ((unsigned)view->scalar >= MOTIF_SCALAR_COUNT)
-        return error_set(MOTIF_ERROR_TYPE, "%d is not a scalar type", (int)view->scalar);
+static motif_status check_item_size(const motif_view *view) {
     if (view->scalar == MOTIF_VOID && view->item_size == 0)
         return error_set(MOTIF_ERROR_TYPE, "an array needs a scalar type or an item size");
     if (view->scalar && view->item_size && view->item_size != scalar_size(view->scalar))
         return error_set(MOTIF_ERROR_TYPE, "an item of %s is not %u bytes long",
                          scalar_name(view->scalar), view->item_size);
-    if (view->rank > MOTIF_MAX_RANK)
-        return error_set(MOTIF_ERROR_VALUE, "an array can have at most %d axes, not %u",
-                         MOTIF_MAX_RANK, view->rank);
     return MOTIF_OK;
 }
 
 motif_status view_complete(const motif_view *given, motif_view *view) {
-    TRY(check_item(given));
+    if ((unsigned)given->scalar >= MOTIF_SCALAR_COUNT)
+        return error_set(MOTIF_ERROR_TYPE, "%d is not a scalar type", (int)given->scalar);
+    if (given->rank > MOTIF_MAX_RANK)
+        return error_set(MOTIF_ERROR_VALUE, "an array can have at most %d axes, not %u",
+                         MOTIF_MAX_RANK, given->rank);
+    TRY(check_item_size(given));
     *view = *given;
     if (view->scalar)
         view->item_size = scalar_size(view->scalar);
