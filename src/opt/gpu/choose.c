@@ -22,7 +22,8 @@ enum {
     ALIGNED = 1 << 2, // runs along the lanes can be accessed at once
     LOOPS = 1 << 3,
     NO_LOOPS = 1 << 4,
-    SPARE = 1 << 5 // it is only tried by tuning
+    LIGHT = 1 << 5, // a whole strip can be unrolled
+    SPARE = 1 << 6  // it is only tried by tuning
 };
 
 // Threads, items and runs are along the profile's axes, and zero stands for one.
@@ -41,12 +42,13 @@ enum { OWN_RUN = 255 }; // as many items as the profile's run
 // A shape with no waves serves at any size, and its threads are fitted to a thin domain.
 static const Shape shapes[] = {
     {REUSE_TWO_AXES, AHEAD, {16, 8, 2}, {4, 8, 2}, {4, 4, 2}, 4, 1200, 3, .window = 4},
-    {REUSE_TWO_AXES, AHEAD, {16, 8}, {8, 16}, {4, 4}, 8, 1100, 3},
-    {REUSE_TWO_AXES, AHEAD, {16, 16}, {8, 8}, {4, 4}, 8, 1100, 3},
+    {REUSE_TWO_AXES, AHEAD | LIGHT, {16, 8}, {8, 16}, {4, 4}, 8, 1300, 3},
+    {REUSE_TWO_AXES, AHEAD | LIGHT, {16, 16}, {8, 8}, {4, 4}, 8, 800, 3},
     {REUSE_TWO_AXES, STAGED | SPARE, {16, 16}, {8, 8}, {4, 4}, 16, 1100, 3},
     {REUSE_TWO_AXES, AHEAD | SPARE, {16, 8}, {8, 8}, {4, 4}, 16, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {4, 8}, {4, 4}, 16, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {4, 4}, {4, 4}, 16, 1100, 2},
+    {REUSE_TWO_AXES, AHEAD, {16, 8}, {4, 4}, {4, 4}, 32, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {8, 16}, {4, 2}, {4, 2}, 32, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 8}, {2, 2}, {2, 2}, 32, 256, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {1}, {1}, 32, 256},
@@ -61,10 +63,10 @@ static const Shape shapes[] = {
     {REUSE_WINDOWS, STAGED, {32, 8}, {4, 2}, {4, 2}, 8, 4096, 2, .window = 64},
     {REUSE_WINDOWS, STAGED, {128}, {8}, {8}, 64, 1100, 2, .window = 64},
     {REUSE_WINDOWS, STAGED, {32, 8}, {1}, {1}, 32, 512, .window = 64},
-    {REUSE_WINDOWS, ALIGNED, {32, 4}, {4, 4}, {4, 4}, 4, 1100, 8, .window = 16},
-    {REUSE_WINDOWS, ALIGNED, {32, 8}, {4, 2}, {4, 2}, 4, 1100, 8},
-    {REUSE_WINDOWS, STAGED, {32, 4}, {4, 4}, {4, 4}, 4, 1100, 8, .window = 16},
-    {REUSE_WINDOWS, 0, {64, 4}, {1, 8}, {1, 8}, 4, 1100, 8},
+    {REUSE_WINDOWS, 0, {32, 4}, {4, 4}, {4, 4}, 4, 1100, 8, .window = 16},
+    {REUSE_WINDOWS, 0, {32, 8}, {4, 2}, {4, 2}, 4, 1100, 8},
+    {REUSE_WINDOWS, STAGED | SPARE, {32, 4}, {4, 4}, {4, 4}, 4, 1100, 8},
+    {REUSE_WINDOWS, SPARE, {64, 4}, {1, 8}, {1, 8}, 4, 1100, 8},
 
     {REUSE_ROWS, STAGED | NO_LOOPS, {128}, {2}, {2}, 0, 2048, 8},
     {REUSE_ROWS, AHEAD, {128}, {1}, {1}, 32, 1100, 8},
@@ -162,7 +164,7 @@ static bool footprints_fit(const Profile *p, const Schedule *s) {
 // Shortens the strips until the footprints fit, or else does without the second buffer.
 static bool fit_footprints(const Profile *p, Schedule *s) {
     while (!footprints_fit(p, s)) {
-        if (!p->loops || (s->strip <= 2 && !s->ahead))
+        if (!p->loop || (s->strip <= 2 && !s->ahead))
             return false;
         if (s->strip > 8 || !s->ahead)
             s->strip /= 2;
@@ -183,8 +185,12 @@ static int64_t rolled_cost(const Profile *p, const Schedule *s) {
 static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *s) {
     uint32_t items = schedule_items(s);
     if ((shape->reuse != p->reuse && shape->reuse != REUSE_NONE) ||
-        shape->flags & (p->loops ? NO_LOOPS : LOOPS) || (shape->items[1] && p->rank < 2) ||
+        shape->flags & (p->loop ? NO_LOOPS : LOOPS) || (shape->items[1] && p->rank < 2) ||
         (shape->items[2] && p->rank < 3))
+        return false;
+    if (shape->flags & LIGHT && p->loop &&
+        s->strip * block_cost(&p->survey, ir_region(p->survey.function, p->loop), s->items) >
+            s->unroll)
         return false;
     bool loses_residents = p->resident && p->resident <= MAX_CELLS && !s->resident;
     return items == 1 || (!p->obstacle && !loses_residents && rolled_cost(p, s) <= MAX_BLOCK_COST &&
@@ -213,9 +219,10 @@ static bool suits_launch(const Profile *p, const Shape *shape, Schedule *s) {
         (shape->flags & STAGED && !(unit->target.features & HAS_FAST_SHARED)) ||
         (shape->flags & ALIGNED && !ir_prefer(unit, profile_alignment(p), true)))
         return false;
-    while (s->strip > SHORTEST_STRIP && affine_is_uniform(p->turns) &&
-           !ir_prefer(unit, uniform_not_negative(unit, affine_plus(p->turns, -(int64_t)s->strip)),
-                      true))
+    Affine turns = loop_turns(p->survey.forms, p->survey.function, p->loop);
+    while (
+        s->strip > SHORTEST_STRIP && affine_is_uniform(turns) &&
+        !ir_prefer(unit, uniform_not_negative(unit, affine_plus(turns, -(int64_t)s->strip)), true))
         s->strip /= 2;
     if (!shape->waves || shape->reuse == REUSE_NONE)
         fit_to_domain(p, s, !shape->waves);
@@ -233,7 +240,7 @@ static bool make_schedule(const Profile *p, const Shape *shape, bool for_launch,
 static Schedule one_item_each(const Profile *p) {
     const Shape flat = {.threads = {256}, .unroll = 64};
     const Shape square = {.threads = {32, 8}, .unroll = 64};
-    const Shape patch = {.threads = {8, 16}, .unroll = 64};
+    const Shape patch = {.threads = {8, 32}, .unroll = 64};
     // Items that are near each other tend to take the same paths.
     Schedule s = schedule_of(p, p->rank < 2 ? &flat : p->obstacle && !p->reuse ? &patch : &square);
     fit_to_domain(p, &s, true);
@@ -261,7 +268,7 @@ static void explain_schedule(const Profile *p, const Schedule *s) {
     else
         ir_explain(unit, "one work-item to a thread, since %s",
                    p->obstacle ? p->obstacle : "more would not pay for this kernel at this size");
-    if (p->loops && s->strip)
+    if (p->loop && s->strip)
         ir_explain(unit, "long loops are taken in strips of %u turns%s", s->strip,
                    s->ahead ? ", each loaded while the one before it is used" : "");
     if (!s->stage)
@@ -272,39 +279,53 @@ static void explain_schedule(const Profile *p, const Schedule *s) {
                        : "this device's is no faster than its buffers");
 }
 
-// Schedule 1 does nothing, and the rest are the shapes that the kernel allows, at any size.
-static bool find_alternative(const Profile *p, Schedule *chosen) {
-    IrUnit *unit = unit_of(p);
-    *chosen = plain_schedule(p->survey.function);
-    unit->schedule_count = 2;
-    for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
-        Schedule s;
-        if (make_schedule(p, shape, false, &s) && unit->schedule_count++ == unit->schedule)
-            *chosen = s;
+static bool first_that_suits(const Profile *p, Schedule *s) {
+    for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++)
+        if (make_schedule(p, shape, true, s))
+            return true;
+    return false;
+}
+
+// With staging the lanes follow the stores. If nothing is staged after all, the loads have a say.
+static Schedule own_choice(Profile *p) {
+    Schedule s;
+    bool found = first_that_suits(p, &s);
+    if ((!found || !s.stage) && p->rank > 1) {
+        Profile unstaged = profile_of(p->survey.function, p->domain, false);
+        if (unstaged.axes[0] != p->axes[0]) {
+            *p = unstaged;
+            found = first_that_suits(p, &s);
+        }
     }
+    return found ? s : one_item_each(p);
+}
+
+// Schedule 1 does nothing, and the rest are the shapes that the kernel allows, at any size.
+static Schedule alternative(const Profile *p) {
+    IrUnit *unit = unit_of(p);
+    Schedule chosen = plain_schedule(p->survey.function), s;
+    unit->schedule_count = 2;
+    for (const Shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++)
+        if (make_schedule(p, shape, false, &s) && unit->schedule_count++ == unit->schedule)
+            chosen = s;
     if (unit->schedule)
         ir_explain(unit, "this is schedule %u of %u", unit->schedule + 1, unit->schedule_count);
-    return unit->schedule != 0;
+    return chosen;
 }
 
 Schedule choose_schedule(const IrFunction *function, const Domain *domain) {
     IrUnit *unit = function->unit;
-    if (!unit->schedule && launch_is_small(function, domain)) {
+    bool small = launch_is_small(function, domain);
+    if (small && !unit->schedule) {
         ir_explain(unit, "one work-item to a thread, since the launch is small");
         return plain_schedule(function);
     }
     Profile p = profile_of(function, domain, unit->target.features & HAS_FAST_SHARED);
-    Schedule s;
-    bool found = find_alternative(&p, &s);
-    for (uint32_t i = 0; i < COUNT_OF(shapes) && !found; i++)
-        found = make_schedule(&p, &shapes[i], true, &s);
-    if (!unit->schedule && (!found || !s.stage) && p.rank > 1) {
-        Profile unstaged = profile_of(function, domain, false);
-        found &= unstaged.axes[0] == p.axes[0];
-        p = found ? p : unstaged;
-    }
-    if (!found)
-        s = one_item_each(&p);
+    Schedule s = alternative(&p);
+    if (!unit->schedule)
+        s = own_choice(&p);
+    else if (!small) // a tuned variant is for the sizes that the optimiser's own would be for
+        first_that_suits(&p, &(Schedule){0});
     explain_schedule(&p, &s);
     return s;
 }

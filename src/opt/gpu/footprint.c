@@ -203,7 +203,8 @@ static Formula runs_are_aligned(const Finder *s, uint32_t width) {
     IrValue lead = print->variables[print->dimensions[0].lead].value;
     Step step = affine_step(s->survey->forms, load->args[ACCESS_INDEX], lead);
     if (step.kind != STEP_LINEAR || !affine_equal(step.stride, affine_constant(1)) ||
-        load->access.stride != scalar_size(load->access.stored) || load->access.offset)
+        load->access.stride != scalar_size(load->access.stored) || load->access.offset ||
+        load->type != load->access.stored || load->type == MOTIF_BOOL)
         return FORMULA_FALSE;
     for (const Variable *v = print->variables; v < print->variables + print->variable_count; v++) {
         if (v->dimension)
@@ -216,7 +217,9 @@ static Formula runs_are_aligned(const Finder *s, uint32_t width) {
     FormulaTable *table = &s->unit->formulas;
     uint32_t parameter = s->f->memories.items[load->access.memory].parameter;
     Affine bytes = affine_from_formula(s->unit, formula(table, FORMULA_BYTES, parameter, 0));
-    return both(s->unit, affine_divisible(s->unit, index, width),
+    Affine address = affine_from_formula(s->unit, formula(table, FORMULA_ADDRESS, parameter, 0));
+    address = affine_add(s->unit, address, load->access.stride, index);
+    return both(s->unit, affine_divisible(s->unit, address, width * load->access.stride),
                 affine_divisible(s->unit, bytes, width * load->access.stride));
 }
 
@@ -266,14 +269,6 @@ static bool lay_out(Finder *s) {
     print->elements = round_up(min_of(elements, MAX_ELEMENTS), 4);
     print->bytes = print->elements * max_of(4, scalar_size(s->f->insts[print->value].type));
     return elements < MAX_ELEMENTS;
-}
-
-static IrValue kept_value(const Survey *survey, IrValue load) {
-    const IrInst *inst = &survey->function->insts[load];
-    const IrInst *user = &survey->function->insts[survey->user[load]];
-    bool widened = inst->uses == 1 && user->op == IR_CONVERT && user->parent == inst->parent &&
-                   scalar_size(inst->type) < 4 && scalar_size(user->type) == 4;
-    return widened ? survey->user[load] : load;
 }
 
 // A copy may read more than the kernel would, so it clamps its index to the buffer's elements.

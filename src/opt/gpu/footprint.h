@@ -5,6 +5,7 @@
 #pragma once
 
 #include "opt/gpu/schedule.h"
+#include "opt/gpu/survey.h"
 
 enum { MAX_VARIABLES = 8 };
 
@@ -39,26 +40,6 @@ typedef struct {
     bool scattered;   // neighbouring lanes read far apart, where the copy would not
 } Footprint;
 
-// What the schedule needs to know of a function, whichever schedule that is.
-typedef struct {
-    const IrFunction *function;
-    Forms *forms;
-    const Variances *variances;
-    uint32_t *nest; // for a loop: the turns of the longest nest that it heads, or LONG_LOOP
-    IrValue *user;  // for each value, its last
-    bool *is_data;  // whether it is needed for more than addresses
-} Survey;
-
-enum { LONG_LOOP = 1 << 30 };
-
-Survey survey_of(const IrFunction *function);
-// A long FOR, with only short ones within it.
-bool is_strip_loop(const Survey *survey, IrValue loop);
-// Roughly how many instructions a region's arithmetic comes to for a block, with short loops
-// unrolled.
-int64_t block_cost(const Survey *survey, IrRegion region, const uint32_t items[3]);
-int64_t instruction_block_cost(const Survey *survey, IrValue value, const uint32_t items[3]);
-
 typedef LIST(Footprint) Footprints;
 
 // Of the loads that gain from shared memory under this schedule.
@@ -67,6 +48,3 @@ Footprints find_footprints(const Survey *survey, const Domain *domain, const Sch
 uint32_t footprint_share(const Footprint *footprint, uint32_t threads);
 // The last index that is within the buffer, counted in runs of the footprint's width.
 Formula footprint_last_index(const IrFunction *function, const Footprint *footprint);
-// How far a load's address moves with a variable, in bytes; FAR_APART unless that is a constant.
-int64_t byte_stride(const Survey *survey, const IrInst *access, IrValue variable);
-enum { FAR_APART = 1 << 30 };

@@ -109,9 +109,9 @@ static void note_loop(Profile *p, IrValue loop) {
         for (IrValue at = f->insts[loop].parent; at; at = f->insts[at].parent)
             if (f->insts[at].flags & IR_UNLIKELY)
                 return;
-        p->obstacle =
-            arena_format(f->unit->arena, "items take different paths through the loop at line %u",
-                         f->insts[loop].position.line);
+        p->obstacle = arena_format(f->unit->arena,
+                                   "items may take different paths through the loop at line %u",
+                                   f->insts[loop].position.line);
         return;
     }
     uint32_t words = 0;
@@ -119,8 +119,7 @@ static void note_loop(Profile *p, IrValue loop) {
         words += divide_up(scalar_size(f->insts[ir_carry_of(f, loop, i)].type), 4);
     p->carried = max_of(p->carried, words);
     if (is_strip_loop(&p->survey, loop)) {
-        p->loops = true;
-        p->turns = loop_turns(p->survey.forms, f, loop);
+        p->loop = loop;
         p->resident = max_of(p->resident, resident_words(p, loop));
     }
 }
@@ -183,7 +182,7 @@ static void find_reuse(Profile *p) {
 }
 
 Profile profile_of(const IrFunction *function, const Domain *domain, bool staging) {
-    Profile p = {survey_of(function), domain, .turns.unknown = true, .run = 1};
+    Profile p = {survey_of(function), domain, .run = 1};
     find_axes(&p, staging);
     find_traits(&p);
     find_reuse(&p);

@@ -21,10 +21,9 @@ typedef struct {
     uint32_t rank;    // how many are long
     Reuse reuse;
     int64_t window;    // about how many elements of its neighbours' an item reads
-    bool loops;        // it has a long loop that all items go through together
+    IrValue loop;      // the last long loop that all items go through together, or IR_NONE
     uint32_t carried;  // the most words that such a loop carries for one item
     uint32_t resident; // and that it loads afresh in each turn, though they do not change
-    Affine turns;      // of the last such loop
 
     uint32_t run;         // how many neighbouring items make the lanes' accesses 16 bytes wide
     const char *obstacle; // why a thread cannot take several items; NULL if it can

@@ -4,6 +4,7 @@
 #include "opt/gpu/tile.h"
 
 #include "base/integer.h"
+#include "opt/gpu/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,13 @@ static IrValue index_at(const Stager *s, const Footprint *print, const IrValue *
     return r.map[s->f->insts[print->load].args[ACCESS_INDEX]];
 }
 
+// A run of narrow scalars stays in its words until it is stored, or else taking them apart would
+// wait for the load. Then this is how many scalars a word holds.
+static uint32_t packing(const Stager *s, const Footprint *print) {
+    uint32_t size = scalar_size(s->f->insts[print->load].access.stored);
+    return size < 4 && print->width > 1 ? 4 / size : 1;
+}
+
 // Points that no work-item would read may be anywhere, so the index is clamped to the buffer.
 static void fetch_run(const Stager *s, const Footprint *print, IrValue index, IrValue *values) {
     IrBuilder *b = s->b;
@@ -95,8 +103,12 @@ static void fetch_run(const Stager *s, const Footprint *print, IrValue index, Ir
     run = ir_binary(b, IR_MIN, run, ir_fact(b, MOTIF_U32, footprint_last_index(s->f, print)));
     IrAccess access = load->access;
     access.stride *= print->width;
+    uint32_t packed = packing(s, print);
+    access.stored = packed > 1 ? MOTIF_U32 : access.stored;
     for (uint32_t i = 0; i < print->width; i++, access.offset += (int32_t)load->access.stride)
-        values[i] = ir_load(b, load->type, access, ir_convert(b, MOTIF_I32, run), IR_NONE);
+        values[i] = i % packed ? ir_i32(b, 0)
+                               : ir_load(b, packed > 1 ? MOTIF_U32 : load->type, access,
+                                         ir_convert(b, MOTIF_I32, run), IR_NONE);
 }
 
 // Loads the thread's share of every footprint of a loop. `strip` is the counter's first value.
@@ -121,17 +133,21 @@ static motif_scalar shared_scalar(const Stager *s, const Footprint *print) {
     return scalar_size(scalar) < 4 ? MOTIF_U32 : scalar;
 }
 
-static IrValue to_shared(const Stager *s, const Footprint *print, IrValue loaded) {
+static IrValue to_shared(const Stager *s, const Footprint *print, const IrValue *run,
+                         uint32_t place) {
+    uint32_t packed = packing(s, print), field = place % packed;
+    IrValue loaded = run[place - field];
+    if (packed > 1)
+        loaded = field_of_word(s->b, loaded, field * 4 / packed, s->f->insts[print->load].type);
     if (print->value == print->load && ir_type(s->b, loaded) == MOTIF_F16)
-        loaded = ir_bitcast(s->b, MOTIF_U16, loaded);
+        return word_of_field(s->b, loaded, 0);
     return ir_convert(s->b, shared_scalar(s, print), loaded);
 }
 
 static IrValue from_shared(const Stager *s, const Footprint *print, IrValue kept) {
     motif_scalar scalar = ir_scalar(s->f->insts[print->value].type);
-    if (scalar == MOTIF_F16)
-        return ir_bitcast(s->b, scalar, ir_convert(s->b, MOTIF_U16, kept));
-    return ir_convert(s->b, scalar, kept);
+    return scalar == MOTIF_F16 ? field_of_word(s->b, kept, 0, scalar)
+                               : ir_convert(s->b, scalar, kept);
 }
 
 static IrValue buffer_start(const Stager *s, const Footprint *print) {
@@ -155,7 +171,7 @@ static void put_run(const Stager *s, const Staged *staged, uint32_t run, const I
     for (uint32_t i = 0; i < print->width; i++)
         ir_store(b, ir_elements(b, staged->memory),
                  ir_with(b, IR_ADD, at, (int64_t)i * print->dimensions[0].pitch), inside,
-                 to_shared(s, print, values[i]));
+                 to_shared(s, print, values, i));
 }
 
 static void put(const Stager *s, IrValue loop, const IrValue *values) {
@@ -168,7 +184,6 @@ static void put(const Stager *s, IrValue loop, const IrValue *values) {
         }
     }
     s->b->hoist = false;
-    ir_barrier(s->b, 0);
 }
 
 static Carried make_shares(const Stager *s, IrValue loop) {
@@ -256,7 +271,8 @@ static void build_turns(Stager *s, IrValue loop, IrValue strip, IrValue count, u
 
 // Brings strip `number` into shared memory. With two buffers the shares hold it already, and one
 // barrier is enough: whoever passes it has finished with the other buffer.
-static void stage_strip(Stager *s, IrValue loop, IrValue number, IrValue strip, Carried shares) {
+static void stage_strip(Stager *s, IrValue loop, IrValue number, IrValue strip, Carried shares,
+                        bool last) {
     if (!shares.count)
         return;
     if (!s->schedule->ahead) {
@@ -265,6 +281,10 @@ static void stage_strip(Stager *s, IrValue loop, IrValue number, IrValue strip, 
     }
     s->parity = ir_with(s->b, IR_AND, number, 1);
     put(s, loop, shares.values);
+    if (s->schedule->ahead &&
+        !last) // past the barrier, drivers put the loads off to save registers
+        fetch(s, loop, ir_with(s->b, IR_ADD, strip, s->schedule->strip), shares.values);
+    ir_barrier(s->b, 0);
 }
 
 static IrValue strip_start(const Stager *s, IrValue begin, IrValue number) {
@@ -287,9 +307,7 @@ static void build_whole_strips(Stager *s, IrValue loop, IrValue strips, Carried 
     IrValue number = ir_for(b, ir_i32(b, 0), strips, all, count, all);
     ir_flag_construct(b, IR_ROLLED);
     IrValue strip = strip_start(s, begin, number);
-    stage_strip(s, loop, number, strip, *shares);
-    if (count > carried->count)
-        fetch(s, loop, ir_with(b, IR_ADD, strip, length), shares->values);
+    stage_strip(s, loop, number, strip, *shares, false);
     build_turns(s, loop, strip, ir_i32(b, length), unrolled, *carried);
     ir_end_loop(b, all, all);
 }
@@ -307,7 +325,7 @@ static void build_strips(Stager *s, IrValue loop) {
 
     IrValue *unchanged = arena_copy(b->arena, carried.values, carried.count * sizeof(IrValue));
     ir_if(b, ir_with(b, IR_NE, rest, 0));
-    stage_strip(s, loop, strips, strip_start(s, begin, strips), shares);
+    stage_strip(s, loop, strips, strip_start(s, begin, strips), shares, true);
     build_turns(s, loop, strip_start(s, begin, strips), rest, 1, carried);
     ir_else(b, carried.values, carried.count);
     ir_end_if(b, unchanged, carried.count, carried.values);
@@ -373,6 +391,7 @@ void build_block(Tile *tile, const Survey *survey, Footprints footprints, Block 
     if (shares.count) {
         fetch(&s, IR_NONE, IR_NONE, shares.values);
         put(&s, IR_NONE, shares.values);
+        ir_barrier(b, 0);
     }
     jam_region(s.jam, ir_body(f));
 }

@@ -1,5 +1,4 @@
-// The shape of a kernel's loops, and what they cost.
-#include "opt/gpu/footprint.h"
+#include "opt/gpu/survey.h"
 
 #include "base/integer.h"
 
@@ -47,10 +46,20 @@ bool is_strip_loop(const Survey *survey, IrValue loop) {
     return true;
 }
 
+IrValue kept_value(const Survey *survey, IrValue load) {
+    const IrInst *inst = &survey->function->insts[load];
+    const IrInst *user = &survey->function->insts[survey->user[load]];
+    bool widened = inst->op == IR_LOAD && inst->uses == 1 && user->op == IR_CONVERT &&
+                   user->parent == inst->parent && scalar_size(inst->type) < 4 &&
+                   scalar_size(user->type) == 4;
+    return widened ? survey->user[load] : load;
+}
+
 // Indices and the loads that they feed mostly vanish, into offsets and into each other.
 int64_t instruction_block_cost(const Survey *survey, IrValue value, const uint32_t items[3]) {
     const IrInst *inst = &survey->function->insts[value];
-    if (inst->op == IR_LOAD || !survey->is_data[value])
+    if (inst->op == IR_LOAD || !survey->is_data[value] ||
+        (inst->op == IR_CONVERT && kept_value(survey, inst->args[0]) == value))
         return 0;
     int64_t cost = instruction_cost(inst);
     for (uint32_t axis = 0; axis < 3; axis++)

@@ -6,6 +6,7 @@
 #include "base/integer.h"
 #include "ir/rewrite.h"
 #include "ir/verify.h"
+#include "opt/gpu/words.h"
 #include "opt/transform.h"
 
 #include <string.h>
@@ -160,7 +161,7 @@ static void find_bundles(Widener *w, IrRegion region) {
         close_bundle(w, open, open->count - 1);
 }
 
-// --- Building. Narrow scalars travel as the fields of 32-bit words.
+// --- Building.
 
 static IrAccess wide_access(const IrInst *old, const Merged *merged) {
     IrAccess access = old->access;
@@ -179,11 +180,7 @@ static void build_load(IrRewriter *r, const Merged *merged) {
                             r->map[old->args[ACCESS_INDEX]], r->map[old->args[ACCESS_PREDICATE]]);
     for (uint32_t at = 0; at < merged->bytes; at += size) {
         IrValue value = ir_extract(b, whole, at / lane_size);
-        if (size < 4) {
-            value = ir_tame(b, IR_SHR, value, ir_int(b, MOTIF_U32, 8 * (at % 4)));
-            value = ir_bitcast(b, old->type, ir_convert(b, scalar_integer(size, false), value));
-        }
-        r->map[merged->at[at]] = value;
+        r->map[merged->at[at]] = size < 4 ? field_of_word(b, value, at % 4, old->type) : value;
     }
 }
 
@@ -195,10 +192,8 @@ static void build_store(IrRewriter *r, const Merged *merged) {
     IrValue lanes[4] = {0};
     for (uint32_t at = 0; at < merged->bytes; at += size) {
         IrValue value = ir_operand(r, merged->at[at], ACCESS_VALUE), *lane = &lanes[at / lane_size];
-        if (size < 4) {
-            value = ir_convert(b, MOTIF_U32, ir_bitcast(b, scalar_integer(size, false), value));
-            value = ir_tame(b, IR_SHL, value, ir_int(b, MOTIF_U32, 8 * (at % 4)));
-        }
+        if (size < 4)
+            value = word_of_field(b, value, at % 4);
         *lane = *lane ? ir_binary(b, IR_OR, *lane, value) : value;
     }
     ir_store(b, access, r->map[old->args[ACCESS_INDEX]], r->map[old->args[ACCESS_PREDICATE]],
