@@ -11,9 +11,9 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 C_FILES = $(shell git ls-files '*.c' '*.h')
 PYTEST = pytest -q -n $(JOBS)
 
-.PHONY: test setup build lint test-c test-python test-limits clean
+.PHONY: test setup build lint test-c test-python test-limits test-isa test-arm clean
 
-test: lint test-c test-python test-limits
+test: lint test-c test-python test-limits test-isa test-arm
 
 setup: build/system.stamp $(VENV)/ready.stamp
 
@@ -48,6 +48,13 @@ test-python: build
 
 test-limits: build
 	MOTIF_TEST_DEVICES=vulkan MOTIF_LIMITS=android $(PYTEST) -m on_device
+
+test-isa: build
+	if grep -qw avx2 /proc/cpuinfo; then \
+	    MOTIF_TEST_DEVICES=cpu MOTIF_CPU_ISA=avx2 $(PYTEST) -m on_device; fi
+
+test-arm: setup
+	tests/arm.sh -q -m 'on_device and not slow'
 
 clean:
 	rm -rf build $(VENV) python/motif/*.so

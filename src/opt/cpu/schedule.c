@@ -239,6 +239,8 @@ static void choose_tile(Schedule *s, const IrFunction *function) {
 static void explain(const Schedule *s) {
     BundleSize size = s->tiling.bundle;
     const uint32_t *tile = s->tiling.tile;
+    if (s->alternative != AS_CHOSEN)
+        ir_explain(s->unit, "schedule %u of %u", s->alternative + 1, ALTERNATIVE_COUNT);
     if (size.lanes == 1)
         ir_explain(s->unit, "work-items run one at a time");
     else
