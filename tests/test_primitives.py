@@ -252,7 +252,7 @@ def test_over_sixteen_million(fast_device):
 
 
 def test_every_run_gives_the_same_bits(fast_device):
-    """On a GPU that lets groups wait for each other, which group is ahead differs from run to run."""
+    """Where groups wait for each other, which of them is ahead differs from run to run."""
     on_gpu = fast_device.kind == "discrete"
     count, repeats = (2**22 + 5, 200) if on_gpu else (100_000, 3)
     x = motif.array(numbers(count), device=fast_device)

@@ -26,6 +26,8 @@ typedef struct motif_options {
     motif_math math;
     bool no_optimize; // one work-item per thread or lane, and no tiling
     bool no_checks;   // no bounds checks
+    // A hint for CUDA: use few enough registers that this many groups share a multiprocessor.
+    uint8_t resident_groups;
 } motif_options;
 
 typedef enum motif_name_kind {

@@ -139,6 +139,7 @@ static void heading(Parser *p) {
     p->unit->options.no_optimize = take(p, "no_optimize");
     p->unit->options.no_checks = take(p, "no_checks");
     triple(p, "local_size", signature->local_size);
+    p->unit->options.resident_groups = take(p, "resident_groups") ? (uint8_t)number(p) : 0;
 }
 
 static void parameter(Parser *p) {

@@ -35,6 +35,8 @@ static void print_heading(Text *text, const IrUnit *unit) {
                 unit->options.no_optimize ? " no_optimize" : "",
                 unit->options.no_checks ? " no_checks" : "");
     put_triple(text, "local_size", signature->local_size);
+    if (unit->options.resident_groups)
+        text_format(text, " resident_groups %u", unit->options.resident_groups);
     text_put(text, "\n");
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
         const motif_parameter *parameter = &signature->parameters[i];

@@ -145,7 +145,7 @@ motif_status motif_load(const char *path, const motif_source *settings, motif_pr
 
 static bool same_options(const motif_options *a, const motif_options *b) {
     return memcmp(a->local_size, b->local_size, sizeof a->local_size) == 0 && a->math == b->math &&
-           a->no_optimize == b->no_optimize && a->no_checks == b->no_checks;
+           a->no_optimize == b->no_optimize && a->no_checks == b->no_checks && a->resident_groups == b->resident_groups;
 }
 
 motif_status motif_kernel_with_options(motif_kernel *kernel, const motif_options *options,

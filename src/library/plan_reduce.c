@@ -221,6 +221,7 @@ void plan_scan(Planning *p) {
                         : roomy            ? 2 * PER_ITEM
                         : layout.parts > 2 ? PER_ITEM / 2
                                            : PER_ITEM;
+    p->resident_groups = layout.parts * scalar_size(layout.word) == 4 ? 4 : 0;
     plan_define_number(p, "SCAN_RUNS", per_item / p->run);
     plan_define_number(p, "EXCLUSIVE", recipe->form.exclusive || selects);
     if (selects)

@@ -27,6 +27,8 @@ static void define_keys(Planning *p) {
     plan_define(p, "KEY_SIGN", "%llu%s",
                 scalar_is_float(key) || scalar_is_signed(key) ? ones / 2 + 1ULL : 0, suffix);
     plan_define_number(p, "DESCENDING", p->recipe->form.descending);
+    uint64_t last = p->recipe->form.descending ? scalar_lowest(key) : scalar_highest(key);
+    plan_define(p, "LAST_KEY", scalar_is_float(key) ? "NAN" : "%llu%s", (unsigned long long)scalar_wrap(bits, last), suffix);
     if (scalar_is_float(key)) {
         plan_define(p, "FLOAT_KEYS", " ");
         plan_define(p, "KEY_INFINITY", "%llu%s", (unsigned long long)float_to_bits(key, INFINITY),
@@ -145,6 +147,7 @@ static void plan_tiles(const Sorting *s) {
 void plan_sort(Planning *p) {
     plan_begin_text(p, THREADS);
     Sorting s = choose_sizes(p);
+    p->resident_groups = p->recipe->form.payload || scalar_size(p->recipe->form.element) == 8 ? 3 : 4;
     define_keys(p);
     plan_define_number(p, "DIGIT_BITS", s.digit_bits);
     plan_define_number(p, "RADIX", 1 << s.digit_bits);

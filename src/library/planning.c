@@ -69,7 +69,8 @@ void plan_compile(Planning *p) {
     const motif_operator *user = &p->recipe->user;
     motif_source source = {text_string(&p->source), .file = "<primitive>",
                            .options.no_checks = p->target->format != CODE_IR && !user->function,
-                           .resolve = user->function ? user->resolve : NULL, .scope = user->scope};
+                           .options.resident_groups = p->resident_groups,
+.resolve = user->function ? user->resolve : NULL, .scope = user->scope};
     arena_check(p->arena, motif_compile(&source, &p->plan->program));
 }
 

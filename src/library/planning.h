@@ -17,6 +17,7 @@ typedef struct {
     bool on_cpu;             // then a group is one vector of lanes
     bool looks_back;         // a group may wait for the groups before it
     uint32_t threads, width; // of a group, and of a team (kernels/group.cl)
+    uint8_t resident_groups; // as in motif_options
     uint32_t run;            // how many neighbouring elements a work-item reads at once
 } Planning;
 

@@ -17,6 +17,8 @@ static void put_entry(const Ptx *ptx, Text *module) {
                     interface->bindings.count ? "," : "", interface->uniform_bytes);
     const uint32_t *size = ptx->function->layout.local_size;
     text_format(module, ")\n.reqntid %u, %u, %u\n", size[0], size[1], size[2]);
+    if (ptx->function->unit->options.resident_groups)
+        text_format(module, ".minnctapersm %u\n", ptx->function->unit->options.resident_groups);
 }
 
 static void put_registers(const Ptx *ptx, Text *module) {

@@ -125,19 +125,26 @@ void store_tile(const Tile *tile, bool whole, Value before, int start, int left,
 #define SAME_CARRY before
 #endif
 
-Value scan_tile(bool whole, int start, int count, CARRY, local Value *slots, SOURCE,
+Value scan_tile(int start, int count, CARRY, local Value *slots, SOURCE,
                 global Word *partials, RESULTS) {
     Tile tile;
-    load_tile(&tile, whole, start, count - start, SAME_SOURCE);
+    int left = count - start;
+    if (left >= SCAN_TILE)
+        load_tile(&tile, true, start, left, SAME_SOURCE);
+    else
+        load_tile(&tile, false, start, left, SAME_SOURCE);
     Value total = scan_team(&tile, first, EXCLUSIVE || !first);
     Value in_tile = scan_teams(&total, slots);
 #ifdef LOOKS_BACK
     Value before = look_back(states, total, window);
 #endif
-    store_tile(&tile, whole, combine(before, in_tile), start, count - start, first, partials, SAME_RESULTS);
+    if (left >= SCAN_TILE)
+        store_tile(&tile, true, combine(before, in_tile), start, left, first, partials, SAME_RESULTS);
+    else
+        store_tile(&tile, false, combine(before, in_tile), start, left, first, partials, SAME_RESULTS);
     total = combine(before, total);
 #ifdef SELECTS
-    if (first && count - start <= SCAN_TILE && own_item() == 0)
+    if (first && left <= SCAN_TILE && own_item() == 0)
         *found = total.part[0];
 #endif
     return total;
@@ -147,23 +154,17 @@ Value scan_tile(bool whole, int start, int count, CARRY, local Value *slots, SOU
 
 GROUP_KERNEL scan_input(INPUTS, int count, global ulong *states, RESULTS) {
     local Value slots[TEAMS], window[WINDOW];
-    int start = get_group_id(0) * SCAN_TILE;
     global Word *none = (global Word *)states;
-    if (count - start >= SCAN_TILE)
-        scan_tile(true, start, count, states, window, slots, true, none, PASSED, none, SAME_RESULTS);
-    else
-        scan_tile(false, start, count, states, window, slots, true, none, PASSED, none, SAME_RESULTS);
+    scan_tile(get_group_id(0) * SCAN_TILE, count, states, window, slots, true, none, PASSED, none, SAME_RESULTS);
 }
 
 #else
 
 // A group scans a stretch of `span` values, one tile after another.
 void scan_stretch(Value before, int count, int span, local Value *slots, SOURCE, global Word *partials, RESULTS) {
-    int start = get_group_id(0) * span, left = min(count - start, span), whole = left / SCAN_TILE;
-    for (int tile = 0; tile < whole; tile++)
-        before = scan_tile(true, start + tile * SCAN_TILE, count, before, slots, SAME_SOURCE, partials, SAME_RESULTS);
-    if (left % SCAN_TILE)
-        scan_tile(false, start + whole * SCAN_TILE, count, before, slots, SAME_SOURCE, partials, SAME_RESULTS);
+    int start = get_group_id(0) * span, tiles = (min(count - start, span) - 1) / SCAN_TILE + 1;
+    for (int tile = 0; tile < tiles; tile++)
+        before = scan_tile(start + tile * SCAN_TILE, count, before, slots, SAME_SOURCE, partials, SAME_RESULTS);
 }
 
 GROUP_KERNEL scan_partials(INPUTS, int count, global Word *partials, RESULTS) {

@@ -82,18 +82,18 @@ uint keys_before(global uint *states, int digit, int pass) {
 }
 
 // A key's place among those of its digit in its team, whose counts it adds to.
-int rank_in_team(local int *counts, int digit) {
+int rank_in_team(local int *counts, int counter) {
     if (WIDTH == 1)
-        return counts[digit]++;
+        return counts[counter]++;
     uint peers = ~0u >> (32 - WIDTH);
     EACH(bit, DIGIT_BITS) {
-        bool set = digit & 1 << bit;
+        bool set = counter & 1 << bit;
         uint lanes = lanes_where(set);
         peers &= set ? lanes : ~lanes;
     }
     int leader = 31 - clz(peers), below = count_below(peers), earlier = 0;
     if (own_lane() == leader)
-        earlier = atomic_add(counts + digit, below + 1);
+        earlier = atomic_add(counts + counter, below + 1);
     return FROM_LANE(earlier, leader) + below;
 }
 
@@ -130,22 +130,49 @@ int place_of_key(int k) {
     return (own_team() * KEYS_PER_ITEM + k) * WIDTH + own_lane();
 }
 
-// Padding has the highest digit, so it stays at the end of the last tile.
-void move_tile(bool looks_back, bool whole, local int *counts, local int *shifts, local Key *moved_keys,
+// Only the last tile needs its accesses guarded, so the others get a copy of the loop without.
+#define EACH_PRESENT(k, place, statement)                                                          \
+    if (left >= SORT_TILE) {                                                                       \
+        EACH(k, KEYS_PER_ITEM) statement;                                                          \
+    } else {                                                                                       \
+        EACH(k, KEYS_PER_ITEM) if (place < left) statement;                                        \
+    }
+
 #ifdef Payload
-               local Payload *moved_values,
+#define MOVED local Key *moved_keys, local Payload *moved_values
+#define SAME_MOVED moved_keys, moved_values
+#define SAME_PAYLOADS values, sorted_values,
+#define DECLARE_MOVED local Key moved_keys[SORT_TILE]; local Payload moved_values[SORT_TILE]
+#else
+#define MOVED local Key *moved_keys
+#define SAME_MOVED moved_keys
+#define SAME_PAYLOADS
+#define DECLARE_MOVED local Key moved_keys[SORT_TILE]
 #endif
-               MOVING) {
+
+void write_out(int place, int shift, local int *shifts, MOVED, PAYLOADS global Key *sorted_keys) {
+    Key key = moved_keys[place];
+    int to = shifts[digit_of(key, shift)] + place;
+    sorted_keys[to] = key;
+#ifdef Payload
+    sorted_values[to] = moved_values[place];
+#endif
+}
+
+// The padding is the key that sorts last, so it stays at the end of the last tile.
+void move_tile(bool looks_back, local int *counts, local int *shifts, MOVED, MOVING) {
     int start = get_group_id(0) * SORT_TILE, left = count - start, shift = pass * DIGIT_BITS;
-    local int *team_counts = counts + own_team() * RADIX;
     Key held[KEYS_PER_ITEM];
     int places[KEYS_PER_ITEM];
-#define PRESENT(place) (whole || (place) < left)
-#define OWN_DIGIT(k) (PRESENT(place_of_key(k)) ? digit_of(held[k], shift) : RADIX - 1)
-    EACH(k, KEYS_PER_ITEM) held[k] = PRESENT(place_of_key(k)) ? keys[start + place_of_key(k)] : 0;
+    EACH(k, KEYS_PER_ITEM) held[k] = LAST_KEY;
+    EACH_PRESENT(k, place_of_key(k), held[k] = keys[start + place_of_key(k)])
     EACH(k, COUNTS_PER_ITEM) counts[k * THREADS + own_item()] = 0;
     wait_for_group();
-    EACH(k, KEYS_PER_ITEM) places[k] = rank_in_team(team_counts, OWN_DIGIT(k));
+    // A key's rank shares a register with the number of its counter.
+    EACH(k, KEYS_PER_ITEM) {
+        int counter = own_team() * RADIX + digit_of(held[k], shift);
+        places[k] = rank_in_team(counts, counter) + (counter << 16);
+    }
     wait_for_group();
     place_teams(counts);
     wait_for_group();
@@ -155,47 +182,24 @@ void move_tile(bool looks_back, bool whole, local int *counts, local int *shifts
     if (looks_back && own_item() < RADIX)
         atomic_store(states + state_of(get_group_id(0), digit), TAG(pass, 0) | own);
     EACH(k, KEYS_PER_ITEM) {
-        places[k] += team_counts[OWN_DIGIT(k)];
+        places[k] = (places[k] & 0xffff) + counts[places[k] >> 16];
         moved_keys[places[k]] = held[k];
     }
 #ifdef Payload
-    EACH(k, KEYS_PER_ITEM) {
-        if (PRESENT(place_of_key(k)))
-            moved_values[places[k]] = PAYLOAD_AT(start + place_of_key(k), pass == 0);
-    }
+    EACH_PRESENT(k, place_of_key(k), moved_values[places[k]] = PAYLOAD_AT(start + place_of_key(k), pass == 0))
 #endif
     find_shifts(looks_back, states, shifts, first, own, pass);
     wait_for_group();
-    EACH(k, KEYS_PER_ITEM) {
-        int place = k * THREADS + own_item();
-        if (PRESENT(place)) {
-            Key key = moved_keys[place];
-            int to = shifts[digit_of(key, shift)] + place;
-            sorted_keys[to] = key;
-#ifdef Payload
-            sorted_values[to] = moved_values[place];
-#endif
-        }
-    }
+    EACH_PRESENT(k, k * THREADS + own_item(),
+                 write_out(k * THREADS + own_item(), shift, shifts, SAME_MOVED, SAME_PAYLOADS sorted_keys))
 }
-
-#ifdef Payload
-#define MOVE_TILE(looks_back, whole) move_tile(looks_back, whole, counts, shifts, moved_keys, moved_values, keys, sorted_keys, values, sorted_values, states, count, pass)
-#define MOVED_VALUES local Payload moved_values[SORT_TILE]
-#else
-#define MOVE_TILE(looks_back, whole) move_tile(looks_back, whole, counts, shifts, moved_keys, keys, sorted_keys, states, count, pass)
-#define MOVED_VALUES
-#endif
 
 #define MOVER(name, looks_back)                                                                    \
     GROUP_KERNEL name(MOVING) {                                                                    \
         local int counts[TEAMS * RADIX], shifts[RADIX];                                            \
-        local Key moved_keys[SORT_TILE];                                                           \
-        MOVED_VALUES;                                                                              \
-        if (count - (int)get_group_id(0) * SORT_TILE >= SORT_TILE)                                 \
-            MOVE_TILE(looks_back, true);                                                           \
-        else                                                                                       \
-            MOVE_TILE(looks_back, false);                                                          \
+        DECLARE_MOVED;                                                                             \
+        move_tile(looks_back, counts, shifts, SAME_MOVED, keys, sorted_keys,                       \
+                  SAME_PAYLOADS states, count, pass);                                              \
     }
 
 MOVER(move_by_table, false)
