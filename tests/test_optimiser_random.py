@@ -13,11 +13,26 @@ import pytest
 
 SEEDS = range(*map(int, os.environ.get("OPTIMISER_SEEDS", "0:12").split(":")))
 HEAD = """
-kernel void k(global int *out, global const int *a, global int *reach, int n, int m, int r) {
+kernel void k(global int *out, global const int *a, global int *reach, int n, int m, int r,
+              int wild) {
     int x = get_global_id(0), y = get_global_id(1), s = 0;
 """
 PLAIN = "#define AT(i) a[i]\n"
 MEASURED = "#define AT(i) (atomic_max(reach, (int)(i)), atomic_min(reach + 1, (int)(i)), 0)\n"
+
+
+WILD = [
+    "{} + wild",
+    "(({}) * wild & 63)",
+    "max(min({} + wild, 9), 0)",
+    "(int)((uint)({}) / 7 % 50)",
+    "(int)((uint)({} + wild) >> 28)",
+    "(int)(((long)({}) + wild) % 11)",
+    "(int)(uchar)({})",
+    "(({0}) + wild < 5 ? {0} : 1)",
+    "(({}) << r | 1)",
+]
+WILD_VALUES = [0, -1, 5, 2**30, 2**31 - 1, 2**31 - 20, -(2**31), 9 - 2**31]
 
 
 class Writer(random.Random):
@@ -31,6 +46,8 @@ class Writer(random.Random):
         text = self.term(names)
         for _ in range(self.randrange(3)):
             text += f" {'+' if self.gentle else self.choice('+++-')} {self.term(names)}"
+        if not self.gentle and self.random() < 0.3:
+            text = self.choice(WILD).format(text)
         return f"({text} + {self.choice([0, 0, 0, 1, 4, 'r', 'n'])})"
 
     def coordinate(self, names):
@@ -85,8 +102,10 @@ def test_random_nests(device, monkeypatch, seed):
     writer = Writer(seed)
     text = writer.kernel()
     scalars = writer.choice([8, 13, 36]), writer.choice([4, 7, 12]), writer.randrange(4)
+    scalars += (writer.choice(WILD_VALUES),)
     grid = writer.choice([1, 20, 37, 44]), writer.choice([1, 6, 12])
     _, (highest, _) = outcome(MEASURED + text, np.zeros(1, np.int32), scalars, grid, "check")
+    highest = min(highest, 1 << 16)
     data = np.random.default_rng(seed).integers(-9, 9, highest + 16, np.int32)
     for length in highest + 1, highest, highest // 4 * 4 + 4:
         with monkeypatch.context() as settings:

@@ -6,7 +6,8 @@
 #include "ir/rewrite.h"
 #include "opt/guards.h"
 
-enum { SHORTEST_ROW = 16 };
+// Short rows are only worth having where there is a loop to tile.
+enum { SHORTEST_ROW = 128, SHORTEST_ROW_WITH_LOOP = 16 };
 
 Formula domain_extent(IrUnit *unit, const Domain *domain, uint32_t axis) {
     FormulaTable *table = &unit->formulas;
@@ -88,7 +89,8 @@ static Formula splits_evenly(const Split *s, const Domain *domain) {
     Formula length = affine_formula(unit, s->row), end = domain->end[s->axis];
     Formula rest = formula(table, FORMULA_MOD, end, length);
     Formula whole = formula(table, FORMULA_EQ, rest, FORMULA_FALSE);
-    Formula fits = both(unit, uniform_not_negative(unit, affine_plus(s->row, -SHORTEST_ROW)),
+    int64_t shortest = ir_has_op(s->f, IR_FOR) ? SHORTEST_ROW_WITH_LOOP : SHORTEST_ROW;
+    Formula fits = both(unit, uniform_not_negative(unit, affine_plus(s->row, -shortest)),
                         formula_with(table, FORMULA_LE, length, INT32_MAX));
     Formula unused = formula_with(table, FORMULA_EQ, domain->end[s->axis + 1], 1);
     return both(unit, both(unit, whole, fits), unused);

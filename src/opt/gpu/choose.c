@@ -87,6 +87,12 @@ Schedule plain_schedule(const IrFunction *function) {
     usual_local_size(function->unit, s.threads);
     for (uint32_t axis = 0; axis < 3 && function->layout.local_size[0]; axis++)
         s.threads[axis] = function->layout.local_size[axis];
+    // An axis that was divided into rows shares its threads with them.
+    uint32_t rows = function->unit->signature.axes;
+    if (rows && rows < 3 && find_id(function, IR_GLOBAL_ID, rows) && s.threads[rows - 1] % 8 == 0) {
+        s.threads[rows - 1] /= 8;
+        s.threads[rows] *= 8;
+    }
     return s;
 }
 
@@ -100,15 +106,13 @@ static bool is_at_most(const Profile *p, uint32_t axis, int64_t size) {
     return ir_prefer(unit, formula_with(&unit->formulas, FORMULA_LE, extent, size), false);
 }
 
-// Threads that an axis is too short for move to the next one.
-static void fit_to_domain(const Profile *p, Schedule *s, bool last_resort) {
-    for (uint32_t i = 0; i < 2; i++) {
+// Threads that an axis is too short for move to the next one, down to `fewest`.
+static void fit_to_domain(const Profile *p, Schedule *s, uint32_t fewest) {
+    for (uint32_t i = 0; i < 2 && p->rank > 1; i++) {
         uint32_t axis = p->axes[i], next = p->axes[i + 1 < p->rank ? i + 1 : 0];
-        uint32_t step = last_resort ? 4 : 2;
-        while (p->rank > 1 && s->threads[axis] >= step && (last_resort || s->threads[axis] > 32) &&
-               is_at_most(p, axis, schedule_tile(s, axis) / step)) {
-            s->threads[axis] /= step;
-            s->threads[next] *= step;
+        while (s->threads[axis] > fewest && is_at_most(p, axis, schedule_tile(s, axis) / 2)) {
+            s->threads[axis] /= 2;
+            s->threads[next] *= 2;
         }
     }
 }
@@ -225,7 +229,7 @@ static bool suits_launch(const Profile *p, const Shape *shape, Schedule *s) {
         !ir_prefer(unit, uniform_not_negative(unit, affine_plus(turns, -(int64_t)s->strip)), true))
         s->strip /= 2;
     if (!shape->waves || shape->reuse == REUSE_NONE)
-        fit_to_domain(p, s, !shape->waves);
+        fit_to_domain(p, s, shape->waves ? 4 : 1);
     return !shape->waves || fills_device(p, s, shape->waves);
 }
 
@@ -243,7 +247,7 @@ static Schedule one_item_each(const Profile *p) {
     const Shape patch = {.threads = {8, 32}, .unroll = 64};
     // Items that are near each other tend to take the same paths.
     Schedule s = schedule_of(p, p->rank < 2 ? &flat : p->obstacle && !p->reuse ? &patch : &square);
-    fit_to_domain(p, &s, true);
+    fit_to_domain(p, &s, 1);
     fit_to_device(&unit_of(p)->target, &s);
     return s;
 }

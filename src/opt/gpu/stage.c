@@ -36,26 +36,32 @@ static IrValue run_number(const Stager *s, uint32_t run) {
     return ir_with(s->b, IR_ADD, s->tile->thread, (int64_t)run * schedule_threads(s->schedule));
 }
 
-// Dividing the thread's own number, where that is possible, leaves the rest a constant.
+// A run's number is the thread's plus a constant. While the sizes divide evenly the two are taken
+// apart separately, so that all of a thread's runs share their arithmetic.
 static void find_point(const Stager *s, const Footprint *print, uint32_t run, IrValue *point) {
     IrBuilder *b = s->b;
-    IrValue rest = s->tile->thread;
-    int64_t span = schedule_threads(s->schedule), skipped = run * span;
-    for (uint32_t i = 0; i < print->dimension_count; i++) {
+    IrValue own = s->tile->thread;                // below `span`,
+    int64_t span = schedule_threads(s->schedule); // of which `skipped` is a multiple
+    int64_t skipped = run * span;
+    uint32_t last = print->dimension_count - 1;
+    for (uint32_t i = 0; i < last; i++) {
         int64_t size = print->dimensions[i].size / (i ? 1 : print->width);
-        if (i + 1 == print->dimension_count) {
-            point[i] = ir_with(b, IR_ADD, rest, skipped);
-        } else if (size % span == 0) {
-            point[i] = ir_with(b, IR_ADD, rest, skipped % size);
-            rest = ir_i32(b, 0), skipped /= size, span = 1;
+        if (span && size % span == 0) {
+            point[i] = ir_with(b, IR_ADD, own, skipped % size);
+            own = ir_i32(b, 0);
+            span = 1;
         } else {
-            if (span % size)
-                rest = ir_with(b, IR_ADD, rest, skipped), skipped = 0, span = INT32_MAX;
-            point[i] = ir_tame(b, IR_REM, rest, ir_i32(b, size));
-            rest = ir_tame(b, IR_DIV, rest, ir_i32(b, size)), skipped /= size;
-            span = span == INT32_MAX ? span : span / size;
+            if (span % size) {
+                own = ir_with(b, IR_ADD, own, skipped);
+                skipped = span = 0;
+            }
+            point[i] = ir_tame(b, IR_REM, own, ir_i32(b, size));
+            own = ir_tame(b, IR_DIV, own, ir_i32(b, size));
+            span /= size;
         }
+        skipped /= size;
     }
+    point[last] = ir_with(b, IR_ADD, own, skipped);
     point[0] = ir_with(b, IR_MUL, point[0], print->width);
 }
 
