@@ -18,6 +18,7 @@
 #include <motif/compiler.h>
 #include <motif/device.h>
 #include <motif/graph.h>
+#include <motif/image.h>
 #include <motif/kernel.h>
 #include <motif/primitives.h>
 #include <motif/queue.h>

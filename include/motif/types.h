@@ -84,6 +84,17 @@ typedef enum motif_parameter_kind {
     MOTIF_PARAMETER_GENERIC   // has no annotation, and takes its kind and type from the argument
 } motif_parameter_kind;
 
+// The values are part of the archive format.
+typedef enum motif_image_kind {
+    MOTIF_IMAGE_NONE,
+    MOTIF_IMAGE_1D,
+    MOTIF_IMAGE_2D,
+    MOTIF_IMAGE_3D,
+    MOTIF_IMAGE_1D_ARRAY,
+    MOTIF_IMAGE_2D_ARRAY,
+    MOTIF_IMAGE_CUBE
+} motif_image_kind;
+
 typedef struct motif_parameter {
     const char *name;
     motif_parameter_kind kind;
@@ -92,6 +103,9 @@ typedef struct motif_parameter {
     bool read, written;        // what the kernel may do to a buffer
     bool dense;                // the kernel reinterprets the buffer, so it cannot follow strides
     const void *default_value; // `type->size` bytes, or NULL if the argument is required
+    // An image is a buffer whose format the launch gives. Its `type` is what the kernel sees of a
+    // texel: f32, i32 or u32, or a vector of them; or u8, if it takes any format.
+    motif_image_kind image;
 } motif_parameter;
 
 #endif
