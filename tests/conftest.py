@@ -50,3 +50,10 @@ def needs(device):
             pytest.skip(f"{device.backend} lacks {feature}")
 
     return skip_without
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "device" in item.fixturenames:
+            item.add_marker("on_device")

@@ -19,6 +19,7 @@ enum {
     STACK_BYTES = 8 << 20,
     // Amounts of work, in instructions.
     WORK_TO_SHARE = 20000,
+    WORK_TO_WAKE = 300000,
     LEAST_CHUNK_WORK = 4000,
     MOST_CHUNK_WORK = 4000000,
     // Times, in nanoseconds.
@@ -57,6 +58,7 @@ typedef struct {
 struct Pool {
     uint32_t size;
     Crew *_Atomic crew;
+    _Atomic int64_t last_job; // when it ended
 };
 
 static int64_t now(void) {
@@ -228,13 +230,16 @@ motif_status pool_run(Pool *pool, const Tasks *tasks, Scratch *scratch) {
         return MOTIF_OK;
     }
     Job job;
-    plan(&job, tasks, pool->size, work);
+    // Waking threads does not pay for one modest job, but does for a run of them.
+    bool alone = work < WORK_TO_WAKE && now() - pool->last_job > SPIN_TIME;
+    plan(&job, tasks, alone ? 1 : pool->size, work);
     Crew *crew = job.share_count > 1 ? crew_of(pool) : NULL;
     if (crew)
         post(crew, &job);
     work_on(&job, 0, scratch->data);
     if (crew)
         withdraw(crew, &job);
+    pool->last_job = now();
     return job.cancelled ? error_set(MOTIF_ERROR_INTERRUPTED, "the launch was interrupted")
                          : MOTIF_OK;
 }

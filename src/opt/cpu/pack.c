@@ -5,6 +5,7 @@
 // nothing that the kernel would not.
 #include "opt/cpu/pack.h"
 
+#include "base/integer.h"
 #include "ir/assume.h"
 #include "ir/rewrite.h"
 #include "opt/transform.h"
@@ -13,6 +14,7 @@ enum { LEAST_TURNS = 24, MOST_PANELS = 4 };
 
 typedef struct {
     IrValue load;
+    uint32_t axis; // the one that it differs along
     uint32_t memory;
 } Panel;
 
@@ -21,7 +23,8 @@ typedef struct {
     Variances variances;
     Forms *forms;
     BundleSize size;
-    uint32_t width, strip;
+    const uint32_t *tile;
+    uint32_t strip;
 
     // The loop in hand.
     Panel panels[MOST_PANELS];
@@ -30,13 +33,25 @@ typedef struct {
     IrValue turn; // within the strip, while its turns are being built
 } Packer;
 
-static bool is_worth_packing(const Packer *p, IrValue loop, IrValue load) {
+static bool steps_by_one(const Packer *p, const IrInst *load, IrValue variable) {
+    Step step = affine_step(p->forms, load->args[ACCESS_INDEX], variable);
+    return step.kind == STEP_LINEAR && affine_equal(step.stride, affine_constant(1));
+}
+
+// The axis of the panel that a load should have, or NO_AXIS.
+static uint32_t panel_axis(const Packer *p, IrValue loop, IrValue load) {
     const IrInst *inst = &p->from->insts[load];
     Variance variance = p->variances.of[load];
-    return (variance & VARIES_IN_GROUP) ==
-               VARIES_LOCAL(p->size.lane_axis) +
-                   (variance & VARIES_LOCAL(3 - p->size.lane_axis - p->size.row_axis)) &&
-           variance & p->variances.turns[loop] && can_load_early(p->from, loop, inst, NULL);
+    bool by_lane = variance & VARIES_LOCAL(p->size.lane_axis);
+    bool by_row = variance & VARIES_LOCAL(p->size.row_axis);
+    if (by_lane == by_row || !(variance & p->variances.turns[loop]) ||
+        !can_load_early(p->from, loop, inst, NULL))
+        return NO_AXIS;
+    if (by_lane)
+        return p->size.lane_axis;
+    bool lies_across = steps_by_one(p, inst, find_id(p->from, IR_GLOBAL_ID, p->size.row_axis)) &&
+                       !steps_by_one(p, inst, ir_counter_of(loop));
+    return lies_across ? p->size.row_axis : NO_AXIS;
 }
 
 static bool find_panels(Packer *p, IrValue loop) {
@@ -47,8 +62,10 @@ static bool find_panels(Packer *p, IrValue loop) {
         p->variances.of[loop] & VARIES_WITH_ITEM)
         return false;
     IR_EACH_IN (value, p->from, ir_region(p->from, loop))
-        if (p->count < MOST_PANELS && is_worth_packing(p, loop, value))
-            p->panels[p->count++].load = value;
+        if (p->count < MOST_PANELS) {
+            p->panels[p->count] = (Panel){value, panel_axis(p, loop, value)};
+            p->count += p->panels[p->count].axis != NO_AXIS;
+        }
     Formula count = affine_formula(unit, turns);
     FormulaTable *table = &unit->formulas;
     return p->count &&
@@ -59,13 +76,16 @@ static bool find_panels(Packer *p, IrValue loop) {
                                    formula(table, FORMULA_LE, FORMULA_FALSE, count)));
 }
 
-static IrValue place_in_panel(IrRewriter *r, IrValue turn) {
-    const Packer *p = r->context;
-    return ir_binary(r->b, IR_ADD, ir_with(r->b, IR_MUL, turn, p->width),
-                     ir_id(r->b, IR_LOCAL_ID, p->size.lane_axis));
+static uint32_t panel_width(const Packer *p, const Panel *panel) {
+    return (uint32_t)round_up(p->tile[panel->axis], p->size.lanes);
 }
 
-static void copy_strip(IrRewriter *r, IrValue loop, IrValue first, IrValue turns) {
+static IrValue place_in_panel(IrRewriter *r, const Panel *panel, IrValue turn) {
+    return ir_binary(r->b, IR_ADD, ir_with(r->b, IR_MUL, turn, panel_width(r->context, panel)),
+                     ir_id(r->b, IR_LOCAL_ID, panel->axis));
+}
+
+static void copy_strip(IrRewriter *r, IrValue loop, uint32_t axis, IrValue first, IrValue turns) {
     Packer *p = r->context;
     IrBuilder *b = r->b;
     IrValue turn = ir_for(b, ir_i32(b, 0), turns, NULL, 0, NULL);
@@ -74,9 +94,11 @@ static void copy_strip(IrRewriter *r, IrValue loop, IrValue first, IrValue turns
         if (p->feeds[old])
             r->map[old] = ir_copy(r, old);
     for (const Panel *panel = p->panels; panel < p->panels + p->count; panel++)
-        ir_store(b, ir_elements(b, panel->memory), place_in_panel(r, turn), IR_NONE,
-                 ir_copy(r, panel->load));
+        if (panel->axis == axis)
+            ir_store(b, ir_elements(b, panel->memory), place_in_panel(r, panel, turn), IR_NONE,
+                     ir_copy(r, panel->load));
     ir_end_loop(b, NULL, NULL);
+    ir_barrier(b, 0);
 }
 
 static void add_panels(IrRewriter *r, IrValue loop) {
@@ -85,11 +107,11 @@ static void add_panels(IrRewriter *r, IrValue loop) {
         const IrInst *load = ir_old(r, panel->load);
         const char *name = r->from->memories.items[load->access.memory].name;
         IrMemory memory = {name, SPACE_SHARED, load->type,
-                           .bytes = p->strip * p->width * scalar_size(load->type)};
+                           .bytes = p->strip * panel_width(p, panel) * scalar_size(load->type)};
         panel->memory = ir_add_memory(r->b, memory);
         can_load_early(r->from, loop, load, p->feeds);
         ir_explain(r->b->unit, "%s is packed into a panel of %u by %u for the loop at line %u",
-                   name, p->strip, p->width, ir_old(r, loop)->position.line);
+                   name, p->strip, p->tile[panel->axis], ir_old(r, loop)->position.line);
     }
 }
 
@@ -113,8 +135,9 @@ static void build_strips(IrRewriter *r, IrValue loop) {
         ir_with(b, IR_MUL, ir_for(b, ir_i32(b, 0), strips, carries, count, carries), p->strip);
     IrValue first = ir_binary(b, IR_ADD, begin, done);
     IrValue turns = ir_with(b, IR_MIN, ir_binary(b, IR_SUB, all, done), p->strip);
-    copy_strip(r, loop, first, turns);
     ir_barrier(b, 0);
+    copy_strip(r, loop, p->size.lane_axis, first, turns);
+    copy_strip(r, loop, p->size.row_axis, first, turns);
     p->turn = ir_for(b, ir_i32(b, 0), turns, carries, count, carries);
     ir_rewrite_turn(r, loop, ir_binary(b, IR_ADD, first, p->turn), carries);
     p->turn = IR_NONE;
@@ -128,7 +151,7 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     for (const Panel *panel = p->panels; p->turn && panel < p->panels + p->count; panel++)
         if (panel->load == old)
             return ir_load(r->b, ir_old(r, old)->type, ir_elements(r->b, panel->memory),
-                           place_in_panel(r, p->turn), IR_NONE);
+                           place_in_panel(r, panel, p->turn), IR_NONE);
     if (p->turn || ir_old(r, old)->op != IR_FOR || !find_panels(p, old))
         return ir_copy(r, old);
     add_panels(r, old);
@@ -141,17 +164,19 @@ static Packer start_packer(const IrFunction *function, BundleSize size) {
                     .feeds = NEW_ARRAY(function->unit->arena, bool, function->count)};
 }
 
-bool can_pack(const IrFunction *function, BundleSize size) {
+uint32_t panel_sides(const IrFunction *function, BundleSize size) {
     Packer p = start_packer(function, size);
+    uint32_t sides = 0;
     IR_EACH_IN (value, function, ir_body(function))
         if (function->insts[value].op == IR_FOR && find_panels(&p, value))
-            return true;
-    return false;
+            for (uint32_t i = 0; i < p.count; i++)
+                sides = (uint32_t)max_of(sides, p.panels[i].axis == size.row_axis ? 2 : 1);
+    return sides;
 }
 
 IrFunction *pack_panels(const IrFunction *function, const Tiling *tiling, uint32_t strip) {
     Packer p = start_packer(function, tiling->bundle);
-    p.width = tiling->tile[p.size.lane_axis];
+    p.tile = tiling->tile;
     p.strip = strip;
     return ir_rewrite(function, visit, &p);
 }

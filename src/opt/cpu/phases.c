@@ -7,6 +7,8 @@
 #include "base/integer.h"
 #include "opt/cpu/tiles.h"
 
+#include <string.h>
+
 enum { MOST_RECOMPUTED = 24 };
 
 // A yield, a break or the start of a loop gives `from` to `to`.
@@ -33,6 +35,7 @@ typedef struct {
     uint32_t *fetched; // the copy of a phase that last fetched it
     uint32_t copy;
     Phase current;
+    Vectoriser *turned; // with the axes of lanes and rows exchanged, once it is needed
 } Phases;
 
 static void build_region(Phases *p, IrRegion region);
@@ -115,11 +118,16 @@ static uint8_t cost_of(const Phases *p, IrValue old) {
     return (uint8_t)min_of(cost, UINT8_MAX);
 }
 
-static void plan_arrays(Phases *p) {
-    for (IrValue old = p->from->count - 1; old; old--) {
-        p->holds_barrier[old] |= inst_at(p, old)->op == IR_BARRIER;
-        p->holds_barrier[inst_at(p, old)->parent] |= p->holds_barrier[old];
+bool *find_barriers(const IrFunction *function) {
+    bool *holds = NEW_ARRAY(function->unit->arena, bool, function->count);
+    for (IrValue value = function->count - 1; value; value--) {
+        holds[value] |= function->insts[value].op == IR_BARRIER;
+        holds[function->insts[value].parent] |= holds[value];
     }
+    return holds;
+}
+
+static void plan_arrays(Phases *p) {
     IrValue phase = 1;
     IR_EACH (old, p->from) {
         const IrInst *inst = inst_at(p, old);
@@ -218,16 +226,46 @@ static Variance phase_variance(const Phases *p, Phase phase, bool *has_effect) {
     return variance;
 }
 
+// Whether the phase reads nothing that is laid out by lanes.
+static bool stands_alone(const Phases *p, Phase phase) {
+    for (IrValue old = phase.run.first; old <= phase.holder; old++) {
+        const IrInst *inst = inst_at(p, old);
+        if (inst->op == IR_LOAD && p->v->privates[inst->access.memory].bytes)
+            return false;
+        for (uint32_t i = 0; i < inst->count; i++)
+            if (p->array[inst->args[i]])
+                return false;
+    }
+    return true;
+}
+
+// A phase that differs only from row to row has the rows along its lanes.
+static void turn_sweep(Phases *p, Sweep *sweep) {
+    BundleSize size = sweep->largest;
+    sweep->largest = (BundleSize){size.row_axis, size.lane_axis, size.lanes, size.vectors, 1};
+    if (!p->turned) {
+        p->turned = vectoriser_start(p->from, p->b, sweep->largest);
+        memcpy(p->turned->group, p->v->group, sizeof p->v->group);
+        memcpy(p->turned->origin, p->v->origin, sizeof p->v->origin);
+    }
+    sweep->v = p->v = p->turned;
+}
+
 static void sweep_phase(Phases *p, Phase phase) {
     bool has_effect = false;
     Variance variance = phase_variance(p, phase, &has_effect);
     Sweep sweep = p->sweep;
+    if (!has_effect)
+        return;
+    if (!(variance & VARIES_LOCAL(sweep.largest.lane_axis)) &&
+        variance & VARIES_LOCAL(sweep.largest.row_axis) && stands_alone(p, phase))
+        turn_sweep(p, &sweep);
     for (uint32_t axis = 0; axis < 3; axis++)
         if (axis != sweep.largest.lane_axis && !(variance & VARIES_LOCAL(axis)))
             sweep.box.end[axis] = ir_i32(p->b, 1);
     p->current = phase;
-    if (has_effect)
-        sweep_box(&sweep);
+    sweep_box(&sweep);
+    p->v = p->sweep.v;
 }
 
 // --- Between phases.
@@ -327,7 +365,7 @@ void sweep_in_phases(Sweep sweep) {
                 sweep.v,
                 from,
                 sweep.v->b,
-                NEW_ARRAY(arena, bool, from->count),
+                find_barriers(from),
                 NEW_ARRAY(arena, uint8_t, from->count),
                 NEW_ARRAY(arena, IrValue, from->count),
                 NEW_ARRAY(arena, IrValue, from->count),

@@ -11,15 +11,21 @@
 #include "opt/transform.h"
 
 enum {
+    MOST_ROWS = 8,
     // In instructions. The C compiler's time grows with these.
     MOST_BUNDLED = 1200,
     MOST_UNROLLED = 400,
     MOST_REPEATED = 500,
+    SHORT_BODY = 16,
     // In work-items.
+    LARGE_LAUNCH = 1 << 14,
     LIGHT_TILE = 2048,
-    SQUARE_TILE = 64,
+    LIGHT_ROWS = 4,
+    SQUARE_TILE = 128,
+    PACKED_LENGTH = 64,
     PACKED_ROWS = 264,
     FEW_PACKED_ROWS = 48,
+    // Of a panel, which should stay in the second-level cache.
     STRIP_BYTES = 256 << 10
 };
 
@@ -54,13 +60,29 @@ static bool uses_subgroups(const IrFunction *function) {
     return false;
 }
 
+// Whether a size is at least this, for launches like the one at hand.
+static bool reaches(const Schedule *s, Formula size, int64_t least) {
+    FormulaTable *table = &s->unit->formulas;
+    return ir_prefer(s->unit, formula(table, FORMULA_LE, formula_constant(table, least), size),
+                     true);
+}
+
 static bool extent_reaches(const Schedule *s, uint32_t axis, int64_t length) {
     if (s->tiling.whole_groups)
         return s->tiling.tile[axis] >= length;
+    return reaches(s, domain_extent(s->unit, &s->tiling.domain, axis), length);
+}
+
+// Of the size chosen so far, which at first is one work-item.
+static Formula tile_count(const Schedule *s) {
     FormulaTable *table = &s->unit->formulas;
-    Formula extent = domain_extent(s->unit, &s->tiling.domain, axis);
-    return ir_prefer(s->unit, formula(table, FORMULA_LE, formula_constant(table, length), extent),
-                     true);
+    Formula count = FORMULA_TRUE;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        Formula along = formula_divide_up(table, domain_extent(s->unit, &s->tiling.domain, axis),
+                                          formula_constant(table, s->tiling.tile[axis]));
+        count = formula(table, FORMULA_MUL, count, along);
+    }
+    return count;
 }
 
 static bool has_axis(const Schedule *s, const IrFunction *function, uint32_t axis) {
@@ -78,6 +100,7 @@ static double waste(const Schedule *s, uint32_t axis) {
                                               : lanes;
 }
 
+// With `along_x`, only the axis of the rows is chosen.
 static void choose_axes(Schedule *s, const IrFunction *function, bool along_x) {
     Variances variances = variance_analyse(function);
     uint32_t axes = 0;
@@ -123,12 +146,12 @@ static void choose_parts(Schedule *s, bool has_rows) {
     if (has_rows && found->loops && found->row_shared > 1 && !found->parts_ways) {
         uint32_t parts = (uint32_t)min_of(registers / max_of(found->carried, 1), most);
         size->vectors = found->lane_shared <= 1 ? 1 : parts >= 16 ? 4 : parts >= 4 ? 2 : 1;
-        size->rows = (uint32_t)min_of(max_of(parts / size->vectors, 1), 8);
+        size->rows = (uint32_t)min_of(max_of(parts / size->vectors, 1), MOST_ROWS);
     } else if (has_rows && found->crosswise && most >= size->lanes) {
         size->rows = size->lanes;
-    } else if (has_rows && found->taps >= 4) {
-        size->rows = power_of_two_below(min_of(found->taps >= 9 ? 4 : 2, most));
-        size->vectors = found->taps >= 9 && most >= 8 ? 2 : 1;
+    } else if (has_rows && found->taps >= 9) {
+        size->rows = power_of_two_below(min_of(4, most));
+        size->vectors = most >= 8 ? 2 : 1;
     } else if (found->loops && found->streams && !found->parts_ways) {
         size->vectors = 1;
     } else if (found->loops) {
@@ -136,10 +159,9 @@ static void choose_parts(Schedule *s, bool has_rows) {
             power_of_two_below(min_of(min_of(registers / max_of(found->live, 3), most), 8));
         // A compact bundle's items are more alike, and so leave a loop closer together.
         *(has_rows && found->parts_ways ? &size->rows : &size->vectors) = parts;
-    } else {
-        size->vectors = power_of_two_below(min_of(most / 4, s->tiling.whole_groups ? 4
-                                                            : found->size > 16     ? 2
-                                                                                   : 1));
+    } else if (s->tiling.whole_groups ||
+               (found->size > SHORT_BODY && reaches(s, tile_count(s), LARGE_LAUNCH))) {
+        size->vectors = power_of_two_below(min_of(most, found->size > 2 * SHORT_BODY ? 4 : 2));
     }
 }
 
@@ -161,79 +183,77 @@ static void try_alternative(Schedule *s, bool has_rows) {
     }
 }
 
-static void choose_bundle(Schedule *s, const IrFunction *function) {
+// A row shorter than the bundle would be all edge. With one axis, the vectors of a long loop are
+// better spread over the threads.
+static void fit_to_extents(Schedule *s, bool has_rows) {
     BundleSize *size = &s->tiling.bundle;
-    bool subgroups = uses_subgroups(function), plain = s->unit->options.no_optimize;
-    choose_axes(s, function, subgroups || plain);
-    if (!subgroups && size->lanes > 1) {
-        bool short_rows =
-            s->tiling.whole_groups && !extent_reaches(s, size->lane_axis, size->lanes / 2 + 1);
-        size->lanes /= s->survey.wide || short_rows ? 2 : 1;
-        size->lanes = short_rows && !extent_reaches(s, size->lane_axis, 2) ? 1 : size->lanes;
-    }
-    s->tiling.always_masked = plain || s->survey.size > MOST_REPEATED;
-    if (plain || size->lanes == 1)
-        return;
-    bool has_rows = !subgroups && has_axis(s, function, size->row_axis);
-    choose_parts(s, has_rows);
-    try_alternative(s, has_rows);
-    // A short row would otherwise be all edge. With one axis, the vectors are better spread over
-    // the threads.
-    uint32_t spread =
-        s->tiling.whole_groups || has_rows || !s->survey.loops ? 1 : s->unit->target.compute_units;
-    if (size->vectors > 1 && (s->survey.loops || s->tiling.whole_groups) &&
-        !extent_reaches(s, size->lane_axis, (int64_t)size->vectors * size->lanes * spread)) {
-        uint32_t fit = s->tiling.whole_groups
-                           ? power_of_two_below(s->tiling.tile[size->lane_axis] / size->lanes)
-                           : 1;
+    const uint32_t *group = s->tiling.whole_groups ? s->tiling.tile : NULL;
+    int64_t spread = group || has_rows ? 1 : s->unit->target.compute_units;
+    if (size->vectors > 1 && (s->survey.loops || group) &&
+        !extent_reaches(s, size->lane_axis, spread * size->vectors * size->lanes)) {
+        uint32_t fit = group ? power_of_two_below(group[size->lane_axis] / size->lanes) : 1;
         if (has_rows)
-            size->rows = (uint32_t)min_of(size->rows * size->vectors / fit, 8);
+            size->rows = (uint32_t)min_of(size->rows * size->vectors / fit, MOST_ROWS);
         size->vectors = fit;
     }
-    if (s->tiling.whole_groups)
-        size->rows = power_of_two_below(min_of(size->rows, s->tiling.tile[size->row_axis]));
+    if (group)
+        size->rows = power_of_two_below(min_of(size->rows, group[size->row_axis]));
+}
+
+static void choose_lanes(Schedule *s) {
+    BundleSize *size = &s->tiling.bundle;
+    uint32_t row = s->tiling.whole_groups ? s->tiling.tile[size->lane_axis] : size->lanes;
+    if (row == 1)
+        size->lanes = 1;
+    else if (s->survey.wide || row <= size->lanes / 2)
+        size->lanes = (uint32_t)divide_up(size->lanes, 2);
+}
+
+static void choose_bundle(Schedule *s, const IrFunction *function) {
+    bool subgroups = uses_subgroups(function), plain = s->unit->options.no_optimize;
+    choose_axes(s, function, subgroups || plain);
+    if (!subgroups)
+        choose_lanes(s);
+    s->tiling.always_masked = plain || s->survey.size > MOST_REPEATED;
+    if (plain || s->tiling.bundle.lanes == 1)
+        return;
+    bool has_rows = !subgroups && has_axis(s, function, s->tiling.bundle.row_axis);
+    choose_parts(s, has_rows);
+    try_alternative(s, has_rows);
+    fit_to_extents(s, has_rows);
 }
 
 // --- The tile.
 
-static uint32_t packed_rows(const Schedule *s) {
+static bool choose_packed_tile(Schedule *s, const IrFunction *function) {
     BundleSize size = s->tiling.bundle;
-    FormulaTable *table = &s->unit->formulas;
-    uint32_t tile[3] = {1, 1, 1};
-    tile[size.lane_axis] = size.lanes * size.vectors;
-    tile[size.row_axis] = PACKED_ROWS;
-    Formula tiles = FORMULA_TRUE;
-    for (uint32_t axis = 0; axis < 3; axis++)
-        tiles = formula(table, FORMULA_MUL, tiles,
-                        formula_divide_up(table, domain_extent(s->unit, &s->tiling.domain, axis),
-                                          formula_constant(table, tile[axis])));
-    Formula enough =
-        formula(table, FORMULA_LE,
-                formula_constant(table, 2 * (int64_t)s->unit->target.compute_units), tiles);
-    return (uint32_t)round_up(ir_prefer(s->unit, enough, true) ? PACKED_ROWS : FEW_PACKED_ROWS,
-                              size.rows);
+    if (size.rows == 1 || s->tiling.interior || s->alternative == NO_PANELS ||
+        s->survey.row_shared <= 1 || !extent_reaches(s, size.row_axis, 3 * (int64_t)size.rows))
+        return false;
+    uint32_t sides = panel_sides(function, size);
+    if (!sides)
+        return false;
+    uint32_t *length = &s->tiling.tile[size.lane_axis], *height = &s->tiling.tile[size.row_axis];
+    *length = (uint32_t)round_up(sides > 1 ? 4 * PACKED_LENGTH : PACKED_LENGTH,
+                                 size.lanes * size.vectors);
+    *height = (uint32_t)round_up(PACKED_ROWS, size.rows);
+    if (!reaches(s, tile_count(s), 2 * (int64_t)s->unit->target.compute_units))
+        *height = (uint32_t)round_up(FEW_PACKED_ROWS, size.rows);
+    s->strip =
+        STRIP_BYTES / *length / (s->survey.wide ? 8 : 4) / (s->alternative == OTHER_STRIPS ? 4 : 1);
+    return true;
 }
 
+// Where items have loops, one bundle is work enough.
 static void choose_tile(Schedule *s, const IrFunction *function) {
     BundleSize size = s->tiling.bundle;
-    uint32_t width = size.lanes * size.vectors;
-    uint32_t *length = &s->tiling.tile[size.lane_axis], *height = &s->tiling.tile[size.row_axis];
-    bool has_rows = has_axis(s, function, size.row_axis);
-    *length = width;
-    *height = size.rows;
-    if (size.rows > 1 && !s->tiling.interior && s->alternative != NO_PANELS &&
-        s->survey.row_shared > 1 && extent_reaches(s, size.row_axis, 3 * (int64_t)size.rows) &&
-        can_pack(function, size)) {
-        *height = packed_rows(s);
-        s->strip = STRIP_BYTES / (width * (s->survey.wide ? 8 : 4));
-        s->strip = (uint32_t)min_of(s->strip, 1024) / (s->alternative == OTHER_STRIPS ? 4 : 1);
-    } else if (s->survey.crosswise) {
-        *length = (uint32_t)round_up(SQUARE_TILE, width);
-        *height = (uint32_t)round_up(SQUARE_TILE, size.rows);
-    } else if (!s->survey.loops) {
-        *length = (uint32_t)round_up(LIGHT_TILE, width);
-        *height = has_rows ? (uint32_t)round_up(4, size.rows) : 1;
-    }
+    if (choose_packed_tile(s, function))
+        return;
+    uint32_t length = s->survey.crosswise ? SQUARE_TILE : s->survey.loops ? 1 : LIGHT_TILE;
+    uint32_t height = s->survey.crosswise ? SQUARE_TILE : s->survey.loops ? 1 : LIGHT_ROWS;
+    s->tiling.tile[size.lane_axis] = (uint32_t)round_up(length, size.lanes * size.vectors);
+    if (has_axis(s, function, size.row_axis))
+        s->tiling.tile[size.row_axis] = (uint32_t)round_up(height, size.rows);
 }
 
 static void explain(const Schedule *s) {

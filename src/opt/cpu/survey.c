@@ -1,11 +1,12 @@
 #include "opt/cpu/survey.h"
 
 #include "base/integer.h"
+#include "opt/cpu/tiles.h"
 #include "opt/transform.h"
 
 #include <stdlib.h>
 
-enum { USUAL_TURNS = 64, FEW_TURNS = 16, SMALL_STEP = 8 };
+enum { USUAL_TURNS = 64, FEW_TURNS = 16, MOST_REPEATS = 256, SMALL_STEP = 8 };
 // In units of a consecutive load.
 enum { PACKED_COST = 2, TRANSPOSED_COST = 6, SCATTERED_COST = 24 };
 
@@ -15,6 +16,7 @@ typedef struct {
     Shape *along, *down;
     double *weights;   // how often each instruction runs
     uint32_t *repeats; // and how many copies of it unrolling would make
+    bool *waits;       // whether a construct holds a barrier, so that it is outside the bundle
     uint32_t *taps;    // for each memory
     Survey found;
 } Surveyor;
@@ -26,11 +28,11 @@ static void weigh(Surveyor *s, IrValue value) {
     int64_t turns = 1, repeats = parent ? s->repeats[parent] : 1;
     if (parent && construct->op == IR_IF) {
         weight *= !(construct->flags & IR_UNLIKELY && value <= construct->middle);
-    } else if (parent) {
+    } else if (parent && !s->waits[parent]) {
         bool fixed = constant_turns(s->function, parent, &turns);
         weight *= (double)(fixed ? turns : USUAL_TURNS);
         repeats *= fixed && turns <= FEW_TURNS ? turns : 1;
-        s->found.loops |= weight > 0 && !(fixed && turns <= FEW_TURNS);
+        s->found.loops |= weight > 0 && (!fixed || turns > FEW_TURNS || repeats > MOST_REPEATS);
     }
     s->weights[value] = weight;
     s->repeats[value] = (uint32_t)min_of(repeats, UINT16_MAX);
@@ -95,6 +97,7 @@ Survey survey(const IrFunction *function, const Variances *variances, uint32_t l
                   shapes_along(function, variances, row_axis),
                   NEW_ARRAY(arena, double, function->count),
                   NEW_ARRAY(arena, uint32_t, function->count),
+                  find_barriers(function),
                   NEW_ARRAY(arena, uint32_t, function->memories.count)};
     IrValue busiest = IR_NONE;
     IR_EACH (value, function) {
@@ -107,7 +110,7 @@ Survey survey(const IrFunction *function, const Variances *variances, uint32_t l
             survey_access(&s, value);
         s.found.wide |= needs_vector(&s, value) && scalar_size(ir_scalar(inst->type)) == 8;
         s.found.serial |= inst->op == IR_ATOMIC || inst->op == IR_PRINT;
-        if (inst->parent && function->insts[inst->parent].op != IR_IF &&
+        if (inst->parent && function->insts[inst->parent].op != IR_IF && !s.waits[inst->parent] &&
             (!busiest || s.weights[value] > s.weights[busiest]))
             busiest = value;
     }

@@ -49,5 +49,7 @@ void sweep_place(const Sweep *sweep, BundleSize size, const IrValue *local);
 // How many numbers a tile's items take.
 uint32_t tile_items(const Tiling *tiling);
 
-// phases.c: builds a function that has barriers, with a sweep from each one to the next.
+// phases.c: for each instruction, whether it is a barrier or holds one.
+bool *find_barriers(const IrFunction *function);
+// Builds a function that has barriers, with a sweep from each one to the next.
 void sweep_in_phases(Sweep sweep);
