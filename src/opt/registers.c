@@ -166,7 +166,7 @@ static void rewrite_loop(IrRewriter *r, IrValue loop) {
 
 static void keep_cells(IrRewriter *r, IrValue loop) {
     Keeper *k = r->context;
-    IrValue turns = takes_turns(r, loop), addresses[MAX_CELLS][2];
+    IrValue turns = takes_turns(r, loop), addresses[MAX_CELLS][2] = {0};
     for (uint32_t i = 0; i < k->count; i++) {
         const IrInst *load = ir_old(r, k->cells[i].access);
         address_outside(r, loop, load, turns, addresses[i]);

@@ -67,11 +67,10 @@ static bool is_invariant(const IrFunction *f, IrValue loop, IrValue value, int *
 // Whether `moving` is a carried value that runs toward `limit`, in the direction of `sign`.
 static bool find_step(const Counting *c, IrValue loop, Count *count, int sign) {
     const IrFunction *f = c->f;
-    IrValue carry = count->moving;
-    const IrInst *inst = &f->insts[carry];
+    const IrInst *inst = &f->insts[count->moving];
     if (inst->op == IR_CONVERT && scalar_is_integer(inst->type) &&
         scalar_size(inst->type) == scalar_size(f->insts[inst->args[0]].type))
-        inst = &f->insts[carry = inst->args[0]];
+        inst = &f->insts[inst->args[0]];
     if (inst->op != IR_CARRY || inst->args[0] != loop)
         return false;
     count->first = ir_initial_values(&f->insts[loop])[inst->imm];

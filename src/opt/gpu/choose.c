@@ -5,6 +5,7 @@
 #include "opt/gpu/profile.h"
 
 #include "base/integer.h"
+#include "opt/gpu/explain.h"
 #include "opt/passes.h"
 
 enum {
@@ -258,29 +259,6 @@ static bool launch_is_small(const IrFunction *function, const Domain *domain) {
     for (uint32_t axis = 0; axis < 3; axis++)
         work = formula(&unit->formulas, FORMULA_MUL, work, domain_extent(unit, domain, axis));
     return ir_prefer(unit, formula_with(&unit->formulas, FORMULA_LE, work, SMALL_LAUNCH), false);
-}
-
-static void explain_schedule(const Profile *p, const Schedule *s) {
-    IrUnit *unit = unit_of(p);
-    const uint32_t *at = s->order;
-    ir_explain(unit, "lanes run along axis %u, in groups of %u x %u x %u threads", at[0],
-               s->threads[at[0]], s->threads[at[1]], s->threads[at[2]]);
-    if (schedule_items(s) > 1)
-        ir_explain(unit, "each thread computes %u x %u work-items, of a tile of %u x %u",
-                   s->items[at[0]], s->items[at[1]], schedule_tile(s, at[0]),
-                   schedule_tile(s, at[1]));
-    else
-        ir_explain(unit, "one work-item to a thread, since %s",
-                   p->obstacle ? p->obstacle : "more would not pay for this kernel at this size");
-    if (p->loop && s->strip)
-        ir_explain(unit, "long loops are taken in strips of %u turns%s", s->strip,
-                   s->ahead ? ", each loaded while the one before it is used" : "");
-    if (!s->stage)
-        ir_explain(unit, "nothing is staged in shared memory, since %s",
-                   !p->reuse ? "no read-only load is shared by a group or scattered over its lanes"
-                   : unit->target.features & HAS_FAST_SHARED
-                       ? "registers and caches serve as well here"
-                       : "this device's is no faster than its buffers");
 }
 
 static bool first_that_suits(const Profile *p, Schedule *s) {

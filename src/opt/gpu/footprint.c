@@ -310,6 +310,18 @@ Footprints find_footprints(const Survey *survey, const Domain *domain, const Sch
     return prints;
 }
 
+const char *why_not_staged(const Survey *survey, IrValue load) {
+    const IrFunction *f = survey->function;
+    Schedule any = {.strip = 2};
+    Finder s = {survey, f, f->unit, NULL, &any, &(Footprint){load}};
+    if (!memory_is_constant(f, f->insts[load].access.memory))
+        return "the kernel may write it";
+    if (!find_loop(&s))
+        return "the group does not go through the loops around it together, a strip at a time";
+    return add_to_slice(&s, f->insts[load].args[ACCESS_INDEX], 0) ? NULL
+                                                                  : "its index depends on data";
+}
+
 uint32_t footprint_share(const Footprint *footprint, uint32_t threads) {
     int64_t points = 1;
     for (uint32_t i = 0; i < footprint->dimension_count; i++)

@@ -44,6 +44,8 @@ typedef LIST(Footprint) Footprints;
 
 // Of the loads that gain from shared memory under this schedule.
 Footprints find_footprints(const Survey *survey, const Domain *domain, const Schedule *schedule);
+// What rules it out under every schedule, or NULL.
+const char *why_not_staged(const Survey *survey, IrValue load);
 // How many values each thread copies.
 uint32_t footprint_share(const Footprint *footprint, uint32_t threads);
 // The last index that is within the buffer, counted in runs of the footprint's width.

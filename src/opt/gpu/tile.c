@@ -5,6 +5,7 @@
 
 #include "base/integer.h"
 #include "opt/gpu/dispatch.h"
+#include "opt/gpu/explain.h"
 
 enum { ALIGNED_START = 32 }; // a domain that starts at id 1 still has aligned warps
 
@@ -205,19 +206,6 @@ static bool build_staged_interior(Tiler *t, Footprints outer) {
     build_block(&t->tile, &survey, prints, whole_block(t));
     ir_else(t->b, NULL, 0);
     return true;
-}
-
-static void explain_footprint(const IrFunction *f, const Footprint *print) {
-    const IrInst *load = &f->insts[print->load];
-    Text shape = {.arena = f->unit->arena};
-    for (uint32_t i = print->dimension_count; i-- > 0;)
-        text_format(&shape, "%u%s", print->dimensions[i].size, i ? " x " : "");
-    ir_explain(f->unit, "%s at line %u is staged in shared memory, %s at a time, because %s",
-               f->memories.items[load->access.memory].name, load->position.line,
-               text_string(&shape),
-               print->overlapping ? "neighbouring items read overlapping windows"
-               : print->shared    ? "the group's threads read the same elements"
-                                  : "its lanes would read far apart");
 }
 
 static void build_staged(Tiler *t, const Survey *survey, Footprints prints) {

@@ -33,6 +33,7 @@ typedef struct {
     Forms *forms;
     const Merged **merged; // for each old access
     uint32_t count;
+    const IrInst *misaligned; // one that would be wider at another launch
 } Widener;
 
 typedef struct {
@@ -78,7 +79,9 @@ static void merge(Widener *w, const Bundle *bundle, uint32_t from, uint32_t byte
         return;
     for (uint32_t at = from; at < from + bytes; at += size)
         present += bundle->at[at] ? size : 0;
-    if (present < bytes || !ir_assume(w->f->unit, is_aligned(w, first, bytes))) {
+    Formula aligned = present < bytes ? FORMULA_FALSE : is_aligned(w, first, bytes);
+    if (!ir_assume(w->f->unit, aligned)) {
+        w->misaligned = aligned ? first : w->misaligned;
         merge(w, bundle, from, bytes / 2);
         merge(w, bundle, from + bytes / 2, bytes / 2);
         return;
@@ -216,6 +219,11 @@ IrFunction *widen_accesses(IrFunction *function) {
     Widener w = {function, affine_analyse(function),
                  NEW_ARRAY(function->unit->arena, const Merged *, function->count)};
     find_bundles(&w, ir_body(function));
+    if (w.misaligned && function->unit->speculation != SPECULATE_NOTHING)
+        ir_explain(function->unit,
+                   "accesses to %s are narrower than they could be, since its start or its rows "
+                   "are not aligned to 16 bytes",
+                   function->memories.items[w.misaligned->access.memory].name);
     if (!w.count)
         return function;
     ir_explain(function->unit, "neighbouring accesses are merged into %u wide ones", w.count);
