@@ -46,4 +46,9 @@ MOTIF_API motif_status motif_select(motif_array *array, motif_array *mask, motif
 MOTIF_API motif_status motif_histogram(motif_array *array, int64_t bins, double low, double high,
                                        motif_array **counts);
 
+// The matrix product, with NumPy's rules for vectors and for batches. The operands have one type,
+// and so does the result if `scalar` is MOTIF_VOID. For 16-bit floats it may be MOTIF_F32.
+MOTIF_API motif_status motif_matmul(motif_array *a, motif_array *b, motif_scalar scalar,
+                                    motif_array **result);
+
 #endif

@@ -73,10 +73,14 @@ FUNCTION(histogram_array) {
     return array_if(CALL(motif_histogram(array, bins, low, high, &result)), &result);
 }
 
-PyMethodDef primitive_functions[] = {ENTRY(reduce_array),
-                                     ENTRY(scan_array),
-                                     ENTRY(sort_array),
-                                     ENTRY(argsort_array),
-                                     ENTRY(select_array),
-                                     ENTRY(histogram_array),
-                                     {NULL}};
+FUNCTION(matmul_arrays) {
+    motif_array *a, *b, *result;
+    int scalar;
+    if (!PyArg_ParseTuple(args, "O&O&i", as_array, &a, as_array, &b, &scalar))
+        return NULL;
+    return array_if(CALL(motif_matmul(a, b, scalar, &result)), &result);
+}
+
+PyMethodDef primitive_functions[] = {
+    ENTRY(matmul_arrays), ENTRY(reduce_array), ENTRY(scan_array),      ENTRY(sort_array),
+    ENTRY(argsort_array), ENTRY(select_array), ENTRY(histogram_array), {NULL}};

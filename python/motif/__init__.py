@@ -18,6 +18,7 @@ from ._device import Device, Limits, MemoryUsage, device, devices
 from ._errors import CompileError, DeviceError, KernelError
 from ._graph import Graph, record
 from ._kernel import Kernel, Trial, kernel
+from ._matmul import matmul
 from ._primitives import *
 from ._program import Program, compile, export, load
 from ._queue import Event, Queue, Timer
@@ -31,7 +32,7 @@ __all__ = [
     "MemoryUsage", "device", "devices", "CompileError", "DeviceError", "KernelError", "Graph",
     "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
     "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
-    "i32", "i64", "struct", "u8", "u16", "u32", "u64",
+    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul",
 ]
 # fmt: on
 __all__ += _builtins.__all__

@@ -157,6 +157,18 @@ class Array(_native.Handle):
         else:
             view.fill(host)
 
+    def __matmul__(self, other: Any) -> Array:
+        from ._matmul import matmul
+
+        product: Array = matmul(self, other)
+        return product
+
+    def __rmatmul__(self, other: Any) -> Array:
+        from ._matmul import matmul
+
+        product: Array = matmul(other, self)
+        return product
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array with no axes has no length")

@@ -3,7 +3,7 @@
 
 #include "library/recipe.h"
 
-enum { MAX_OTHER_ARGUMENTS = 8 };
+enum { MAX_OTHER_ARGUMENTS = 12 };
 
 typedef struct {
     Recipe recipe;

@@ -67,3 +67,4 @@ void plan_reduce(Planning *p);
 void plan_scan(Planning *p);
 void plan_sort(Planning *p);
 void plan_histogram(Planning *p);
+void plan_matmul(Planning *p);

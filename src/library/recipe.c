@@ -84,18 +84,22 @@ static void add_results(Declared *d) {
 static void add_parameters(Declared *d) {
     const Recipe *recipe = &d->recipe;
     static const char *const sizes[] = {"outer", "length", "inner"};
+    static const char *const strides[] = {"batches", "m",      "n",      "k",
+                                          "a_step",  "a_lead", "b_step", "b_lead"};
     for (uint32_t i = 0; i < recipe->form.input_count; i++)
         add(d, arena_format(d->arena, "in%u", i), recipe->form.inputs[i].scalar,
             recipe->form.inputs[i].buffer ? IN : 0);
     add_results(d);
+    for (size_t i = 0; recipe->form.primitive == PRIMITIVE_MATMUL && i < COUNT_OF(strides); i++)
+        add(d, strides[i], MOTIF_I32, 0);
     for (size_t i = 0; recipe->form.shaped && i < COUNT_OF(sizes); i++)
         if (i == 1 || recipe->form.primitive == PRIMITIVE_REDUCE)
             add(d, sizes[i], MOTIF_I32, 0);
 }
 
 static void plan(Arena *arena, const void *context, const Target *target, Plan *made) {
-    static void (*const planners[])(Planning *) = {plan_reduce, plan_scan, plan_scan,
-                                                   plan_histogram, plan_sort};
+    static void (*const planners[])(Planning *) = {plan_reduce,    plan_scan, plan_scan,
+                                                   plan_histogram, plan_sort, plan_matmul};
     const Declared *declared = context;
     Planning p = {arena, &declared->recipe, target, made, {arena}};
     made->formulas = formula_table(arena);
@@ -111,7 +115,8 @@ void recipe_declare(motif_program *program, const Recipe *recipe, const char *na
     Declared *declared = NEW(arena, Declared);
     *declared = (Declared){arena, *recipe};
     const char **texts[] = {&declared->recipe.element, &declared->recipe.mask,
-                            &declared->recipe.user.op, &declared->recipe.user.function};
+                            &declared->recipe.epilogue, &declared->recipe.user.op,
+                            &declared->recipe.user.function};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? arena_string(arena, *texts[i]) : NULL;
     add_parameters(declared);
@@ -128,7 +133,7 @@ void recipe_declare(motif_program *program, const Recipe *recipe, const char *na
 }
 
 static void fill(motif_program *program, const void *context) {
-    static const char *const names[] = {"reduce", "scan", "select", "histogram", "sort"};
+    static const char *const names[] = {"reduce", "scan", "select", "histogram", "sort", "matmul"};
     const Recipe *recipe = context;
     bool named =
         recipe->form.primitive == PRIMITIVE_REDUCE && recipe->form.operation != OPERATION_USER;
@@ -150,6 +155,7 @@ motif_status recipe_launch(const Recipe *recipe, motif_device *device,
     const Bytes key[] = {{&recipe->form, sizeof recipe->form},
                          bytes_of(recipe->element),
                          bytes_of(recipe->mask),
+                         bytes_of(recipe->epilogue),
                          bytes_of(recipe->user.op),
                          bytes_of(recipe->user.function),
                          {(const void *)&recipe->user.scope, sizeof recipe->user.scope}};

@@ -6,6 +6,7 @@
 //   select     out found                     likewise
 //   histogram  edges out origin scale highest   likewise
 //   sort       [values] sorted_keys [sorted_values]; only those two if it is `in_place`
+//   matmul     out batches m n k a_step a_lead b_step b_lead; `in0` and `in1` are its operands
 //
 // Unless it is `shaped`, the length is that of the first input. It may be 0, except for a
 // reduction.
@@ -21,7 +22,8 @@ typedef enum {
     PRIMITIVE_SCAN,
     PRIMITIVE_SELECT,
     PRIMITIVE_HISTOGRAM,
-    PRIMITIVE_SORT
+    PRIMITIVE_SORT,
+    PRIMITIVE_MATMUL
 } Primitive;
 
 typedef enum {
@@ -52,18 +54,20 @@ typedef struct {
         uint8_t primitive, operation;
         uint8_t element;    // a motif_scalar, as the next two are
         uint8_t result;     // of a reduction or scan; MOTIF_I32 or MOTIF_U32 for a position
-        uint8_t payload;    // of a sort; MOTIF_VOID for none
+        uint8_t payload;    // of a sort, or MOTIF_VOID; of a product, its type before the epilogue
         uint8_t components; // of the items of a user's operator
         bool shaped, exclusive, descending, in_place;
         bool keeps_winner; // argmin and argmax give the value too
         bool numbers_keys; // the payload is each key's position, and the keys are not wanted
+        bool batched, transposed[2]; // of a product's operands
         uint8_t input_count;
         Input inputs[MAX_INPUTS];
     } form;
     // Statements in the C kernel language that return element `i`; NULL for `in0[i]`.
     const char *element;
-    const char *mask;    // likewise, whether a selection takes it
-    motif_operator user; // for OPERATION_USER
+    const char *mask;     // likewise, whether a selection takes it
+    const char *epilogue; // likewise, result `i` given its `product`; NULL for the product itself
+    motif_operator user;  // for OPERATION_USER
 } Recipe;
 
 // Adds the sequence to a program that is being filled, which keeps a copy of the recipe. `names`

@@ -1,0 +1,31 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._array import Array
+from ._device import DeviceLike
+from ._operands import on_one_device, returned
+from ._types import as_dtype, scalar_code
+
+
+def matmul(a: Any, b: Any, dtype: Any = None, device: DeviceLike = None) -> Any:
+    """`a @ b`, with NumPy's rules for vectors, batches and types.
+
+    16-bit floats are summed in f32, and `dtype=motif.f32` gives those sums without rounding them.
+    """
+    if type(a) is type(b) is Array and dtype is device is None and a.dtype == b.dtype:
+        return _native.matmul_arrays(a, b.to(a.device), 0)
+    operands, to_host = on_one_device((a, b), device)
+    common = np.result_type(*(x.dtype for x in operands))
+    wanted = common if dtype is None else as_dtype(dtype)
+    if not np.can_cast(common, wanted, "same_kind"):
+        raise TypeError(f"a product of {common} cannot be of type {wanted}")
+    if not (wanted == np.float32 and common.itemsize == 2 and common.kind not in "iu"):
+        common = wanted
+    left, right = (x if x.dtype == common else x.astype(common) for x in operands)
+    return returned(_native.matmul_arrays(left, right, scalar_code(wanted)), to_host)

@@ -1,0 +1,47 @@
+// Matrix products as the plain loop, which the optimiser tiles. Every result, by any path, leaves
+// through `finish`.
+#define SIZES int m, int n, int k
+#define STRIDES int a_step, int a_lead, int b_step, int b_lead
+#define A(batch, row, i) in0[(batch) * a_step + (A_TRANSPOSED ? (i) * a_lead + (row) : (row) * a_lead + (i))]
+#define B(batch, i, column) in1[(batch) * b_step + (B_TRANSPOSED ? (column) * b_lead + (i) : (i) * b_lead + (column))]
+
+void finish(global Result *out, int i, Sum sum, INPUTS) {
+    out[i] = epilogue(i, (Product)sum, PASSED);
+}
+
+#if LOGICAL
+#define ADD_PRODUCT(sum, x, y) sum |= x & y
+#define ADD(sum, x) sum |= x
+#else
+#define ADD_PRODUCT(sum, x, y) sum += (Sum)x * (Sum)y
+#define ADD(sum, x) sum += x
+#endif
+
+#define WHOLE_PRODUCT                                                                              \
+    int column = get_global_id(0), row = get_global_id(1), batch = BATCHED ? get_global_id(2) : 0; \
+    Sum sum = 0;                                                                                   \
+    for (int i = 0; i < k; i++)                                                                    \
+        ADD_PRODUCT(sum, A(batch, row, i), B(batch, i, column));                                   \
+    finish(out, (batch * m + row) * n + column, sum, PASSED)
+
+kernel void multiply(INPUTS, global Result *out, SIZES, STRIDES) {
+    WHOLE_PRODUCT;
+}
+
+// Too few results to fill a GPU are summed in slices of `depth` terms, from number `first` on.
+kernel void multiply_slices(INPUTS, global Sum *parts, int m, int n, STRIDES, int first, int start,
+                            int depth) {
+    int column = get_global_id(0), row = get_global_id(1), slice = get_global_id(2);
+    Sum sum = 0;
+    for (int i = 0; i < depth; i++)
+        ADD_PRODUCT(sum, A(0, row, start + slice * depth + i), B(0, start + slice * depth + i, column));
+    parts[((first + slice) * m + row) * n + column] = sum;
+}
+
+kernel void add_slices(INPUTS, global const Sum *parts, global Result *out, int results, int slices) {
+    int i = get_global_id(0);
+    Sum sum = 0;
+    for (int slice = 0; slice < slices; slice++)
+        ADD(sum, parts[slice * results + i]);
+    finish(out, i, sum, PASSED);
+}

@@ -1,0 +1,178 @@
+// Matrix products. NumPy's rules for vectors and batches reduce both operands to stacks of matrices
+// that are dense along one axis, which the kernels read in place. Any other layout is copied first.
+#include "library/matmul.h"
+
+#include "base/integer.h"
+#include "base/scalar.h"
+#include "runtime/array.h"
+
+// An operand with a unit axis added to a vector, and broadcast over the product's batch axes.
+static motif_view as_stack(const motif_view *view, int side, const motif_view *batch) {
+    motif_view stack = *view;
+    uint32_t own = view->rank > 2 ? view->rank - 2 : 0, rank = batch->rank;
+    stack.rank = rank + 2;
+    stack.strided = true;
+    for (uint32_t axis = 0; axis < rank; axis++) {
+        bool has = axis + own >= rank && view->shape[axis + own - rank] > 1;
+        stack.shape[axis] = batch->shape[axis];
+        stack.strides[axis] = has ? view->strides[axis + own - rank] : 0;
+    }
+    for (int axis = 0; axis < 2; axis++) {
+        bool added = view->rank == 1 && axis == side;
+        uint32_t from = view->rank == 1 ? 0 : own + axis;
+        stack.shape[rank + axis] = added ? 1 : view->shape[from];
+        stack.strides[rank + axis] = added ? 0 : view->strides[from];
+    }
+    return stack;
+}
+
+static int64_t length_from_end(const motif_view *view, uint32_t back) {
+    return back <= view->rank ? view->shape[view->rank - back] : 1;
+}
+
+static motif_status find_batch(const motif_view *a, const motif_view *b, motif_view *batch) {
+    *batch = (motif_view){.rank = (uint32_t)max_of(max_of(a->rank, b->rank), 2) - 2};
+    bool agree =
+        a->rank && b->rank && length_from_end(a, 1) == length_from_end(b, 1 + (b->rank > 1));
+    for (uint32_t axis = 0; axis < batch->rank; axis++) {
+        uint32_t back = batch->rank - axis + 2;
+        int64_t x = length_from_end(a, back), y = length_from_end(b, back);
+        agree &= x == y || x == 1 || y == 1;
+        batch->shape[axis] = x == 1 ? y : x;
+    }
+    if (!agree)
+        return error_set(MOTIF_ERROR_VALUE, "arrays of shapes %s and %s have no matrix product",
+                         view_shape_label(a).text, view_shape_label(b).text);
+    return MOTIF_OK;
+}
+
+motif_status matmul_result(const motif_view *a, const motif_view *b, motif_scalar scalar,
+                           motif_view *result) {
+    if (a->scalar != b->scalar || a->scalar == MOTIF_VOID)
+        return error_set(MOTIF_ERROR_TYPE,
+                         "a matrix product takes numbers of one type, not %s and %s",
+                         view_type_label(a).text, view_type_label(b).text);
+    bool widens = scalar == MOTIF_F32 && number_for(a->scalar) == MOTIF_F32;
+    if (scalar && scalar != a->scalar && !widens)
+        return error_set(MOTIF_ERROR_TYPE,
+                         "a product of %s has that type; only one of 16-bit floats may be f32",
+                         scalar_name(a->scalar));
+    TRY(find_batch(a, b, result));
+    result->scalar = scalar ?: a->scalar;
+    if (a->rank > 1)
+        result->shape[result->rank++] = length_from_end(a, 2);
+    if (b->rank > 1)
+        result->shape[result->rank++] = length_from_end(b, 1);
+    return view_complete(result, result);
+}
+
+// Element [batch, row, column] is at batch * step + row * lead + column, unless it is transposed.
+typedef struct {
+    motif_array *flat;
+    int64_t rows, columns, step, lead;
+    bool transposed;
+} Factor;
+
+static bool describe(const motif_view *stack, Factor *factor) {
+    const int64_t *shape = stack->shape + stack->rank - 2,
+                  *strides = stack->strides + stack->rank - 2;
+    int64_t size = stack->item_size, step = 0;
+    *factor = (Factor){NULL, shape[0], shape[1]};
+    if (!view_count(stack))
+        return true;
+    bool transposed = shape[1] > 1 && strides[1] != size;
+    int along = !transposed;
+    motif_view batch = *stack;
+    batch.rank -= 2;
+    if (view_count(&batch) > 1 && !view_even_stride(&batch, &step))
+        return false;
+    int64_t lead = shape[!along] > 1 ? strides[!along] : shape[along] * size;
+    *factor = (Factor){NULL, shape[0], shape[1], step / size, lead / size, transposed};
+    return (shape[along] <= 1 || strides[along] == size) && step >= 0 && lead >= 0 &&
+           (step | lead) % size == 0 && view_span(stack).end / size <= INT32_MAX;
+}
+
+static motif_status flatten(motif_array *array, const motif_view *stack, Factor *factor) {
+    int64_t count = view_count(stack) ? view_span(stack).end / stack->item_size : 0;
+    motif_view flat = motif_flat(NULL, stack->scalar, count);
+    return motif_array_reinterpret(array, 0, &flat, &factor->flat);
+}
+
+static motif_status take_factor(motif_array *array, int side, const motif_view *batch,
+                                Factor *factor) {
+    motif_view stack = as_stack(motif_array_view(array), side, batch);
+    if (describe(&stack, factor))
+        return flatten(array, &stack, factor);
+    // A matrix that every batch shares is copied once.
+    motif_array *source, *copy;
+    bool shared = motif_array_view(array)->rank <= 2;
+    TRY(motif_array_reinterpret(array, 0, shared ? motif_array_view(array) : &stack, &source));
+    motif_status status = motif_array_clone(source, NULL, &copy);
+    motif_array_release(source);
+    TRY(status);
+    stack = as_stack(motif_array_view(copy), side, batch);
+    status =
+        describe(&stack, factor)
+            ? flatten(copy, &stack, factor)
+            : error_set(MOTIF_ERROR_VALUE,
+                        "an operand of shape %s has over 2^31 - 1 elements; multiply it in parts",
+                        view_shape_label(&stack).text);
+    motif_array_release(copy);
+    return status;
+}
+
+static motif_status launch(Feed *feed, const Factor *a, const Factor *b, int64_t batches,
+                           const motif_view *shape, motif_array **result) {
+    int64_t m = a->rows;
+    // Batches that share their right operand are one tall matrix.
+    if (!b->step && !a->transposed && a->step == m * a->lead) {
+        m *= batches;
+        batches = 1;
+    }
+    Recipe *recipe = &feed->recipe;
+    recipe->form.batched = batches > 1;
+    recipe->form.transposed[0] = a->transposed;
+    recipe->form.transposed[1] = b->transposed;
+    feed->arguments[0] = motif_buffer(a->flat);
+    feed->arguments[1] = motif_buffer(b->flat);
+    TRY(feed_add_result(feed, *shape, recipe->form.result, result));
+    if (!view_count(shape))
+        return MOTIF_OK;
+    const int64_t sizes[] = {batches, m,       b->columns, a->columns,
+                             a->step, a->lead, b->step,    b->lead};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        feed_add(feed, motif_int(sizes[i]));
+    return feed_launch(feed, result);
+}
+
+motif_status matmul_begin(Feed *feed, motif_array *a, motif_array *b, motif_scalar scalar) {
+    *feed = (Feed){.device = motif_array_device(a), .argument_count = 2};
+    if (feed->device != motif_array_device(b))
+        return error_set(MOTIF_ERROR_VALUE, "a matrix product takes arrays on one device");
+    TRY(matmul_result(motif_array_view(a), motif_array_view(b), scalar, &feed->view));
+    motif_scalar element = motif_array_view(a)->scalar;
+    feed->count = view_count(&feed->view);
+    feed->recipe = (Recipe){{PRIMITIVE_MATMUL, .element = element, .result = feed->view.scalar,
+                             .payload = feed->view.scalar, .input_count = 2,
+                             .inputs = {{element, true}, {element, true}}}};
+    return MOTIF_OK;
+}
+
+motif_status matmul_launch(Feed *feed, motif_array *a, motif_array *b, motif_array **result) {
+    motif_view batch;
+    Factor left = {0}, right = {0};
+    TRY(find_batch(motif_array_view(a), motif_array_view(b), &batch));
+    motif_status status = take_factor(a, 0, &batch, &left);
+    status = status ?: take_factor(b, 1, &batch, &right);
+    status = status ?: launch(feed, &left, &right, view_count(&batch), &feed->view, result);
+    motif_array_release(left.flat);
+    motif_array_release(right.flat);
+    return status;
+}
+
+motif_status motif_matmul(motif_array *a, motif_array *b, motif_scalar scalar,
+                          motif_array **result) {
+    Feed feed;
+    TRY(matmul_begin(&feed, a, b, scalar));
+    return matmul_launch(&feed, a, b, result);
+}
