@@ -216,18 +216,19 @@ static Target describe_target(const Survey *s, DeviceKind kind) {
     // Mesa 26 is the first lavapipe that was seen to finish its loops.
     bool ends_loops = properties->vendorID == VK_VENDOR_ID_MESA && kind == DEVICE_SOFTWARE &&
                       VK_API_VERSION_MAJOR(properties->driverVersion) < 26;
-    Target target = {.format = CODE_SPIRV,
-                     .version = 0x103,
-                     .features = declared_features(s) | vendor_features(properties->vendorID) |
-                                 when(properties->vendorID != VENDOR_ARM, HAS_FAST_SHARED),
-                     .compute_units = count_units(s, kind),
-                     .max_group_items = limits->maxComputeWorkGroupInvocations,
-                     .max_shared_bytes = limits->maxComputeSharedMemorySize,
-                     .max_bindings =
-                         min_of(limits->maxPerStageDescriptorStorageBuffers, MAX_BINDINGS),
-                     .max_uniform_bytes = limits->maxPushConstantsSize,
-                     .binding_alignment = max_of(limits->minStorageBufferOffsetAlignment, 16),
-                     .max_loop_turns = ends_loops ? 65535 : 0};
+    Target target = {
+        .format = CODE_SPIRV,
+        .version = 0x103,
+        .features =
+            declared_features(s) | vendor_features(properties->vendorID) |
+            when(properties->vendorID != VENDOR_ARM && kind != DEVICE_SOFTWARE, HAS_FAST_SHARED),
+        .compute_units = count_units(s, kind),
+        .max_group_items = limits->maxComputeWorkGroupInvocations,
+        .max_shared_bytes = limits->maxComputeSharedMemorySize,
+        .max_bindings = min_of(limits->maxPerStageDescriptorStorageBuffers, MAX_BINDINGS),
+        .max_uniform_bytes = limits->maxPushConstantsSize,
+        .binding_alignment = max_of(limits->minStorageBufferOffsetAlignment, 16),
+        .max_loop_turns = ends_loops ? 65535 : 0};
     for (int axis = 0; axis < 3; axis++) {
         target.max_local_size[axis] = limits->maxComputeWorkGroupSize[axis];
         target.max_groups[axis] = min_of(limits->maxComputeWorkGroupCount[axis], INT32_MAX);

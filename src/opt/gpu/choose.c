@@ -54,11 +54,13 @@ static const Shape shapes[] = {
     {REUSE_TWO_AXES, AHEAD, {16, 8}, {2, 2}, {2, 2}, 32, 256, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {1}, {1}, 32, 256},
     {REUSE_TWO_AXES, 0, {16, 8}, {4, 4}, {4, 4}, 4, 256, 2},
+    {REUSE_TWO_AXES, 0, {16, 8}, {2, 2}, {2, 2}, 4, 256, 2},
 
     {REUSE_ONE_AXIS, AHEAD, {128}, {2}, {2}, 128, 600, 8},
     {REUSE_ONE_AXIS, AHEAD | SPARE, {64}, {4}, {4}, 128, 600, 8},
     {REUSE_ONE_AXIS, AHEAD, {128}, {1}, {1}, 128, 256, 2},
     {REUSE_ONE_AXIS, AHEAD, {64}, {1}, {1}, 64, 256},
+    {REUSE_ONE_AXIS, 0, {128}, {4}, {4}, 4, 256, 4},
 
     {REUSE_WINDOWS, STAGED, {32, 8}, {4, 4}, {4, 4}, 8, 4096, 2, .window = 64},
     {REUSE_WINDOWS, STAGED, {32, 8}, {4, 2}, {4, 2}, 8, 4096, 2, .window = 64},
