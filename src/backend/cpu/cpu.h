@@ -27,5 +27,4 @@ motif_status cpu_load(Arena *arena, const char *name, Bytes object, void **handl
 // --- device.c
 
 // A program for cpu_backend that runs `entry`. The artifact's code is not used.
-motif_status cpu_program_linked(const Artifact *artifact, CpuEntry *entry,
-                                BackendProgram **program);
+motif_status cpu_program_linked(const Artifact *artifact, CpuEntry *entry, BackendProgram **out);

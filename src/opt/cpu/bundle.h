@@ -140,7 +140,7 @@ typedef struct {
 void lay_out_privates(Vectoriser *v, uint32_t items);
 Address address_of(Vectoriser *v, IrValue old, uint32_t part);
 // A vector whose lane i is lane number lanes[i] of the sources, laid end to end.
-IrValue pick_lanes(Vectoriser *v, const IrValue *sources, const uint32_t *lanes);
+IrValue pick_lanes(Vectoriser *v, const IrValue *sources, uint32_t count, const uint32_t *lanes);
 void vectorise_load(Vectoriser *v, IrValue old);
 void vectorise_store(Vectoriser *v, IrValue old);
 

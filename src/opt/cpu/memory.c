@@ -87,13 +87,11 @@ static IrAccess moved(IrAccess access, int64_t scalars) {
     return access;
 }
 
-IrValue pick_lanes(Vectoriser *v, const IrValue *sources, const uint32_t *lanes) {
+IrValue pick_lanes(Vectoriser *v, const IrValue *sources, uint32_t count, const uint32_t *lanes) {
     IrBuilder *b = v->b;
-    uint32_t width = v->size.lanes, last = 0;
-    for (uint32_t i = 0; i < width; i++)
-        last = (uint32_t)max_of(last, lanes[i] / width);
+    uint32_t width = v->size.lanes;
     IrValue picked = sources[0];
-    for (uint32_t source = last ? 1 : 0; source <= last; source++) {
+    for (uint32_t source = count > 1; source < count; source++) {
         IrValue order[IR_MAX_LANES];
         for (uint32_t i = 0; i < width; i++) {
             uint32_t kept = source > 1 ? i : lanes[i] % width;
@@ -111,7 +109,7 @@ static IrValue reversed(Vectoriser *v, IrValue vector) {
     uint32_t lanes[IR_MAX_LANES] = {0};
     for (uint32_t i = 0; i < v->size.lanes; i++)
         lanes[i] = v->size.lanes - 1 - i;
-    return ir_lanes(ir_type(v->b, vector)) > 1 ? pick_lanes(v, &vector, lanes) : vector;
+    return ir_lanes(ir_type(v->b, vector)) > 1 ? pick_lanes(v, &vector, 1, lanes) : vector;
 }
 
 // The last of the whole vectors ends at the last lane's scalar, so none reaches past it.
@@ -126,7 +124,7 @@ static IrValue load_strided(Vectoriser *v, IrType type, Address at, IrValue on, 
         uint32_t start = i * step / width * width;
         lanes[i] = i * step + start - (uint32_t)min_of(start, final);
     }
-    return pick_lanes(v, windows, lanes);
+    return pick_lanes(v, windows, step, lanes);
 }
 
 static IrValue load_shaped(Vectoriser *v, IrType type, Address at, IrValue on) {
@@ -236,7 +234,8 @@ static void store_run(Vectoriser *v, const IrValue *run, uint32_t step, uint32_t
     for (uint32_t start = 0; start < step * width; start += width) {
         for (uint32_t i = 0; i < width; i++)
             lanes[i] = (start + i) % step * width + (start + i) / step;
-        ir_store(v->b, moved(at.access, start), at.index.first, on, pick_lanes(v, fields, lanes));
+        ir_store(v->b, moved(at.access, start), at.index.first, on,
+                 pick_lanes(v, fields, step, lanes));
     }
 }
 

@@ -284,7 +284,8 @@ static IrValue outside(Phases *p, IrValue old) {
 typedef LIST(IrValue) Values;
 
 static Values handed_outside(Phases *p, IrValue holder) {
-    Values values = {0};
+    uint32_t most = handover_count(p, holder);
+    Values values = {NEW_ARRAY(p->b->arena, IrValue, most), 0, most};
     for (uint32_t i = 0; i < handover_count(p, holder); i++) {
         Handover handover = handover_of(p, holder, i);
         if (is_held(p, handover.to))

@@ -4,6 +4,8 @@
 
 #include "base/integer.h"
 
+// NOLINTBEGIN(clang-analyzer-security.ArrayBound): it cannot see that the three axes differ
+
 static uint32_t outer_axis(BundleSize size) {
     return 3 - size.lane_axis - size.row_axis;
 }
@@ -272,3 +274,5 @@ IrFunction *map_to_tiles(const IrFunction *function, const Tiling *tiling) {
     }
     return ir_finish(b, NULL, 0);
 }
+
+// NOLINTEND(clang-analyzer-security.ArrayBound)

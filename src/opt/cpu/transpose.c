@@ -38,7 +38,8 @@ static void transpose(Vectoriser *v, IrValue *square) {
         for (uint32_t i = 0; i < width; i++) {
             for (uint32_t lane = 0; lane < width; lane++)
                 lanes[lane] = lane % 2 * width + i % 2 * width / 2 + lane / 2;
-            zipped[i] = pick_lanes(v, (IrValue[]){square[i / 2], square[(i + width) / 2]}, lanes);
+            zipped[i] =
+                pick_lanes(v, (IrValue[]){square[i / 2], square[(i + width) / 2]}, 2, lanes);
         }
         memcpy(square, zipped, width * sizeof *square);
     }
