@@ -45,7 +45,7 @@ MOTIF_API void motif_array_release(motif_array *array);
 
 MOTIF_API motif_device *motif_array_device(const motif_array *array);
 // `item_size` and `strides` are always filled in, and `strided` is false if it is dense. `data` is
-// the device's address if the device has `pointers`, and otherwise NULL.
+// the device's address if the device has `pointers`, and is NULL otherwise, or for a lazy array.
 MOTIF_API const motif_view *motif_array_view(const motif_array *array);
 
 // Views. Indices count from 0, and one out of range is a MOTIF_ERROR_INDEX.
@@ -90,5 +90,8 @@ MOTIF_API motif_status motif_array_synchronize(motif_array *array);
 // Waits likewise, and gives the first element's host address, which lasts as the array does. The
 // array must be in MOTIF_MEMORY_HOST or on a host device.
 MOTIF_API motif_status motif_array_map(motif_array *array, void **data);
+// The first element's address on a device that has `pointers`, for code outside Motif to read or
+// write in the order of the array's queue. Lazy operations on the array are then done at once.
+MOTIF_API motif_status motif_array_share(motif_array *array, void **address);
 
 #endif

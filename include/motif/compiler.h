@@ -59,10 +59,6 @@ MOTIF_API motif_status motif_tune(motif_kernel *kernel, const motif_argument *ar
                                   uint32_t count, const motif_launch_config *config,
                                   motif_progress *progress, void *context);
 
-// A new dense array of another scalar type, converted as a kernel's cast would.
-MOTIF_API motif_status motif_array_convert(motif_array *array, motif_scalar scalar,
-                                           motif_array **converted);
-
 typedef struct motif_export_config {
     // "archive" (the default) writes a `.motif` file. "c" writes NAME.h and NAME.c, with a typed
     // function for each kernel, where the path is NAME or either of those.

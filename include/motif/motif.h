@@ -20,6 +20,7 @@
 #include <motif/graph.h>
 #include <motif/image.h>
 #include <motif/kernel.h>
+#include <motif/lazy.h>
 #include <motif/primitives.h>
 #include <motif/queue.h>
 

@@ -125,12 +125,13 @@ FUNCTION(array_clone) {
     return CALL(motif_array_clone(array, device, &clone)) ? array_object(clone) : NULL;
 }
 
-FUNCTION(array_convert) {
-    motif_array *array, *converted;
-    int scalar;
-    if (!PyArg_ParseTuple(args, "O&i", as_array, &array, &scalar))
+FUNCTION(array_share) {
+    motif_array *array;
+    void *address;
+    if (!PyArg_ParseTuple(args, "O&", as_array, &array) ||
+        !CALL(motif_array_share(array, &address)))
         return NULL;
-    return CALL(motif_array_convert(array, scalar, &converted)) ? array_object(converted) : NULL;
+    return PyLong_FromVoidPtr(address);
 }
 
 FUNCTION(array_fill) {
@@ -161,7 +162,7 @@ PyMethodDef array_functions[] = {ENTRY(array_create),
                                  ENTRY(array_read),
                                  ENTRY(array_copy),
                                  ENTRY(array_clone),
-                                 ENTRY(array_convert),
+                                 ENTRY(array_share),
                                  ENTRY(array_fill),
                                  ENTRY(array_map),
                                  {NULL}};

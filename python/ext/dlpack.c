@@ -117,13 +117,13 @@ static void destroy_capsule(PyObject *capsule) {
         delete_export(PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule)));
 }
 
-static DLTensor tensor_of(const motif_array *array, Export *export) {
+static DLTensor tensor_of(const motif_array *array, void *address, Export *export) {
     const motif_view *view = motif_array_view(array);
     for (uint32_t axis = 0; axis < view->rank; axis++) {
         export->shape[axis] = view->shape[axis];
         export->strides[axis] = view->strides[axis] / view->item_size;
     }
-    return (DLTensor){.data = view->data,
+    return (DLTensor){.data = address,
                       .device_type = DLPACK_CUDA,
                       .device_id = motif_device_describe(motif_array_device(array))->index,
                       .rank = view->rank,
@@ -139,13 +139,15 @@ FUNCTION(dlpack_capsule) {
     motif_array *array;
     PyObject *owner;
     int versioned;
-    if (!PyArg_ParseTuple(args, "O&Op", as_array, &array, &owner, &versioned))
+    void *address;
+    if (!PyArg_ParseTuple(args, "O&Op", as_array, &array, &owner, &versioned) ||
+        !CALL(motif_array_share(array, &address)))
         return NULL;
     Export *export = malloc(sizeof *export);
     if (!export)
         return PyErr_NoMemory();
     export->owner = Py_NewRef(owner);
-    DLTensor tensor = tensor_of(array, export);
+    DLTensor tensor = tensor_of(array, address, export);
     uint64_t flags = motif_array_view(array)->read_only ? DLPACK_READ_ONLY : 0;
     if (versioned)
         export->versioned = (DLVersionedTensor){1, 0, NULL, delete_versioned, flags, tensor};

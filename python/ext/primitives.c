@@ -1,5 +1,5 @@
-// motif/primitives.h.
-#include "native.h"
+// motif/primitives.h and motif/lazy.h.
+#include "call.h"
 
 static PyObject *array_if(bool succeeded, motif_array *const *array) {
     return succeeded ? handle_new(HANDLE_ARRAY, *array, NULL) : NULL;
@@ -81,6 +81,34 @@ FUNCTION(matmul_arrays) {
     return array_if(CALL(motif_matmul(a, b, scalar, &result)), &result);
 }
 
-PyMethodDef primitive_functions[] = {
-    ENTRY(matmul_arrays), ENTRY(reduce_array), ENTRY(scan_array),      ENTRY(sort_array),
-    ENTRY(argsort_array), ENTRY(select_array), ENTRY(histogram_array), {NULL}};
+// NotImplemented unless every operand is a number or an Array.
+FUNCTION(array_apply) {
+    motif_argument operands[3];
+    motif_array *result;
+    Py_ssize_t count = PyTuple_Size(args) - 1;
+    const char *op = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(args, 0), NULL);
+    if (!op)
+        return NULL;
+    if (count > 3)
+        return PyErr_Format(PyExc_TypeError, "%s does not take %zd operands", op, count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!read_argument(PyTuple_GetItem(args, 1 + i), &operands[i]))
+            return NULL;
+        motif_argument_kind kind = operands[i].kind;
+        if (kind != MOTIF_ARGUMENT_ARRAY &&
+            (kind < MOTIF_ARGUMENT_BOOL || kind > MOTIF_ARGUMENT_FLOAT))
+            Py_RETURN_NOTIMPLEMENTED;
+    }
+    return array_if(CALL(motif_array_apply(op, operands, count, &result)), &result);
+}
+
+FUNCTION(array_op_operands) {
+    const char *op;
+    return PyArg_ParseTuple(args, "s", &op) ? PyLong_FromLong(motif_array_op_operands(op)) : NULL;
+}
+
+PyMethodDef primitive_functions[] = {ENTRY(array_apply),     ENTRY(array_op_operands),
+                                     ENTRY(matmul_arrays),   ENTRY(reduce_array),
+                                     ENTRY(scan_array),      ENTRY(sort_array),
+                                     ENTRY(argsort_array),   ENTRY(select_array),
+                                     ENTRY(histogram_array), {NULL}};

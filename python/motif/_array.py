@@ -14,13 +14,14 @@ import numpy as np
 from . import _exchange, _native, _streams
 from ._device import Device, DeviceLike
 from ._exchange import CPU, CUDA, Layout
+from ._lazy import Operators
 from ._types import as_dtype, f32, scalar_code, scalar_dtype, scalar_name
 
 HostArray = np.ndarray[Any, Any]
 Shape = int | Sequence[int]
 
 
-class Array(_native.Handle):
+class Array(Operators, _native.Handle):
     """An array in a device's memory, from `motif.array`, `zeros`, `empty`, `full` or `from_dlpack`.
 
     A launch on Arrays alone returns at once; reading one waits for the work that writes it.
@@ -106,7 +107,7 @@ class Array(_native.Handle):
 
     def astype(self, dtype: Any) -> Array:
         """A copy with items of another type, converted as a cast in a kernel would."""
-        return _native.array_convert(self, scalar_code(as_dtype(dtype)))
+        return _native.array_apply(scalar_name(as_dtype(dtype)) or str(dtype), self)
 
     def reshape(self, *shape: Shape) -> Array:
         """The items in another shape, in which one length may be -1: a view where that can be."""
@@ -211,6 +212,7 @@ class Array(_native.Handle):
         if wanted != place or self.dtype.names or (self._layout.read_only and not versioned):
             raise BufferError(f"{self!r} cannot be shared in the way that was asked")
         shared = self.copy() if copy else self
+        _native.array_share(shared)
         if stream != -1:
             _streams.hand_over(device, stream or _streams.LEGACY)
         return _native.dlpack_capsule(shared, _streams.Loan(shared), versioned)
@@ -224,8 +226,9 @@ class Array(_native.Handle):
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if self.device.backend != "cuda":
             raise AttributeError(f"an array on {self.device.id} has no __cuda_array_interface__")
+        address = _native.array_share(self)
         _streams.hand_over(self.device, _streams.LEGACY)  # PyTorch ignores the stream
-        return self._interface(self._layout.address) | {"stream": _streams.own_stream(self.device)}
+        return self._interface(address) | {"stream": _streams.own_stream(self.device)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return array, (self.numpy(),)

@@ -1,14 +1,20 @@
 """The functions that exist inside kernels.
 
-The compiler knows them by name. They are here for editors and type checkers, and calling one from
-ordinary Python is an error.
+The compiler knows them by name. They are here for editors and type checkers, and from ordinary
+Python only the elementwise ones can be called, on arrays.
 """
 
 # mypy: disable-error-code="empty-body"
 
 import functools
+import inspect
 from collections.abc import Callable
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar, cast
+
+import numpy as np
+
+from . import _native
+from ._lazy import Operators, apply
 
 # fmt: off
 __all__ = [
@@ -40,7 +46,15 @@ Operation = Literal["sum", "min", "max"] | str | Callable[[Any, Any], Any]
 def _in_kernel(declared: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(declared)
     def outside(*args: P.args, **kwargs: P.kwargs) -> T:
-        raise RuntimeError(f"motif.{declared.__name__} can be called only inside a kernel")
+        name, takes_arrays = declared.__name__, _native.array_op_operands(declared.__name__)
+        if not takes_arrays or not any(isinstance(x, Operators | np.ndarray) for x in args):
+            also = ", or on arrays" if takes_arrays else ""
+            raise RuntimeError(f"motif.{name} can be called only inside a kernel{also}")
+        if kwargs or len(args) < takes_arrays:
+            bound = inspect.signature(declared).bind(*args, **kwargs)
+            bound.apply_defaults()
+            return cast(T, apply(name, *bound.args))
+        return cast(T, apply(name, *args))
 
     outside.__module__ = "motif"
     return outside

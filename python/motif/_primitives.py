@@ -13,12 +13,13 @@ import numpy as np
 from . import _native
 from ._array import Array
 from ._device import DeviceLike
+from ._lazy import apply
 from ._operands import UserFunction, identity_bytes, on_one_device, returned
 from ._vectors import Aggregate
 
 __all__ = [
     "argmax", "argmin", "argsort", "histogram", "max", "mean", "min", "reduce", "scan", "select",
-    "sort", "sum",
+    "sort", "sum", "transpose", "where",
 ]  # fmt: skip
 
 Operator = str | Callable[[Any, Any], Any]
@@ -144,3 +145,16 @@ def histogram(
     if range is None:
         range = (min(data).item(), max(data).item()) if data.size else (0, 1)
     return returned(_native.histogram_array(data, bins, *range), to_host)
+
+
+def where(condition: Any, x: Any, y: Any) -> Any:
+    """`x` where the condition holds, and elsewhere `y`. The three are broadcast together."""
+    return apply("where", condition, x, y)
+
+
+def transpose(x: Any, axes: tuple[int, ...] | None = None, device: DeviceLike = None) -> Any:
+    """A dense copy with its axes in this order; by default, reversed. `Array.T` is the view."""
+    (data,), to_host = on_one_device((x,), device)
+    view = data.T if axes is None else data.transpose(axes)
+    result = view.copy() if view.dtype.names else view.astype(view.dtype)
+    return returned(result, to_host)

@@ -105,3 +105,10 @@ uint64_t float_to_bits(motif_scalar scalar, double value) {
         return (Single){.value = (float)value}.bits;
     return scalar == MOTIF_F64 ? (Double){.value = value}.bits : double_to_half(value);
 }
+
+motif_scalar scalar_promote(motif_scalar a, motif_scalar b) {
+    motif_scalar high = a > b ? a : b, low = a > b ? b : a;
+    if (!scalar_is_integer(high) || scalar_is_signed(high) || !scalar_is_signed(low))
+        return high;
+    return high == MOTIF_U64 ? MOTIF_VOID : scalar_integer(2 * scalar_size(high), true);
+}

@@ -26,6 +26,8 @@ static inline uint32_t scalar_size(motif_scalar scalar) {
 }
 
 motif_scalar scalar_integer(uint32_t size, bool is_signed);
+// The type that two meet in, in Python kernels. It is MOTIF_VOID for u64 with a signed type.
+motif_scalar scalar_promote(motif_scalar a, motif_scalar b);
 // The patterns of an integer type's ends.
 uint64_t scalar_lowest(motif_scalar scalar);
 uint64_t scalar_highest(motif_scalar scalar);

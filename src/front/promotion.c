@@ -12,13 +12,6 @@ static motif_scalar c_scalar(motif_scalar a, motif_scalar b) {
     return wider(wider(a, b), MOTIF_I32);
 }
 
-static motif_scalar numpy_scalar(motif_scalar a, motif_scalar b) {
-    motif_scalar high = wider(a, b), low = high == a ? b : a;
-    if (!scalar_is_integer(high) || scalar_is_signed(high) || !scalar_is_signed(low))
-        return high;
-    return high == MOTIF_U64 ? MOTIF_VOID : scalar_integer(2 * scalar_size(high), true);
-}
-
 static motif_scalar with_weak(motif_scalar strong, motif_scalar weak) {
     if (scalar_is_float(strong) || (scalar_is_integer(strong) && !scalar_is_float(weak)))
         return strong;
@@ -29,7 +22,7 @@ static motif_scalar promoted_scalar(Lowerer *l, const Type *a, const Type *b) {
     if (a->weak || b->weak)
         return a->weak ? with_weak(b->scalar, a->scalar) : with_weak(a->scalar, b->scalar);
     if (!l->is_c)
-        return numpy_scalar(a->scalar, b->scalar);
+        return scalar_promote(a->scalar, b->scalar);
     if (b->kind != TYPE_SCALAR)
         return a->scalar == b->scalar ? a->scalar : MOTIF_VOID;
     if (a->kind == TYPE_SCALAR)

@@ -1,39 +1,74 @@
 #include "library/feed.h"
 
-#include "runtime/view.h"
+#include "library/expression.h"
 
 #include <string.h>
 
-static void add_input(Feed *feed, motif_array *array) {
-    Recipe *recipe = &feed->recipe;
-    recipe->form.inputs[recipe->form.input_count++] =
-        (Input){motif_array_view(array)->scalar, true};
-    feed_add(feed, motif_buffer(array));
+// The arguments are too many to clear at each call.
+void feed_begin(Feed *feed, Primitive primitive, const motif_array *like) {
+    memset(feed, 0, offsetof(Feed, arguments));
+    feed->view = like->view;
+    feed->device = array_device(like);
+    feed->count = view_count(&feed->view);
+    feed->recipe.form.primitive = primitive;
+    feed->recipe.form.element = feed->view.scalar;
 }
 
-motif_status feed_begin(Feed *feed, Primitive primitive, motif_array *array) {
-    feed->view = *motif_array_view(array);
-    feed->device = motif_array_device(array);
-    feed->count = view_count(&feed->view);
-    feed->argument_count = 0;
-    feed->recipe = (Recipe){{primitive, .element = feed->view.scalar}};
-    if (feed->view.scalar == MOTIF_VOID)
-        return error_set(MOTIF_ERROR_TYPE, "a primitive takes an array of numbers, not of records");
-    add_input(feed, array);
+void feed_end(Feed *feed) {
+    for (uint32_t i = 0; i < feed->held_count; i++)
+        motif_array_release(feed->held[i]);
+    arena_release(&feed->arena);
+}
+
+uint32_t feed_input(Feed *feed, Input input, motif_argument argument) {
+    feed->recipe.form.inputs[feed->recipe.form.input_count] = input;
+    feed_add(feed, argument);
+    return feed->recipe.form.input_count++;
+}
+
+static motif_status check_mask(const Feed *feed, const motif_view *mask) {
+    if (mask->scalar != MOTIF_BOOL)
+        return error_set(MOTIF_ERROR_TYPE, "a mask is an array of bool, not of %s",
+                         view_type_label(mask).text);
+    if (mask->rank != feed->view.rank ||
+        memcmp(mask->shape, feed->view.shape, mask->rank * sizeof *mask->shape) != 0)
+        return error_set(MOTIF_ERROR_VALUE, "the mask has shape %s, and the array %s",
+                         view_shape_label(mask).text, view_shape_label(&feed->view).text);
     return MOTIF_OK;
 }
 
-motif_status feed_mask(Feed *feed, motif_array *mask) {
-    const motif_view *view = motif_array_view(mask);
-    if (view->scalar != MOTIF_BOOL)
-        return error_set(MOTIF_ERROR_TYPE, "a mask is an array of bool, not of %s",
-                         view_type_label(view).text);
-    if (view->rank != feed->view.rank ||
-        memcmp(view->shape, feed->view.shape, view->rank * sizeof *view->shape) != 0)
-        return error_set(MOTIF_ERROR_VALUE, "the mask has shape %s, and the array %s",
-                         view_shape_label(view).text, view_shape_label(&feed->view).text);
-    add_input(feed, mask);
-    feed->recipe.mask = "return in1[i];";
+static bool is_plain(const motif_array *array) {
+    return !array || (!array->allocation->pending && !array->view.strided);
+}
+
+// Leaves the feed as it was if the two do not fit in one expression.
+static motif_status read_fused(Feed *feed, motif_array *array, motif_array *mask) {
+    Expression expression;
+    int element, chosen = -1;
+    expression_begin(&expression, feed->device);
+    motif_status status = expression_take(&expression, array, true, NULL, &element);
+    if (status == MOTIF_OK && mask)
+        status = expression_take(&expression, mask, true, NULL, &chosen);
+    if (status == MOTIF_OK && element >= 0 && (!mask || chosen >= 0))
+        status = expression_feed(&expression, element, chosen, feed);
+    expression_release(&expression);
+    return status;
+}
+
+motif_status feed_read(Feed *feed, motif_array *array, motif_array *mask, bool may_fuse) {
+    if (feed->view.scalar == MOTIF_VOID)
+        return error_set(MOTIF_ERROR_TYPE, "a primitive takes an array of numbers, not of records");
+    if (mask)
+        TRY(check_mask(feed, &mask->view));
+    if (may_fuse && feed->count && !(is_plain(array) && is_plain(mask)))
+        TRY(read_fused(feed, array, mask));
+    if (feed->recipe.element)
+        return MOTIF_OK;
+    feed_input(feed, (Input){feed->view.scalar, true}, motif_buffer(array));
+    if (mask) {
+        feed_input(feed, (Input){MOTIF_BOOL, true}, motif_buffer(mask));
+        feed->recipe.mask = "return in1[i];";
+    }
     return MOTIF_OK;
 }
 

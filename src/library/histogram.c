@@ -70,8 +70,8 @@ static motif_status count(Feed *feed, const Binning *b, motif_array **counts) {
     return feed_launch(feed, counts);
 }
 
-motif_status motif_histogram(motif_array *array, int64_t bins, double low, double high,
-                             motif_array **counts) {
+static motif_status histogram(Feed *feed, motif_array *array, int64_t bins, double low, double high,
+                              motif_array **counts) {
     if (bins < 1 || bins > MAX_BINS)
         return error_set(MOTIF_ERROR_VALUE, "a histogram has from 1 to %d bins, not %lld", MAX_BINS,
                          (long long)bins);
@@ -79,14 +79,19 @@ motif_status motif_histogram(motif_array *array, int64_t bins, double low, doubl
         return error_set(MOTIF_ERROR_VALUE,
                          "a histogram's range must be finite and in order, not from %g to %g", low,
                          high);
-    Feed feed;
     motif_array *edges;
-    TRY(feed_begin(&feed, PRIMITIVE_HISTOGRAM, array));
+    TRY(feed_read(feed, array, NULL, true));
     double margin = low == high ? 0.5 : 0;
-    Binning b = {feed.view.scalar, number_for(feed.view.scalar), bins, low - margin, high + margin};
-    TRY(upload_edges(&feed, &b, &edges));
-    feed_add(&feed, motif_buffer(edges));
-    motif_status status = count(&feed, &b, counts);
+    Binning b = {feed->view.scalar, number_for(feed->view.scalar), bins, low - margin,
+                 high + margin};
+    TRY(upload_edges(feed, &b, &edges));
+    feed_add(feed, motif_buffer(edges));
+    motif_status status = count(feed, &b, counts);
     motif_array_release(edges);
     return status;
+}
+
+motif_status motif_histogram(motif_array *array, int64_t bins, double low, double high,
+                             motif_array **counts) {
+    return WITH_FEED(PRIMITIVE_HISTOGRAM, array, histogram(&feed, array, bins, low, high, counts));
 }

@@ -31,7 +31,7 @@ void plan_include(Planning *p, const char *name) {
     text_put(&p->source, embedded_text(arena_format(p->arena, "library/kernels/%s.cl", name)));
 }
 
-static void write_inputs(Planning *p) {
+void plan_inputs(Planning *p) {
     const Recipe *recipe = p->recipe;
     Text declared = {p->arena}, passed = {p->arena};
     for (uint32_t i = 0; i < recipe->form.input_count; i++) {
@@ -61,16 +61,32 @@ void plan_begin_text(Planning *p, uint32_t threads) {
     plan_define_number(p, "WIDTH", p->width);
     plan_define_number(p, "RUN", p->run);
     plan_include(p, "group");
-    write_inputs(p);
+    plan_inputs(p);
+}
+
+static motif_name resolve_fused(void *recipe, const char *name) {
+    if (strcmp(name, "fused") == 0)
+        return (motif_name){MOTIF_NAME_DEFINITION, ((const Recipe *)recipe)->python, "<expression>",
+                            1, recipe};
+    if (strcmp(name, "motif") == 0 || strcmp(name, "builtins") == 0)
+        return (motif_name){MOTIF_NAME_EXPRESSION, *name == 'm' ? "motif" : "builtins",
+                            .scope = recipe};
+    return (motif_name){MOTIF_NAME_MISSING};
 }
 
 // The kernels keep within their buffers by construction, which the `check` device holds them to.
 void plan_compile(Planning *p) {
     const motif_operator *user = &p->recipe->user;
-    motif_source source = {text_string(&p->source), .file = "<primitive>",
+    motif_source source = {text_string(&p->source),
+                           .file = "<primitive>",
                            .options.no_checks = p->target->format != CODE_IR && !user->function,
                            .options.resident_groups = p->resident_groups,
-.resolve = user->function ? user->resolve : NULL, .scope = user->scope};
+                           .resolve = user->function ? user->resolve : NULL,
+                           .scope = user->scope};
+    if (p->recipe->python) {
+        source.resolve = resolve_fused;
+        source.scope = (void *)p->recipe;
+    }
     arena_check(p->arena, motif_compile(&source, &p->plan->program));
 }
 

@@ -26,6 +26,8 @@ typedef struct {
 void plan_define(Planning *p, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
 void plan_define_number(Planning *p, const char *name, int64_t value);
 void plan_include(Planning *p, const char *name); // from kernels/
+// Defines INPUTS, PASSED, Element and element().
+void plan_inputs(Planning *p);
 // Sets the shape of a group, and writes that and the recipe's inputs.
 void plan_begin_text(Planning *p, uint32_t threads);
 void plan_compile(Planning *p);

@@ -63,6 +63,7 @@ static void add_results(Declared *d) {
     motif_scalar element = recipe->form.element, number = number_for(element);
     switch ((Primitive)recipe->form.primitive) {
     case PRIMITIVE_SORT: add_sorted(d); break;
+    case PRIMITIVE_MAP: add(d, "out", element, OUT); break;
     case PRIMITIVE_SELECT:
         add(d, "out", element, OUT);
         add(d, "found", MOTIF_I32, OUT);
@@ -97,9 +98,16 @@ static void add_parameters(Declared *d) {
             add(d, sizes[i], MOTIF_I32, 0);
 }
 
+static void plan_map(Planning *p) {
+    plan_inputs(p);
+    plan_include(p, "map");
+    plan_compile(p);
+    plan_launch(p, "elementwise", FORMULA_TRUE, plan_length(p), FORMULA_TRUE, FORMULA_TRUE);
+}
+
 static void plan(Arena *arena, const void *context, const Target *target, Plan *made) {
-    static void (*const planners[])(Planning *) = {plan_reduce,    plan_scan, plan_scan,
-                                                   plan_histogram, plan_sort, plan_matmul};
+    static void (*const planners[])(Planning *) = {
+        plan_reduce, plan_scan, plan_scan, plan_histogram, plan_sort, plan_map, plan_matmul};
     const Declared *declared = context;
     Planning p = {arena, &declared->recipe, target, made, {arena}};
     made->formulas = formula_table(arena);
@@ -115,8 +123,8 @@ void recipe_declare(motif_program *program, const Recipe *recipe, const char *na
     Declared *declared = NEW(arena, Declared);
     *declared = (Declared){arena, *recipe};
     const char **texts[] = {&declared->recipe.element, &declared->recipe.mask,
-                            &declared->recipe.epilogue, &declared->recipe.user.op,
-                            &declared->recipe.user.function};
+                            &declared->recipe.python,  &declared->recipe.epilogue,
+                            &declared->recipe.user.op, &declared->recipe.user.function};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = *texts[i] ? arena_string(arena, *texts[i]) : NULL;
     add_parameters(declared);
@@ -133,7 +141,8 @@ void recipe_declare(motif_program *program, const Recipe *recipe, const char *na
 }
 
 static void fill(motif_program *program, const void *context) {
-    static const char *const names[] = {"reduce", "scan", "select", "histogram", "sort", "matmul"};
+    static const char *const names[] = {"reduce", "scan",        "select", "histogram",
+                                        "sort",   "elementwise", "matmul"};
     const Recipe *recipe = context;
     bool named =
         recipe->form.primitive == PRIMITIVE_REDUCE && recipe->form.operation != OPERATION_USER;
@@ -155,6 +164,7 @@ motif_status recipe_launch(const Recipe *recipe, motif_device *device,
     const Bytes key[] = {{&recipe->form, sizeof recipe->form},
                          bytes_of(recipe->element),
                          bytes_of(recipe->mask),
+                         bytes_of(recipe->python),
                          bytes_of(recipe->epilogue),
                          bytes_of(recipe->user.op),
                          bytes_of(recipe->user.function),

@@ -5,6 +5,7 @@
 //   scan       out                           and if it is `shaped`: length
 //   select     out found                     likewise
 //   histogram  edges out origin scale highest   likewise
+//   map        out                           likewise
 //   sort       [values] sorted_keys [sorted_values]; only those two if it is `in_place`
 //   matmul     out batches m n k a_step a_lead b_step b_lead; `in0` and `in1` are its operands
 //
@@ -23,6 +24,7 @@ typedef enum {
     PRIMITIVE_SELECT,
     PRIMITIVE_HISTOGRAM,
     PRIMITIVE_SORT,
+    PRIMITIVE_MAP,
     PRIMITIVE_MATMUL
 } Primitive;
 
@@ -40,7 +42,7 @@ typedef enum {
     OPERATION_USER
 } Operation;
 
-enum { MAX_INPUTS = 48 };
+enum { MAX_INPUTS = 112 };
 
 // In kernel text, input N is `inN`: a flat buffer, or a number.
 typedef struct {
@@ -67,6 +69,7 @@ typedef struct {
     const char *element;
     const char *mask;     // likewise, whether a selection takes it
     const char *epilogue; // likewise, result `i` given its `product`; NULL for the product itself
+    const char *python;   // NULL, or a `def fused` for those two to call
     motif_operator user;  // for OPERATION_USER
 } Recipe;
 

@@ -24,16 +24,15 @@ static motif_status take_components(Feed *feed, uint32_t components) {
     return MOTIF_OK;
 }
 
-static motif_status begin(Feed *feed, Primitive primitive, motif_array *array,
-                          const motif_operator *op) {
-    TRY(feed_begin(feed, primitive, array));
+static motif_status begin(Feed *feed, motif_array *array, const motif_operator *op) {
+    TRY(feed_read(feed, array, NULL, !op->function));
     Operation operation = op->function ? OPERATION_USER : operation_named(op->op ?: "sum");
     feed->recipe.form.operation = operation;
     if (operation == OPERATION_USER) {
         feed->recipe.user = *op;
         return take_components(feed, op->components);
     }
-    if (operation >= OPERATION_MEAN && primitive == PRIMITIVE_SCAN)
+    if (operation >= OPERATION_MEAN && feed->recipe.form.primitive == PRIMITIVE_SCAN)
         return error_set(MOTIF_ERROR_VALUE, "there is no scan by '%s'", op->op);
     if (operation >= OPERATION_AND && operation <= OPERATION_XOR &&
         scalar_is_float(feed->view.scalar))
@@ -125,37 +124,45 @@ static motif_status split(Feed *feed, int32_t axis, int64_t *sizes) {
     return MOTIF_OK;
 }
 
+static motif_status reduce(Feed *feed, motif_array *array, const motif_operator *op, int32_t axis,
+                           motif_array **result) {
+    int64_t sizes[3];
+    TRY(begin(feed, array, op ?: &(motif_operator){0}));
+    TRY(split(feed, axis, sizes));
+    TRY(add_result(feed, feed->view, result));
+    if (feed->count == 0)
+        return sizes[1] ? MOTIF_OK
+                        : keep_if(fill_with_identity(&feed->recipe, *result, sizes[0] * sizes[2]),
+                                  result);
+    feed->recipe.form.shaped |= sizes[1] != feed->count;
+    for (size_t i = 0; feed->recipe.form.shaped && i < COUNT_OF(sizes); i++)
+        feed_add(feed, motif_int(sizes[i]));
+    return feed_launch(feed, result);
+}
+
 motif_status motif_reduce(motif_array *array, const motif_operator *op, int32_t axis,
                           motif_array **result) {
-    Feed feed;
-    int64_t sizes[3];
-    TRY(begin(&feed, PRIMITIVE_REDUCE, array, op ?: &(motif_operator){0}));
-    TRY(split(&feed, axis, sizes));
-    TRY(add_result(&feed, feed.view, result));
-    if (feed.count == 0)
-        return sizes[1] ? MOTIF_OK
-                        : keep_if(fill_with_identity(&feed.recipe, *result, sizes[0] * sizes[2]),
-                                  result);
-    feed.recipe.form.shaped |= sizes[1] != feed.count;
-    for (size_t i = 0; feed.recipe.form.shaped && i < COUNT_OF(sizes); i++)
-        feed_add(&feed, motif_int(sizes[i]));
-    return feed_launch(&feed, result);
+    return WITH_FEED(PRIMITIVE_REDUCE, array, reduce(&feed, array, op, axis, result));
+}
+
+static motif_status scan(Feed *feed, motif_array *array, const motif_operator *op, bool exclusive,
+                         motif_array **result) {
+    TRY(begin(feed, array, op ?: &(motif_operator){0}));
+    TRY(add_result(feed, (motif_view){.rank = 1, .shape = {feed->count}}, result));
+    if (feed->count == 0)
+        return MOTIF_OK;
+    feed->recipe.form.exclusive = exclusive;
+    if (feed->recipe.form.shaped)
+        feed_add(feed, motif_int(feed->count));
+    TRY(feed_launch(feed, result));
+    // The kernels' own identity serves, unless the result's type is narrower than they compute in.
+    bool started =
+        feed->recipe.form.operation != OPERATION_USER && scalar_size(feed->recipe.form.result) >= 4;
+    return exclusive && !started ? keep_if(fill_with_identity(&feed->recipe, *result, 1), result)
+                                 : MOTIF_OK;
 }
 
 motif_status motif_scan(motif_array *array, const motif_operator *op, bool exclusive,
                         motif_array **result) {
-    Feed feed;
-    TRY(begin(&feed, PRIMITIVE_SCAN, array, op ?: &(motif_operator){0}));
-    TRY(add_result(&feed, (motif_view){.rank = 1, .shape = {feed.count}}, result));
-    if (feed.count == 0)
-        return MOTIF_OK;
-    feed.recipe.form.exclusive = exclusive;
-    if (feed.recipe.form.shaped)
-        feed_add(&feed, motif_int(feed.count));
-    TRY(feed_launch(&feed, result));
-    // The kernels' own identity serves, unless the result's type is narrower than they compute in.
-    bool started =
-        feed.recipe.form.operation != OPERATION_USER && scalar_size(feed.recipe.form.result) >= 4;
-    return exclusive && !started ? keep_if(fill_with_identity(&feed.recipe, *result, 1), result)
-                                 : MOTIF_OK;
+    return WITH_FEED(PRIMITIVE_SCAN, array, scan(&feed, array, op, exclusive, result));
 }

@@ -1,5 +1,7 @@
 #include "runtime/allocation.h"
 
+#include "runtime/deferred.h"
+
 #include <stdlib.h>
 
 static void destroy(Tracked *tracked) {
@@ -15,7 +17,7 @@ static void destroy(Tracked *tracked) {
     free(allocation);
 }
 
-static motif_status create_empty(motif_device *device, uint64_t bytes, Allocation **result) {
+motif_status allocation_promise(motif_device *device, uint64_t bytes, Allocation **result) {
     TRY(device_open(device));
     Allocation *allocation = malloc(sizeof *allocation);
     if (!allocation)
@@ -45,20 +47,30 @@ static motif_status reserve(motif_device *device, MemoryKind kind, uint64_t byte
     return device->backend->memory_create(device->handle, kind, bytes, memory);
 }
 
+static motif_status fill(Allocation *allocation, MemoryKind kind) {
+    const Tracked *tracked = &allocation->tracked;
+    if (allocation->owned || !tracked->bytes)
+        return MOTIF_OK;
+    TRY(reserve(tracked->device, kind, tracked->bytes, &allocation->memory));
+    allocation->owned = true;
+    count_bytes(tracked->device, tracked->bytes);
+    return MOTIF_OK;
+}
+
+motif_status allocation_fulfil(Allocation *allocation) {
+    return fill(allocation, MEMORY_DEVICE);
+}
+
 motif_status allocation_create(motif_device *device, MemoryKind kind, uint64_t bytes,
                                Allocation **result) {
     Allocation *allocation;
-    TRY(create_empty(device, bytes, &allocation));
-    motif_status status = bytes ? reserve(device, kind, bytes, &allocation->memory) : MOTIF_OK;
-    if (status != MOTIF_OK) {
+    TRY(allocation_promise(device, bytes, &allocation));
+    motif_status status = fill(allocation, kind);
+    if (status == MOTIF_OK)
+        *result = allocation;
+    else
         free(allocation);
-        return status;
-    }
-    allocation->owned = bytes > 0;
-    if (allocation->owned)
-        count_bytes(device, bytes);
-    *result = allocation;
-    return MOTIF_OK;
+    return status;
 }
 
 motif_status allocation_wrap(motif_device *device, void *start, uint64_t bytes,
@@ -66,7 +78,8 @@ motif_status allocation_wrap(motif_device *device, void *start, uint64_t bytes,
     if (!device->info.pointers)
         return error_set(MOTIF_ERROR_VALUE, "%s cannot use memory that it did not allocate",
                          device->id);
-    TRY(create_empty(device, bytes, allocation));
+    TRY(allocation_promise(device, bytes, allocation));
+    (*allocation)->exposed = true;
     (*allocation)->memory = (Memory){
         .address = (uintptr_t)start, .mapped = device->info.host ? start : NULL, .bytes = bytes};
     return MOTIF_OK;
@@ -78,8 +91,11 @@ Allocation *allocation_retain(Allocation *allocation) {
 }
 
 void allocation_release(Allocation *allocation) {
-    if (allocation && --allocation->references == 0)
-        tracked_retire(&allocation->tracked);
+    if (!allocation || --allocation->references > 0)
+        return;
+    if (allocation->deferred)
+        deferred_destroy(allocation->deferred);
+    tracked_retire(&allocation->tracked);
 }
 
 // Where there are pointers, two allocations may wrap the same memory.

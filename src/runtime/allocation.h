@@ -10,10 +10,19 @@ typedef struct {
     bool owned;    // by Motif; otherwise `release` gives it back
     void (*release)(void *context);
     void *context;
+
+    // See deferred.h.
+    struct Deferred *deferred;
+    _Atomic bool pending;     // its contents are yet to be computed, and it may have no memory
+    _Atomic bool exposed;     // the host or another library may write it
+    _Atomic uint32_t readers; // how many pending allocations are computed from it
 } Allocation;
 
 motif_status allocation_create(motif_device *device, MemoryKind kind, uint64_t bytes,
                                Allocation **result);
+// The same in two steps: an allocation with no memory, and then its memory.
+motif_status allocation_promise(motif_device *device, uint64_t bytes, Allocation **result);
+motif_status allocation_fulfil(Allocation *allocation);
 // Another owner's memory, on a device with pointers.
 motif_status allocation_wrap(motif_device *device, void *start, uint64_t bytes,
                              Allocation **allocation);

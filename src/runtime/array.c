@@ -1,13 +1,14 @@
 // Making arrays, and views of them.
 #include "runtime/array.h"
 
+#include "runtime/deferred.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
 
 motif_array array_borrow(Allocation *allocation, int64_t offset, const motif_view *layout) {
     motif_array array = {1, allocation, offset, *layout};
-    bool pointers = allocation->tracked.device->info.pointers;
+    bool pointers = allocation->tracked.device->info.pointers && !allocation->pending;
     array.view.data = pointers ? (void *)(uintptr_t)(allocation->memory.address + offset) : NULL;
     return array;
 }
@@ -257,16 +258,19 @@ motif_status motif_array_reinterpret(motif_array *array, int64_t offset, const m
 }
 
 motif_status motif_array_synchronize(motif_array *array) {
+    TRY(array_settle(array, false));
     return queues_synchronize(array_device(array), array->allocation->tracked.queues);
 }
 
 motif_status motif_array_map(motif_array *array, void **data) {
-    const Allocation *allocation = array->allocation;
+    Allocation *allocation = array->allocation;
+    TRY(array_settle(array, true));
     if (!allocation->memory.mapped && allocation->tracked.bytes)
         return error_set(MOTIF_ERROR_VALUE,
                          "the host cannot reach this array on %s; create it in host memory",
                          array_device(array)->id);
     TRY(motif_array_synchronize(array));
+    allocation->exposed = true;
     *data = (void *)((uintptr_t)allocation->memory.mapped + (uintptr_t)array->offset);
     return MOTIF_OK;
 }

@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "base/scalar.h"
 #include "runtime/builtin.h"
+#include "runtime/deferred.h"
 #include "runtime/queue.h"
 
 #include <string.h>
@@ -145,6 +146,7 @@ static motif_status fill_by_copy(motif_array *array, const void *item, motif_que
 }
 
 motif_status motif_array_fill(motif_array *array, const void *item, motif_queue *queue) {
+    TRY(array_settle(array, true));
     if (array->view.read_only)
         return error_set(MOTIF_ERROR_VALUE, "cannot fill a read-only array");
     TRY(queue_resolve(array_device(array), queue, &queue));

@@ -2,6 +2,7 @@
 // runs for the second time unchanged, and until then the commands are submitted one by one.
 #include "runtime/graph.h"
 
+#include "runtime/deferred.h"
 #include "runtime/scratch.h"
 
 #include <stdlib.h>
@@ -42,6 +43,7 @@ void graph_invalidate(motif_graph *graph) {
 void motif_graph_release(motif_graph *graph) {
     if (!graph)
         return;
+    deferred_leave(&graph->queue);
     graph_invalidate(graph);
     scratch_drop(&graph->queue);
     recording_clear(&graph->recording);
@@ -119,6 +121,9 @@ motif_status motif_graph_run(motif_graph *graph, uint32_t times, motif_queue *qu
     TRY(queue_resolve(graph->queue.device, queue, &queue));
     if (queue == &graph->queue)
         return error_set(MOTIF_ERROR_VALUE, "a graph cannot run while it is being recorded");
+    TRY(deferred_flush(queue->device, &graph->queue));
+    EACH (allocation, recording->allocations)
+        TRY(allocation_settle(*allocation, true));
     uint32_t steps = recording->steps.count;
     if (graph->steps_run != steps || (graph->native && graph->native->queue != queue))
         graph_invalidate(graph);

@@ -2,6 +2,7 @@
 // its variant as any launch is, and the new recording replaces the old only if all of them pass.
 #include "runtime/graph.h"
 
+#include "runtime/deferred.h"
 #include "runtime/launch.h"
 
 #include <stdlib.h>
@@ -135,11 +136,15 @@ static motif_status apply(motif_graph *graph, Edit edit) {
 
 motif_status motif_graph_set(motif_graph *graph, uint32_t launch, const char *parameter,
                              const motif_argument *argument) {
+    TRY(deferred_flush(graph->queue.device, &graph->queue));
     return apply(graph, (Edit){launch, parameter, argument});
 }
 
 motif_status motif_graph_replace(motif_graph *graph, motif_array *old_array,
                                  motif_array *new_array) {
+    TRY(deferred_flush(graph->queue.device, &graph->queue));
+    TRY(array_settle(old_array, false));
+    TRY(array_settle(new_array, false));
     const motif_view *was = &old_array->view, *now = &new_array->view;
     size_t axes = was->rank * sizeof(int64_t);
     if (array_device(new_array) != graph->queue.device)

@@ -1,5 +1,6 @@
 // Checks a buffer argument, and turns its view into facts in the kernel's own terms: elements,
 // which may be vectors of the view's items, along the parameter's axes.
+#include "runtime/deferred.h"
 #include "runtime/launch.h"
 
 #include "base/integer.h"
@@ -143,6 +144,7 @@ static motif_status locate(Launch *launch, uint32_t index, const motif_argument 
     if (device && array_device(array) != device)
         return launch_refuse(launch, index, MOTIF_ERROR_VALUE, "is on %s, but the launch is on %s",
                              array_device(array)->id, device->id);
+    TRY(array_settle(array, parameter_of(launch, index)->written));
     facts->address = array->allocation->memory.address + (uint64_t)array->offset;
     facts->allocation = array_device(array)->info.pointers ? NULL : array->allocation;
     launch->memories[index] = &array->allocation->memory;

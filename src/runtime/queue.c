@@ -2,6 +2,7 @@
 #include "runtime/queue.h"
 
 #include "runtime/allocation.h"
+#include "runtime/deferred.h"
 #include "runtime/output.h"
 #include "runtime/recording.h"
 #include "runtime/scratch.h"
@@ -150,6 +151,7 @@ void queue_drop(motif_queue *queue) {
 void motif_queue_release(motif_queue *queue) {
     if (!queue || queue->slot == 0 || queue->device->health == DEVICE_FORKED)
         return;
+    deferred_leave(queue);
     pthread_mutex_lock(&queue->lock);
     while (queue->notices)
         pthread_cond_wait(&queue->notified, &queue->lock);

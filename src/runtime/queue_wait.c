@@ -1,4 +1,5 @@
 // Waiting for queues. The lock is not held while a thread waits, so that others can submit.
+#include "runtime/deferred.h"
 #include "runtime/queue.h"
 
 // Nothing more runs on a lost device, so all that its queues held can go.
@@ -112,7 +113,8 @@ motif_status queue_for_waiting(motif_queue **queue, const char *action) {
         TRY(device_default(&device));
         TRY(queue_resolve(device, NULL, queue));
     }
-    return queue_require_running(*queue, action);
+    TRY(queue_require_running(*queue, action));
+    return deferred_flush((*queue)->device, *queue);
 }
 
 motif_status motif_queue_synchronize(motif_queue *queue) {
@@ -137,5 +139,6 @@ motif_status queues_synchronize(motif_device *device, uint64_t slots) {
 motif_status motif_device_synchronize(motif_device *device) {
     if (!device)
         TRY(device_default(&device));
+    TRY(deferred_flush(device, NULL));
     return queues_synchronize(device, UINT64_MAX);
 }

@@ -1,4 +1,5 @@
 // Timers: a pair of timestamps in a queue's work, or on a host device two readings of the clock.
+#include "runtime/deferred.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
@@ -44,6 +45,7 @@ motif_status motif_timer_create(motif_queue *queue, motif_timer **result) {
 static motif_status stamp(motif_timer *timer, bool stop) {
     motif_queue *queue = timer->queue;
     TRY(device_open(queue->device));
+    TRY(deferred_flush(queue->device, queue));
     if (queue->device->backend->host) {
         clock_gettime(CLOCK_MONOTONIC, &timer->times[stop]);
     } else {

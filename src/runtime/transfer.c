@@ -2,6 +2,7 @@
 // so anything strided passes through a dense copy on one side.
 #include "runtime/array.h"
 
+#include "runtime/deferred.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
@@ -99,6 +100,7 @@ static motif_array borrow(const motif_array *array) {
 }
 
 motif_status motif_array_write(motif_array *array, const motif_view *given, motif_queue *queue) {
+    TRY(array_settle(array, true));
     motif_array to = borrow(array);
     motif_view from;
     TRY(complete_host(given, &from));
@@ -108,6 +110,7 @@ motif_status motif_array_write(motif_array *array, const motif_view *given, moti
 }
 
 motif_status motif_array_read(motif_array *array, const motif_view *given, motif_queue *queue) {
+    TRY(array_settle(array, false));
     motif_array from = borrow(array);
     motif_view to;
     TRY(complete_host(given, &to));
@@ -157,6 +160,8 @@ static motif_status copy_overlapping(motif_array *to, motif_array *from, motif_q
 }
 
 motif_status motif_array_copy(motif_array *destination, motif_array *source, motif_queue *queue) {
+    TRY(array_settle(source, false));
+    TRY(array_settle(destination, true));
     motif_array to = borrow(destination), from = borrow(source);
     TRY(views_match(&to.view, &from.view));
     if (view_count(&to.view) == 0)

@@ -167,7 +167,7 @@ static void arrays_move_between_devices(void **state) {
     assert_ok(motif_device_get("cpu", &cpu));
     motif_array *array = counting(cpu, 1, 3), *there, *floats, *back;
     assert_ok(motif_array_clone(array, *state, &there));
-    assert_ok(motif_array_convert(there, MOTIF_F32, &floats));
+    assert_ok(motif_array_apply("f32", ARGUMENTS(motif_buffer(there)), &floats));
     assert_ok(motif_array_clone(floats, cpu, &back));
     void *data;
     assert_ok(motif_array_map(back, &data));
