@@ -3,6 +3,8 @@ project(Motif VERSION 0.1.0 LANGUAGES C)
 
 option(MOTIF_PYTHON "Build the Python extension" OFF)
 option(MOTIF_TESTS "Build the C tests and examples" OFF)
+option(MOTIF_FUZZ "Build the libFuzzer harnesses, with Clang" OFF)
+set(MOTIF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -15,6 +17,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The folder must round as kernels do, so the host compiler may not fuse.
 add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wmissing-prototypes
                     -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections)
+if(MOTIF_SANITIZE)
+  add_compile_options(-fsanitize=${MOTIF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${MOTIF_SANITIZE})
+  if(MOTIF_SANITIZE MATCHES address)
+    add_compile_definitions(MOTIF_WITH_ASAN)
+  endif()
+endif()
 find_package(Threads REQUIRED)
 
 # Settings for everything that sees Motif's private headers.
@@ -98,4 +107,8 @@ endif()
 if(MOTIF_TESTS)
   enable_testing()
   add_subdirectory(tests/c)
+endif()
+if(MOTIF_FUZZ)
+  target_compile_options(motif_whole PRIVATE -fsanitize=fuzzer-no-link)
+  add_subdirectory(tests/fuzz)
 endif()

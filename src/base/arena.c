@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+// AddressSanitizer knows only of whole blocks, so it is told which of their bytes are in use.
+#ifdef MOTIF_WITH_ASAN
+#include <sanitizer/asan_interface.h>
+enum { RED_ZONE = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, size)
+#define ASAN_UNPOISON_MEMORY_REGION(memory, size)
+enum { RED_ZONE };
+#endif
+
 enum { FIRST_BLOCK = 16 << 10, LARGEST_BLOCK = 4 << 20, ALIGNMENT = 16 };
 
 typedef struct ArenaBlock {
@@ -80,6 +90,7 @@ static void add_block(Arena *arena, size_t needed) {
     ArenaBlock *block = malloc(sizeof *block + size);
     if (!block)
         out_of_memory(arena);
+    ASAN_POISON_MEMORY_REGION(block->data, size);
     block->previous = arena->blocks;
     arena->blocks = block;
     arena->next = block->data;
@@ -91,11 +102,12 @@ void *arena_alloc(Arena *arena, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         out_of_memory(arena);
-    bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (!arena->next || bytes > (size_t)(arena->limit - arena->next))
-        add_block(arena, bytes);
+    size_t padded = (bytes + RED_ZONE + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
+    if (!arena->next || padded > (size_t)(arena->limit - arena->next))
+        add_block(arena, padded);
     void *memory = arena->next;
-    arena->next += bytes;
+    arena->next += padded;
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
     return memset(memory, 0, bytes);
 }
 

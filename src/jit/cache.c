@@ -16,7 +16,7 @@
 
 enum { MAX_ENTRY_BYTES = 256 << 20 };
 
-static const FileKind entry_kind = {"\x89MOTIFC\n", 1, "a cache entry"};
+const FileKind cache_entry_kind = {"\x89MOTIFC\n", 1, "a cache entry"};
 
 typedef struct {
     Launch *launch;
@@ -55,7 +55,7 @@ static void make_key(Arena *arena, Lookup *lookup) {
 
 static void read_entry(Arena *arena, void *context) {
     Lookup *lookup = context;
-    Codec codec = codec_unseal(arena, lookup->file, &entry_kind);
+    Codec codec = codec_unseal(arena, lookup->file, &cache_entry_kind);
     Bytes key = codec_peek_bytes(&codec);
     codec_expect(&codec,
                  key.size == lookup->key.size && memcmp(key.data, lookup->key.data, key.size) == 0,
@@ -124,7 +124,7 @@ static void store(Arena *arena, void *context) {
     codec_bytes(&codec, &lookup->key);
     codec_artifact(&codec, &artifact, lookup->launch->instance->signature);
     codec_bytes(&codec, &binary);
-    Bytes file = codec_seal(&codec, &entry_kind);
+    Bytes file = codec_seal(&codec, &cache_entry_kind);
     arena_check(arena, file_replace(lookup->path, file));
     cache_trim(arena, lookup->folder, file.size);
 }

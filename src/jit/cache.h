@@ -1,10 +1,13 @@
 // The disk cache of variants. It only ever saves time: whatever goes wrong in it is a miss.
 #pragma once
 
+#include "artifact/codec.h"
 #include "jit/jit.h"
 
 // How many variants a kernel has at one level of speculation, on one device and in the cache.
 enum { VARIANTS_PER_LEVEL = 8 };
+
+extern const FileKind cache_entry_kind;
 
 // The stored variant that is preferred for this launch, loaded; or NULL.
 Loaded *cache_load(Launch *launch, Speculation speculation);
