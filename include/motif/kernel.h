@@ -18,6 +18,7 @@ typedef struct motif_kernel_info {
     // If any is generic or constant, the kernel is compiled for each kind of argument that it is
     // launched with, and `read` and `written` are not filled in.
     const motif_parameter *parameters;
+    motif_stage stage;
 } motif_kernel_info;
 
 // Opens a `.motif` archive, from a file or from bytes that it does not keep.

@@ -74,6 +74,7 @@ typedef struct motif_source {
     motif_resolver resolve;
     void *scope;
     uint32_t line;
+    motif_stage stage; // of that single `def`
 } motif_source;
 
 #endif

@@ -13,6 +13,7 @@
 #endif
 
 #define MOTIF_MAX_RANK 8
+#define MOTIF_MAX_COLORS 4 // images that one pass draws into
 
 typedef enum motif_status {
     MOTIF_OK,
@@ -75,6 +76,13 @@ struct motif_type {
     uint32_t field_count;
     const motif_field *fields;
 };
+
+// Vertex and fragment functions are kernels that are drawn with, and not launched; see graphics.h.
+typedef enum motif_stage {
+    MOTIF_STAGE_COMPUTE,
+    MOTIF_STAGE_VERTEX,
+    MOTIF_STAGE_FRAGMENT
+} motif_stage;
 
 typedef enum motif_parameter_kind {
     MOTIF_PARAMETER_VALUE,    // a scalar, vector, matrix or struct, passed by value

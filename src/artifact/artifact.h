@@ -51,6 +51,10 @@ typedef struct {
     LIST(Site) sites;
 
     const char *explanation; // the schedule, in words
+
+    // The two stages of a draw share the push constants, so their targets allow half each. A
+    // fragment function has the second half, and set 1. This is never stored.
+    motif_stage stage;
 } Artifact;
 
 // Whether its groups, shared memory, bindings and uniforms are within a device's limits.

@@ -3,6 +3,15 @@
 
 #include "artifact/formula.h"
 
+// What a vertex or fragment function passes on. A kernel's is zeroed, and archives hold only those.
+typedef struct {
+    motif_stage kind;
+    const motif_type *varyings; // the struct that a vertex function gives or a fragment one takes
+    uint32_t smooth_vectors, flat_vectors; // that it is packed into
+    uint32_t color_count;
+    motif_scalar colors[MOTIF_MAX_COLORS]; // f32, i32 or u32
+} StageSignature;
+
 typedef struct {
     const char *name;
     uint32_t parameter_count;
@@ -16,4 +25,6 @@ typedef struct {
     FormulaTable formulas;
     Formula grid_known;
     Formula grid[3];
+
+    StageSignature stage;
 } Signature;

@@ -79,7 +79,8 @@ Artifact package_artifact(const IrFunction *function, const Interface *interface
                          .formulas = formula_table(arena),
                          .shared_bytes = interface->shared_bytes,
                          .uniform_bytes = interface->uniform_bytes,
-                         .explanation = text_string(&unit->explanation)};
+                         .explanation = text_string(&unit->explanation),
+                         .stage = unit->signature.stage.kind};
     FormulaTable *table = &artifact.formulas;
     artifact.condition = formula_import(table, &unit->formulas, unit->condition, copies);
     artifact.preference = formula_import(table, &unit->formulas, unit->preference, copies);

@@ -5,6 +5,7 @@
 #include "compile/maths.h"
 #include "compile/package.h"
 #include "ir/rewrite.h"
+#include "ir/stage.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "opt/transform.h"
@@ -32,7 +33,10 @@ const IrFunction *compile_kernel(Arena *arena, const Module *module, uint32_t ke
     RUN(promote_private);
     RUN(simplify_control);
     note_effects(function);
-    infer_grid(function);
+    if (function->unit->signature.stage.kind)
+        check_stage(function);
+    else
+        infer_grid(function);
     return function;
 }
 
@@ -108,6 +112,29 @@ static IrFunction *lower_optimised(IrFunction *function) {
     return lower_for_emitter(function, maths_find, maths);
 }
 
+// The rasteriser does the scheduling, and one variant serves every draw.
+static IrFunction *lower_stage(IrFunction *function, bool as_written) {
+    IrUnit *unit = function->unit;
+    CodeFormat format = unit->target.format;
+    if (format != CODE_SPIRV && format != CODE_METAL && format != CODE_IR)
+        arena_fail(unit->arena, MOTIF_ERROR_VALUE,
+                   "%s is a %s, which compiles only to spirv, metal and ir", unit->signature.name,
+                   stage_name(unit->signature.stage.kind));
+    unit->speculation = SPECULATE_NOTHING;
+    if (format == CODE_SPIRV)
+        unit->target.max_uniform_bytes /= 2;
+    if (as_written)
+        RUN(keep_as_written);
+    RUN(fuse_multiply_add);
+    RUN(unroll_loops, 0);
+    RUN(promote_private);
+    function = arena_copy(unit->arena, function, sizeof *function);
+    function->layout = (IrLayout){true, {1, 1, 1}, {FORMULA_TRUE, FORMULA_TRUE, FORMULA_TRUE}};
+    void *maths = maths_library(unit);
+    RUN(lower_maths, maths_find, maths);
+    return lower_for_emitter(function, maths_find, maths);
+}
+
 static Bytes emit(const IrFunction *function, const Interface *interface) {
     switch (function->unit->target.format) {
     case CODE_IR: {
@@ -171,7 +198,9 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);
     function->unit = unit;
 
-    if (request->as_written)
+    if (unit->signature.stage.kind)
+        function = lower_stage(function, request->as_written);
+    else if (request->as_written)
         function = lower_as_written(function);
     else if (unit->target.format == CODE_IR && unit->sample && !getenv("MOTIF_CHECK_SCHEDULED"))
         function = lower_for_check(function);

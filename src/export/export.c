@@ -44,6 +44,11 @@ motif_status motif_export(motif_kernel *const *kernels, uint32_t count,
                           const motif_export_config *config) {
     if (!config || !config->path || !*config->path)
         return error_set(MOTIF_ERROR_VALUE, "exporting needs a path to write to");
+    for (uint32_t i = 0; i < count; i++)
+        if (motif_kernel_describe(kernels[i])->stage)
+            return error_set(MOTIF_ERROR_VALUE,
+                             "cannot export '%s': only compute kernels are compiled ahead of time",
+                             motif_kernel_describe(kernels[i])->name);
     return arena_run_once(
         run, &(Export){.config = config, .request = {kernels, count, .machine_code = true}});
 }

@@ -160,6 +160,7 @@ struct Node {
     Node *a, *b, *c, *d;
     NodeList list, attributes;
     AddressSpace space;
+    motif_stage stage; // of a function with FLAG_KERNEL
     motif_scalar scalar;
     uint8_t rows, columns;
     union {

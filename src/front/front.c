@@ -3,6 +3,7 @@
 #include "front/memory.h"
 
 #include "base/integer.h"
+#include "front/stage.h"
 
 #include <string.h>
 
@@ -29,6 +30,8 @@ typedef struct {
     motif_parameter *parameters;
     motif_options options;
     Value result;
+    const Type *input; // a fragment function's, from the vertex function
+    NodeList declared; // the other parameters
 } Job;
 
 static void read_local_size(Lowerer *l, Value value, uint32_t *local_size) {
@@ -132,7 +135,16 @@ static void start_parameters(Lowerer *l, Job *job) {
     walk_move(l, job->function->at);
     if (job->function->list.count > MAX_PARAMETERS)
         refuse(l, "a kernel has at most %d parameters; gather some in a struct", MAX_PARAMETERS);
-    job->parameters = NEW_ARRAY(l->arena, motif_parameter, job->function->list.count);
+    l->stage = job->function->stage;
+    job->declared = job->function->list;
+    bool may_take = l->stage == MOTIF_STAGE_FRAGMENT && job->declared.count;
+    const Type *first = may_take ? annotation_of(l, job->declared.items[0]) : NULL;
+    job->input = stage_is_input(first) ? first : NULL;
+    if (job->input) {
+        job->declared.items++;
+        job->declared.count--;
+    }
+    job->parameters = NEW_ARRAY(l->arena, motif_parameter, job->declared.count);
 }
 
 static void declare_kernel(Lowerer *l, void *context) {
@@ -141,18 +153,18 @@ static void declare_kernel(Lowerer *l, void *context) {
     start_parameters(l, job);
     for (uint32_t i = 0; i < kernel->attributes.count; i++)
         read_option(l, kernel->attributes.items[i], &job->options);
-    for (uint32_t i = 0; i < kernel->list.count; i++) {
-        walk_move(l, kernel->list.items[i]->at);
-        job->parameters[i] =
-            describe(l, kernel->list.items[i], annotation_of(l, kernel->list.items[i]));
+    for (uint32_t i = 0; i < job->declared.count; i++) {
+        const Node *node = job->declared.items[i];
+        walk_move(l, node->at);
+        job->parameters[i] = describe(l, node, annotation_of(l, node));
     }
 }
 
 KernelDeclaration front_kernel(Arena *arena, const Module *module, uint32_t kernel) {
     Job job = {module->kernels.items[kernel], .options = module->options};
     walk_until_settled(lowerer_new(arena, module), name_of(job.function), declare_kernel, &job);
-    return (KernelDeclaration){name_of(job.function), job.options, job.function->list.count,
-                               job.parameters};
+    return (KernelDeclaration){name_of(job.function), job.options, job.declared.count,
+                               job.parameters, job.function->stage};
 }
 
 static Value memory_argument(Lowerer *l, const Node *node, const Type *type, uint32_t number,
@@ -210,7 +222,7 @@ static Value constant_argument(Lowerer *l, const Job *job, const Node *node, con
 }
 
 static Value kernel_argument(Lowerer *l, Job *job, uint32_t number) {
-    const Node *node = job->function->list.items[number];
+    const Node *node = job->declared.items[number];
     walk_move(l, node->at);
     const Type *type = annotation_of(l, node);
     Value given = {0};
@@ -246,9 +258,13 @@ static void lower_kernel(Lowerer *l, void *context) {
     Job *job = context;
     start_parameters(l, job);
     Value *args = NEW_ARRAY(l->arena, Value, job->function->list.count);
-    for (uint32_t i = 0; i < job->function->list.count; i++)
-        args[i] = kernel_argument(l, job, i);
-    inline_entry(l, job->function, args);
+    if (job->input)
+        args[0] = stage_input(l, job->input);
+    for (uint32_t i = 0; i < job->declared.count; i++)
+        args[i + (job->input != NULL)] = kernel_argument(l, job, i);
+    Value result = inline_entry(l, job->function, args);
+    if (l->stage)
+        stage_output(l, result);
 }
 
 IrFunction *front_lower(Arena *arena, const Module *module, uint32_t kernel,
@@ -258,7 +274,8 @@ IrFunction *front_lower(Arena *arena, const Module *module, uint32_t kernel,
     Job job = {module->kernels.items[kernel], arguments};
     walk_until_settled(l, name_of(job.function), lower_kernel, &job);
     Signature *signature = &l->w.b->unit->signature;
-    signature->parameter_count = job.function->list.count;
+    signature->stage.kind = l->stage;
+    signature->parameter_count = job.declared.count;
     signature->parameters = job.parameters;
     signature->axes = (uint32_t)max_of(l->w.axes, 1);
     signature->workgroup = l->workgroup;

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t parameter_count;
     // Names, kinds, types and defaults. What is read or written is only known after lowering.
     const motif_parameter *parameters;
+    motif_stage stage;
 } KernelDeclaration;
 
 uint32_t front_kernel_count(const Module *module);

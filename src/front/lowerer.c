@@ -1,6 +1,6 @@
 // Runs the walk until what it learns is settled, keeps its place and its limits, and reports its
 // errors.
-#include "front/lowerer.h"
+#include "front/stage.h"
 
 #include "base/integer.h"
 
@@ -156,6 +156,7 @@ int known_truth(Lowerer *l, IrValue truth) {
 }
 
 void require_workgroup(Lowerer *l) {
+    stage_forbid(l, "workgroup, and so no shared memory, barriers or subgroups");
     l->w.changed |= !l->workgroup && l->asked_size;
     l->workgroup = true;
 }

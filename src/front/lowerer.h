@@ -115,6 +115,7 @@ struct Lowerer {
     Namespace top; // the module's
     bool is_c;     // the code at hand; C may call Python
     bool is_helper;
+    motif_stage stage;
     motif_options options;
     Walk w;
     uint32_t walks;

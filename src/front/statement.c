@@ -173,7 +173,7 @@ static void lower_if(Lowerer *l, const Node *node) {
 
 static void give_result(Lowerer *l, Value value) {
     Frame *frame = l->w.frame;
-    if (value.type->kind != TYPE_VOID && !frame->called_at.file && !l->is_helper &&
+    if (value.type->kind != TYPE_VOID && !frame->called_at.file && !l->is_helper && !l->stage &&
         !frame->caller->caller)
         refuse(l, "a kernel returns nothing; store its results in a buffer");
     frame->result.rebound |= l->w.blocks.count != frame->depth;

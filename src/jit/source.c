@@ -71,7 +71,7 @@ static void declare_kernel(motif_program *program, KernelDeclaration declared) {
                    declared.parameter_count, MOTIF_MAX_PARAMETERS);
     motif_kernel *kernel = program_declare(program);
     kernel->info = (motif_kernel_info){declared.name, declared.options, declared.parameter_count,
-                                       declared.parameters};
+                                       declared.parameters, declared.stage};
     for (uint32_t i = 0; i < declared.parameter_count; i++)
         kernel->generic |= declared.parameters[i].kind >= MOTIF_PARAMETER_CONSTANT;
     arena_check(&program->arena, complete_kernel(kernel));
@@ -145,7 +145,8 @@ motif_status motif_load(const char *path, const motif_source *settings, motif_pr
 
 static bool same_options(const motif_options *a, const motif_options *b) {
     return memcmp(a->local_size, b->local_size, sizeof a->local_size) == 0 && a->math == b->math &&
-           a->no_optimize == b->no_optimize && a->no_checks == b->no_checks && a->resident_groups == b->resident_groups;
+           a->no_optimize == b->no_optimize && a->no_checks == b->no_checks &&
+           a->resident_groups == b->resident_groups;
 }
 
 motif_status motif_kernel_with_options(motif_kernel *kernel, const motif_options *options,

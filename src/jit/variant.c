@@ -21,6 +21,7 @@ static void compile(Arena *arena, void *context) {
     Variant variant = compile_variant(arena, instance->function, &job->request);
     job->schedule_count = variant.schedule_count;
     job->artifact = artifact_keep(arena, variant.artifact, instance->signature, &job->kept);
+    job->artifact.stage = variant.artifact.stage;
 }
 
 static motif_status compile_for(motif_device *runner, Compiling *job, Loaded **variant) {

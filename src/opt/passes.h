@@ -13,6 +13,8 @@ IrFunction *promote_private(IrFunction *function);
 IrFunction *simplify_control(IrFunction *function);
 // Sets the signature's grid formulas, where the guards or the stores make the grid certain.
 void infer_grid(const IrFunction *function);
+// Fails the compile if a vertex or fragment function does what the hardware leaves undefined.
+void check_stage(const IrFunction *function);
 
 // --- For one target and launch.
 

@@ -298,6 +298,9 @@ motif_status motif_launch(motif_kernel *kernel, const motif_argument *arguments,
     static const motif_launch_config defaults;
     if (!config)
         config = &defaults;
+    if (kernel->info.stage)
+        return error_set(MOTIF_ERROR_TYPE, "%s() cannot be launched: draw with it, in a pipeline",
+                         kernel->info.name);
     motif_device *device;
     motif_queue *queue;
     TRY(launch_device(kernel, arguments, count, config, &device));

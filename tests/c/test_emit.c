@@ -69,7 +69,7 @@ static bool takes(IrOp op, motif_scalar scalar) {
 static void add_arithmetic(Sampler *s, motif_scalar scalar) {
     for (IrOp op = 0; op < IR_OP_COUNT; op++) {
         bool gpu_only = op >= IR_FAST_EXP2 && op <= IR_FAST_COS;
-        if (!takes(op, scalar) || (gpu_only && s->format == CODE_C))
+        if (!takes(op, scalar) || op == IR_DERIVATIVE || (gpu_only && s->format == CODE_C))
             continue;
         IrValue args[] = {input(s, scalar), input(s, scalar), input(s, scalar)};
         add(s, (IrInst){.op = op, .count = ir_ops[op].operands, .args = args});
@@ -167,8 +167,11 @@ static void compile_sample(Arena *arena, Sampler *s, motif_scalar scalar) {
 }
 
 ARENA_TEST(every_op_is_spelled_or_lowered) {
-    // Only helpers have parameters, and only the CPU's own schedule makes the others.
-    static const IrOp never_in_kernels[] = {IR_PARAM, IR_LANES, IR_PERMUTE, IR_MASK_BITS};
+    // Only helpers have parameters, and only the CPU's own schedule makes the next three. The rest
+    // belong to vertex and fragment functions.
+    static const IrOp never_in_kernels[] = {IR_PARAM,     IR_LANES,       IR_PERMUTE,
+                                            IR_MASK_BITS, IR_STAGE_INPUT, IR_STAGE_OUTPUT,
+                                            IR_DISCARD,   IR_DERIVATIVE};
     Sampler s = {0};
     for (size_t i = 0; i < COUNT_OF(never_in_kernels); i++)
         s.seen[never_in_kernels[i]] = true;

@@ -170,6 +170,10 @@ static void emit_value(SpirvEmitter *e, IrValue value) {
     case IR_BARRIER: spirv_barrier(e, inst); return;
     case IR_CONST: define(e, value, emit_constant(e, inst)); return;
     case IR_FACT: define(e, value, spirv_fact(e, value)); return;
+    case IR_STAGE_INPUT:
+    case IR_STAGE_OUTPUT:
+    case IR_DISCARD:
+    case IR_DERIVATIVE: define(e, value, spirv_stage_op(e, inst)); return;
     }
     if (ir_ops[inst->op].rule == RULE_INDEX)
         define(e, value, spirv_item_id(e, inst));
@@ -208,10 +212,8 @@ static void float_mode(SpirvModule *m, SpvId entry, motif_scalar scalar, SpvCapa
     spirv_put(m, SECTION_ENTRY, SpvOpExecutionMode, WORDS(entry, mode, scalar_size(scalar) * 8));
 }
 
-static void declare_entry(SpirvEmitter *e, SpvId entry) {
+static void declare_compute_entry(SpirvEmitter *e, SpvId entry) {
     SpirvModule *m = e->m;
-    spirv_put(m, SECTION_ENTRY, SpvOpMemoryModel,
-              WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
     spirv_put_text(m, SECTION_ENTRY, SpvOpEntryPoint, WORDS(SpvExecutionModelGLCompute, entry),
                    e->interface->entry, (Words){e->inputs.items, e->inputs.count});
     const uint32_t *size = e->function->layout.local_size;
@@ -220,7 +222,13 @@ static void declare_entry(SpirvEmitter *e, SpvId entry) {
         size = row;
     spirv_put(m, SECTION_ENTRY, SpvOpExecutionMode,
               WORDS(entry, SpvExecutionModeLocalSize, size[0], size[1], size[2]));
+}
 
+static void declare_entry(SpirvEmitter *e, SpvId entry) {
+    SpirvModule *m = e->m;
+    spirv_put(m, SECTION_ENTRY, SpvOpMemoryModel,
+              WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
+    (spirv_stage(e) ? spirv_stage_entry : declare_compute_entry)(e, entry);
     uint32_t features = e->function->unit->target.features;
     if (features & HAS_FLOAT_CONTROLS)
         for (motif_scalar scalar = MOTIF_F32; scalar <= MOTIF_F64; scalar++)

@@ -1,5 +1,6 @@
 // What the parts of the SPIR-V emitter share. emit.c has the entry point and control flow,
-// values.c the arithmetic, items.c ids and subgroups, and memory.c variables and accesses.
+// values.c the arithmetic, items.c ids and subgroups, memory.c variables and accesses, and stage.c
+// what vertex and fragment functions add.
 #pragma once
 
 #include "emit/emit.h"
@@ -21,7 +22,7 @@ typedef struct {
     SpvId glsl;  // the GLSL.std.450 instructions
     SpvId uniforms;
     LIST(SpirvView) views;
-    LIST(SpvId) inputs;
+    LIST(SpvId) inputs; // and outputs
     Map builtins;
     bool flat_groups; // a group is declared as one row, from which its local ids are derived
 } SpirvEmitter;
@@ -59,6 +60,14 @@ SpvId spirv_item_id(SpirvEmitter *e, const IrInst *inst);
 SpvId spirv_hidden_zero(SpirvEmitter *e);
 SpvId spirv_subgroup_op(SpirvEmitter *e, const IrInst *inst);
 void spirv_barrier(SpirvEmitter *e, const IrInst *inst);
+
+static inline motif_stage spirv_stage(const SpirvEmitter *e) {
+    return e->function->unit->signature.stage.kind;
+}
+
+SpvId spirv_stage_op(SpirvEmitter *e, const IrInst *inst);
+SpvId spirv_stage_zero(SpirvEmitter *e); // as spirv_hidden_zero
+void spirv_stage_entry(SpirvEmitter *e, SpvId entry);
 
 void spirv_declare_interface(SpirvEmitter *e);
 SpvId spirv_fact(SpirvEmitter *e, IrValue fact);

@@ -5,7 +5,7 @@ bool spirv_uses_subgroups(const IrFunction *function) {
     IR_EACH (value, function) {
         IrOp op = function->insts[value].op;
         if (op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
-            (op != IR_BARRIER && ir_op_is(op, TRAIT_CONVERGENT)))
+            (op != IR_BARRIER && op != IR_DERIVATIVE && ir_op_is(op, TRAIT_CONVERGENT)))
             return true;
     }
     return false;
@@ -67,6 +67,8 @@ SpvId spirv_item_id(SpirvEmitter *e, const IrInst *inst) {
 }
 
 SpvId spirv_hidden_zero(SpirvEmitter *e) {
+    if (spirv_stage(e))
+        return spirv_stage_zero(e);
     SpvId groups = along(e, SpvBuiltInNumWorkgroups, 0);
     return with(e, SpvOpShiftRightLogical, with(e, SpvOpISub, groups, 1), 31);
 }

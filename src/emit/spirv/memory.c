@@ -59,11 +59,13 @@ static void decorate_member(SpirvModule *m, Words operands) {
     spirv_put(m, SECTION_DECORATIONS, SpvOpMemberDecorate, operands);
 }
 
-static SpvId declare_binding(SpirvModule *m, SpvId block, uint32_t binding) {
+static SpvId declare_binding(SpirvEmitter *e, SpvId block, uint32_t binding) {
+    SpirvModule *m = e->m;
     if (m->version < 0x103)
         spirv_extension(m, "SPV_KHR_storage_buffer_storage_class");
     SpvId variable = declare_variable(m, SpvStorageClassStorageBuffer, block, 0);
-    spirv_decorate(m, WORDS(variable, SpvDecorationDescriptorSet, 0));
+    spirv_decorate(
+        m, WORDS(variable, SpvDecorationDescriptorSet, spirv_stage(e) == MOTIF_STAGE_FRAGMENT));
     spirv_decorate(m, WORDS(variable, SpvDecorationBinding, binding));
     return variable;
 }
@@ -103,7 +105,7 @@ static SpvId declare_buffer(SpirvEmitter *e, const SpirvView *view, bool ordered
     spirv_decorate(m, WORDS(array, SpvDecorationArrayStride, type_size(view->element)));
     SpvId block = declare_block(m, WORDS(array), NULL);
     decorate_member(m, WORDS(block, 0, SpvDecorationOffset, 0));
-    SpvId variable = declare_binding(m, block, e->interface->places[view->memory]);
+    SpvId variable = declare_binding(e, block, e->interface->places[view->memory]);
 
     bool overlaps = may_overlap(e, memory);
     if (!memory->written && !overlaps)
@@ -156,15 +158,17 @@ static void declare_uniforms(SpirvEmitter *e) {
     for (uint32_t i = 0; i < count; i++)
         members[i] = spirv_type(m, interface->uniforms.items[i].scalar);
     SpvId block = declare_block(m, (Words){members, count}, "Arguments");
+    bool second = spirv_stage(e) == MOTIF_STAGE_FRAGMENT && !interface->uniforms_in_buffer;
+    uint32_t first = second ? e->function->unit->target.max_uniform_bytes : 0;
     for (uint32_t i = 0; i < count; i++) {
         const Uniform *uniform = &interface->uniforms.items[i];
         spirv_name_member(m, block, i, uniform_name(e->function->unit, uniform));
-        decorate_member(m, WORDS(block, i, SpvDecorationOffset, uniform->offset));
+        decorate_member(m, WORDS(block, i, SpvDecorationOffset, first + uniform->offset));
         if (interface->uniforms_in_buffer)
             decorate_member(m, WORDS(block, i, SpvDecorationNonWritable));
     }
     e->uniforms = interface->uniforms_in_buffer
-                      ? declare_binding(m, block, interface->bindings.count - 1)
+                      ? declare_binding(e, block, interface->bindings.count - 1)
                       : declare_variable(m, SpvStorageClassPushConstant, block, 0);
 }
 

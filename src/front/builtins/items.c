@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "base/integer.h"
+#include "front/stage.h"
 
 #include <string.h>
 
@@ -32,6 +33,7 @@ static IrValue query_axis(Lowerer *l, Query query, uint32_t axis) {
 // Past the last axis an id is 0 and a size is 1, as OpenCL has it.
 static Value lower_query(Lowerer *l, const Call *call) {
     Query query = call->builtin->data;
+    stage_forbid(l, "grid; see vertex_id(), instance_id() and fragment_coord()");
     if (query >= LOCAL_ID)
         require_workgroup(l);
     Value axis = call->count ? call->args[0] : value_integer(0);

@@ -241,6 +241,7 @@ static Node *function(CParser *p, const CSpecifiers *specifiers, const CDeclarat
     node->a = declarator->type.node;
     node->list = declarator->parameters;
     node->flags = (specifiers->is_kernel ? FLAG_KERNEL : 0) | (earlier ? earlier->flags : 0);
+    node->stage = earlier && !specifiers->stage ? earlier->stage : specifiers->stage;
     if (declarator->attributes.local_size) {
         Node *keyword = ast_node(p->arena, NODE_KEYWORD, declarator->attributes.local_size->at);
         keyword->name = "local_size";

@@ -44,6 +44,7 @@ typedef struct {
     CType type;
     CAttributes attributes;
     bool is_typedef, is_static, is_kernel;
+    motif_stage stage;
 } CSpecifiers;
 
 typedef struct {

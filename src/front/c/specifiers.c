@@ -282,7 +282,24 @@ static void named_type(CParser *p, CType *type) {
     p->next++;
 }
 
+// `vertex` and `fragment` are not reserved: they name a stage only before a function's type.
+static motif_stage stage_of(const CParser *p, const CToken *token) {
+    if (p->scope || token->kind != C_NAME || names_type(p, token) || !c_starts_type(p, token + 1) ||
+        word_of(token + 1) == WORD_ATTRIBUTE)
+        return MOTIF_STAGE_COMPUTE;
+    return spells(token, "vertex")     ? MOTIF_STAGE_VERTEX
+           : spells(token, "fragment") ? MOTIF_STAGE_FRAGMENT
+                                       : MOTIF_STAGE_COMPUTE;
+}
+
 static bool take_storage_class(CParser *p, CSpecifiers *specifiers) {
+    motif_stage stage = stage_of(p, p->next);
+    if (stage) {
+        specifiers->stage = stage;
+        specifiers->is_kernel = true;
+        p->next++;
+        return true;
+    }
     Word word = word_of(p->next);
     specifiers->is_typedef |= word == WORD_TYPEDEF;
     specifiers->is_static |= word == WORD_STATIC;

@@ -131,13 +131,14 @@ static bool is_motif(const Node *node, const char *name) {
     return module->name && !strcmp(module->name, "motif");
 }
 
-static void add_kernel(Reader *r, Node *kernel, const Node *decorator) {
+static void add_kernel(Reader *r, Node *kernel, const Node *decorator, motif_stage stage) {
     PyParser *p = &r->parser;
     if (kernel->kind == NODE_REFUSED)
         fail_at(p->arena, kernel->at, "%s", kernel->name);
     if (kernel->kind != NODE_FUNCTION)
         fail_at(p->arena, kernel->at, "only a function can be a kernel");
     kernel->flags |= FLAG_KERNEL;
+    kernel->stage = stage;
     if (decorator && decorator->kind == NODE_CALL)
         kernel->attributes = decorator->list;
     EACH (attribute, kernel->attributes)
@@ -159,7 +160,11 @@ static void read_definition(Reader *r) {
     const Node *decorator = r->decorator;
     bool is_class = py_is(start, "class");
     if (decorator && is_motif(decorator, "kernel"))
-        add_kernel(r, node, decorator);
+        add_kernel(r, node, decorator, MOTIF_STAGE_COMPUTE);
+    else if (decorator && is_motif(decorator, "vertex"))
+        add_kernel(r, node, decorator, MOTIF_STAGE_VERTEX);
+    else if (decorator && is_motif(decorator, "fragment"))
+        add_kernel(r, node, decorator, MOTIF_STAGE_FRAGMENT);
     else if (is_class && !(decorator && is_motif(decorator, "struct")))
         node = NULL;
     else if (!is_class && decorator)
@@ -336,7 +341,7 @@ void python_parse(Arena *arena, Module *module, const SourceFile *file,
                   const motif_source *source) {
     Reader r = {{arena}, module};
     if (source->resolve) {
-        add_kernel(&r, python_parse_definition(arena, file), NULL);
+        add_kernel(&r, python_parse_definition(arena, file), NULL, source->stage);
         return;
     }
     add_folders(arena, module, source);
