@@ -126,6 +126,12 @@ def row_sums(out: Buffer[f64], a: Buffer[f64, 2], v: Buffer[f64]):
     out[row] = total
 
 @motif.kernel
+def column_sums(out: Buffer, a: Buffer[f32, 2]):
+    col = motif.global_id(0)
+    for k in range(a.shape[0]):
+        out[col] += a[k, col]
+
+@motif.kernel
 def nearest(out: Buffer[i32], points: Buffer[f32, 2], centres: Buffer[f32, 2]):
     i = motif.global_id(0)
     best, least = -1, 1e30
@@ -290,6 +296,12 @@ def conv_layer(fill, m, n, k):
 def row_sums(fill, m, n, k):
     a, v = fill((m + n, 3 * k), np.float64), fill(3 * k, np.float64)
     return Launch([fill(m + n, np.float64), a, v], (m + n,), a @ v)
+
+
+@case
+def column_sums(fill, m, n, k):
+    a, out = fill((2 * m, n)), fill(n)
+    return Launch([out, a], (n,), out + a.sum(axis=0))
 
 
 @case

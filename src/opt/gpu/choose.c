@@ -24,7 +24,8 @@ enum {
     LOOPS = 1 << 3,
     NO_LOOPS = 1 << 4,
     LIGHT = 1 << 5, // a whole strip can be unrolled
-    SPARE = 1 << 6  // it is only tried by tuning
+    STREAMS = 1 << 6,
+    SPARE = 1 << 7 // it is only tried by tuning
 };
 
 // Threads, items and runs are along the profile's axes, and zero stands for one.
@@ -58,6 +59,7 @@ static const Shape shapes[] = {
 
     {REUSE_ONE_AXIS, AHEAD, {128}, {2}, {2}, 128, 600, 8},
     {REUSE_ONE_AXIS, AHEAD | SPARE, {64}, {4}, {4}, 128, 600, 8},
+    {REUSE_ONE_AXIS, AHEAD | STREAMS, {64}, {1}, {1}, 64, 256},
     {REUSE_ONE_AXIS, AHEAD, {128}, {1}, {1}, 128, 256, 2},
     {REUSE_ONE_AXIS, AHEAD, {64}, {1}, {1}, 64, 256},
     {REUSE_ONE_AXIS, 0, {128}, {4}, {4}, 4, 256, 4},
@@ -82,6 +84,7 @@ static const Shape shapes[] = {
     {REUSE_NONE, ALIGNED | NO_LOOPS, {256}, {OWN_RUN}, {OWN_RUN}, 0, 512, 4},
     {REUSE_NONE, NO_LOOPS, {256}, {4}, {1}, 0, 512, 4},
     {REUSE_NONE, LOOPS, {256}, {1}, {1}, 8, 256, 8},
+    {REUSE_NONE, LOOPS | AHEAD | STREAMS, {64}, {1}, {1}, 64, 256},
     {REUSE_NONE, LOOPS, {32}, {1}, {1}, 128, 256},
 };
 
@@ -147,6 +150,7 @@ static Schedule schedule_of(const Profile *p, const Shape *shape) {
                   .unroll = shape->unroll,
                   .strip = shape->strip,
                   .stage = shape->flags & STAGED,
+                  .streams = shape->flags & STREAMS,
                   .ahead = (shape->flags & AHEAD) == AHEAD};
     for (uint32_t i = 0; i < 3; i++) {
         s.threads[p->axes[i < p->rank ? i : 0]] *= max_of(shape->threads[i], 1);
@@ -193,7 +197,7 @@ static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *
     uint32_t items = schedule_items(s);
     if ((shape->reuse != p->reuse && shape->reuse != REUSE_NONE) ||
         shape->flags & (p->loop ? NO_LOOPS : LOOPS) || (shape->items[1] && p->rank < 2) ||
-        (shape->items[2] && p->rank < 3))
+        (shape->items[2] && p->rank < 3) || (s->streams && !p->streams))
         return false;
     if (shape->flags & LIGHT && p->loop &&
         s->strip * block_cost(&p->survey, ir_region(p->survey.function, p->loop), s->items) >

@@ -55,5 +55,6 @@ void explain_footprint(const IrFunction *f, const Footprint *print) {
                text_string(&shape),
                print->overlapping ? "neighbouring items read overlapping windows"
                : print->shared    ? "the group's threads read the same elements"
-                                  : "its lanes would read far apart");
+               : print->scattered ? "its lanes would read far apart"
+                                  : "the launch has too few threads to keep memory busy");
 }

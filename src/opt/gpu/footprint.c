@@ -290,7 +290,7 @@ static bool find_footprint(Finder *s) {
     find_sums(s);
     find_dimensions(s);
     find_gain(s);
-    if (!s->print->shared && !s->print->scattered)
+    if (!s->print->shared && !s->print->scattered && !(s->print->loop && s->schedule->streams))
         return false;
     find_width(s);
     return lay_out(s);

@@ -157,12 +157,17 @@ static void find_reuse(Profile *p) {
                       {1, 1, 1},
                       {1, 1, 1},
                       .strip = 16,
-                      .stage = true};
+                      .stage = true,
+                      .streams = true};
     for (uint32_t i = 0; i < 2 && i < p->rank; i++)
         probe.threads[p->axes[i]] = 16;
     bool found[REUSE_COUNT] = {[REUSE_WINDOWS] = p->window > 2};
     Footprints prints = find_footprints(&p->survey, p->domain, &probe);
     EACH (print, prints) {
+        if (!print->shared && !print->scattered) {
+            p->streams |= varies_along(p, print->load, p->axes[0]);
+            continue;
+        }
         bool lanes = varies_along(p, print->load, p->axes[0]);
         bool repeated = is_in_loop(p->survey.function, print->load);
         found[REUSE_TWO_AXES] |=

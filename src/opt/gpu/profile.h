@@ -25,6 +25,7 @@ typedef struct {
     uint32_t carried;  // the most words that such a loop carries for one item
     uint32_t resident; // and that it loads afresh in each turn, though they do not change
 
+    bool streams;         // in each turn of it, an item reads something that is its own
     uint32_t run;         // how many neighbouring items make the lanes' accesses 16 bytes wide
     const char *obstacle; // why a thread cannot take several items; NULL if it can
 } Profile;
