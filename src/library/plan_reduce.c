@@ -213,7 +213,7 @@ static void plan_reduce_then_scan(Planning *p, ValueLayout layout, Formula count
 void plan_scan(Planning *p) {
     const Recipe *recipe = p->recipe;
     bool selects = recipe->form.primitive == PRIMITIVE_SELECT;
-    plan_begin_text(p, THREADS);
+    plan_begin_text(p, selects ? 2 * THREADS : THREADS);
     ValueLayout layout = plan_combining(p);
     // A tile must hold enough to cover the wait for the tiles before it, and fit in registers.
     bool roomy = p->looks_back && !selects && layout.parts * scalar_size(layout.word) == 4;
@@ -221,7 +221,7 @@ void plan_scan(Planning *p) {
                         : roomy            ? 2 * PER_ITEM
                         : layout.parts > 2 ? PER_ITEM / 2
                                            : PER_ITEM;
-    p->resident_groups = layout.parts * scalar_size(layout.word) == 4 ? 4 : 0;
+    p->resident_groups = layout.parts * scalar_size(layout.word) == 4 ? 1024 / p->threads : 0;
     plan_define_number(p, "SCAN_RUNS", per_item / p->run);
     plan_define_number(p, "EXCLUSIVE", recipe->form.exclusive || selects);
     if (selects)

@@ -128,6 +128,22 @@ IrFunction *lower_reports(IrFunction *function) {
     return function;
 }
 
+// The same driver (Mesa's lavapipe 22) gives an item that left a loop early the value that its lane
+// computed on the loop's last turn, unless the loop has several ways out that give different
+// values. So each loop gets one more, which is never taken.
+static IrValue add_exit(IrRewriter *r, IrValue old) {
+    IrValue loop = ir_old(r, old)->parent;
+    if (loop && ir_old(r, loop)->op == IR_LOOP &&
+        old == ir_carry_of(r->from, loop, ir_carry_count(ir_old(r, loop)))) {
+        uint32_t count = ir_result_count(r->from, loop);
+        IrValue *zeros = NEW_ARRAY(r->b->arena, IrValue, count);
+        for (uint32_t i = 0; i < count; i++)
+            zeros[i] = ir_bits(r->b, ir_old(r, ir_result_of(r->from, loop, i))->type, 0);
+        ir_break(r->b, ir_with(r->b, IR_EQ, ticket(r->b), 0), zeros, count);
+    }
+    return ir_copy(r, old);
+}
+
 // Once such a driver's count of turns is spent, it ends every loop after one turn. So a last loop
 // of a few turns, which the driver cannot count beforehand, shows whether it was.
 IrFunction *check_loop_limit(IrFunction *function) {
@@ -136,7 +152,7 @@ IrFunction *check_loop_limit(IrFunction *function) {
         !(ir_has_op(function, IR_FOR) || ir_has_op(function, IR_LOOP)))
         return function;
     IrBuilder *b = ir_builder_like(function);
-    IrRewriter r = ir_rewriter(function, b, NULL, NULL);
+    IrRewriter r = ir_rewriter(function, b, add_exit, NULL);
     ir_rewrite_region(&r, ir_body(function));
 
     IrValue turns =

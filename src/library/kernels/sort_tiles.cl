@@ -179,7 +179,8 @@ void move_tile(bool looks_back, local int *counts, local int *shifts, MOVED, MOV
 
     int digit = min(own_item(), RADIX - 1), first = counts[digit];
     int own = (digit < RADIX - 1 ? counts[digit + 1] : SORT_TILE) - first;
-    if (looks_back && own_item() < RADIX)
+    // The first tile's complete count has the lower digits in it too, so no one may go past it.
+    if (looks_back && own_item() < RADIX && get_group_id(0) > 0)
         atomic_store(states + state_of(get_group_id(0), digit), TAG(pass, 0) | own);
     EACH(k, KEYS_PER_ITEM) {
         places[k] = (places[k] & 0xffff) + counts[places[k] >> 16];
