@@ -180,7 +180,7 @@ def test_items_beyond_the_grid_have_no_effect(device, interpreted_only, monkeypa
         ("brighten", (1024, 1024, 0), "merged into"),
         ("triangular", (256, 256, 256), "different paths through the loop"),
         ("clamped_window", (512, 511, 1), "are not aligned to 16 bytes"),
-        ("triangular", (256, 256, 256), "a at line 161 cannot be staged"),
+        ("triangular", (256, 256, 256), "cannot be staged, since the group does not"),
         ("matmul", (8, 8, 8), "the launch is small"),
     ],
 )
