@@ -61,12 +61,14 @@ MOTIF_API motif_status motif_format_find(const char *name, motif_format *format)
 // The type of a stored channel.
 MOTIF_API motif_scalar motif_format_scalar(motif_format format);
 
+// As Python spells it: "2d", "array", "cube".
+MOTIF_API const char *motif_image_kind_name(motif_image_kind kind);
+
 // A sampler_t argument is an integer: one of each of these three groups, with OpenCL's values.
 enum {
     MOTIF_SAMPLE_TEXELS = 0, // coordinates count texels
     MOTIF_SAMPLE_NORMALIZED = 1,
 
-    MOTIF_SAMPLE_CHECKED = 0, // a texel outside the image is a fault
     MOTIF_SAMPLE_CLAMP = 2,
     MOTIF_SAMPLE_ZERO = 4,
     MOTIF_SAMPLE_REPEAT = 6,

@@ -44,9 +44,9 @@ bool read_argument(PyObject *value, motif_argument *argument) {
         return read_integer(value, argument);
     } else if (PyFloat_CheckExact(value) || PyBool_Check(value)) {
         return read_number(value, PyBool_Check(value) ? MOTIF_BOOL : MOTIF_F64, argument);
-    } else if (handle_pointer(value, HANDLE_ARRAY)) {
+    } else if (handle_array(value)) {
         argument->kind = MOTIF_ARGUMENT_ARRAY;
-        argument->array = handle_pointer(value, HANDLE_ARRAY);
+        argument->array = handle_array(value);
     } else if (PyBytes_CheckExact(value)) {
         *argument = motif_bytes(PyBytes_AsString(value), PyBytes_Size(value));
     } else {

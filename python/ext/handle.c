@@ -8,8 +8,8 @@ typedef struct {
     PyObject *owner;
 } Handle;
 
-static const char *const class_names[] = {"Device", "Queue",   "Event",        "Timer",
-                                          "Array",  "Program", "KernelHandle", "Graph"};
+static const char *const class_names[] = {"Device", "Queue",   "Event",        "Timer", "Array",
+                                          "Image",  "Program", "KernelHandle", "Graph"};
 
 static PyTypeObject *handle_type;
 
@@ -20,6 +20,7 @@ static void release(HandleKind kind, void *pointer) {
     case HANDLE_EVENT: motif_event_release(pointer); break;
     case HANDLE_TIMER: motif_timer_release(pointer); break;
     case HANDLE_ARRAY: motif_array_release(pointer); break;
+    case HANDLE_IMAGE: motif_image_release(pointer); break;
     case HANDLE_PROGRAM: motif_program_release(pointer); break;
     case HANDLE_GRAPH: motif_graph_release(pointer); break;
     case HANDLE_DEVICE:
@@ -63,6 +64,12 @@ void *handle_pointer(PyObject *object, HandleKind kind) {
     return PyObject_TypeCheck(object, handle_type) && handle->kind == kind ? handle->pointer : NULL;
 }
 
+motif_array *handle_array(PyObject *object) {
+    motif_array *array = handle_pointer(object, HANDLE_ARRAY);
+    motif_image *image = array ? NULL : handle_pointer(object, HANDLE_IMAGE);
+    return image ? motif_image_array(image) : array;
+}
+
 static int convert(PyObject *object, HandleKind kind, void **pointer) {
     *pointer = handle_pointer(object, kind);
     if (!*pointer)
@@ -85,7 +92,11 @@ int as_timer(PyObject *object, void *timer) {
 }
 
 int as_array(PyObject *object, void *array) {
-    return convert(object, HANDLE_ARRAY, array);
+    return (*(motif_array **)array = handle_array(object)) || convert(object, HANDLE_ARRAY, array);
+}
+
+int as_image(PyObject *object, void *image) {
+    return convert(object, HANDLE_IMAGE, image);
 }
 
 int as_program(PyObject *object, void *program) {

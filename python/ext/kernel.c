@@ -19,9 +19,9 @@ static PyObject *parameters_object(const motif_kernel *kernel) {
     PyObject *list = PyList_New(0);
     for (uint32_t i = 0; list && i < info->parameter_count; i++) {
         const motif_parameter *each = &info->parameters[i];
-        list = append(list,
-                      Py_BuildValue("siNIii", each->name, (int)each->kind, type_object(each->type),
-                                    each->rank, each->read, each->written));
+        list = append(list, Py_BuildValue("siNIiis", each->name, (int)each->kind,
+                                          type_object(each->type), each->rank, each->read,
+                                          each->written, motif_image_kind_name(each->image)));
     }
     return list;
 }

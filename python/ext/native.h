@@ -27,6 +27,7 @@ typedef enum {
     HANDLE_EVENT,
     HANDLE_TIMER,
     HANDLE_ARRAY,
+    HANDLE_IMAGE,
     HANDLE_PROGRAM,
     HANDLE_KERNEL,
     HANDLE_GRAPH
@@ -37,6 +38,8 @@ typedef enum {
 PyObject *handle_new(HandleKind kind, void *pointer, PyObject *owner);
 // NULL, with no exception, if the object is anything else.
 void *handle_pointer(PyObject *object, HandleKind kind);
+// The array of an Array or an Image, or likewise NULL.
+motif_array *handle_array(PyObject *object);
 bool handles_init(PyObject *module);
 
 // Converters for PyArg_ParseTuple's "O&".
@@ -45,6 +48,8 @@ int as_queue(PyObject *object, void *queue);   // None is NULL
 int as_event(PyObject *object, void *event);
 int as_timer(PyObject *object, void *timer);
 int as_array(PyObject *object, void *array);
+int as_image(PyObject *object, void *image);
+int as_format(PyObject *object, void *format); // a name, or None for the default
 int as_program(PyObject *object, void *program);
 int as_kernel(PyObject *object, void *kernel);
 int as_graph(PyObject *object, void *graph);
@@ -67,8 +72,9 @@ PyObject *layout_object(const motif_view *view);
 
 bool launcher_init(PyObject *module);
 
-extern PyMethodDef device_functions[], queue_functions[], array_functions[], program_functions[],
-    kernel_functions[], graph_functions[], primitive_functions[], dlpack_functions[];
+extern PyMethodDef device_functions[], queue_functions[], array_functions[], image_functions[],
+    program_functions[], kernel_functions[], graph_functions[], primitive_functions[],
+    dlpack_functions[];
 
 // Defines a function of the module, whose arguments are in the tuple `args`.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)

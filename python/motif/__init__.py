@@ -17,6 +17,7 @@ from ._builtins import *
 from ._device import Device, Limits, MemoryUsage, device, devices
 from ._errors import CompileError, DeviceError, KernelError
 from ._graph import Graph, record
+from ._image import Image, Texture, empty_image, image
 from ._kernel import Kernel, Trial, kernel
 from ._matmul import matmul
 from ._primitives import *
@@ -35,6 +36,7 @@ __all__ = [
     "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul",
 ]
 # fmt: on
+__all__ += ["Image", "Texture", "empty_image", "image"]
 __all__ += _builtins.__all__
 __all__ += _vectors.__all__
 # These would hide Python's own in a module that imports everything.

@@ -13,6 +13,7 @@ import numpy as np
 from . import _exchange
 from ._array import Array
 from ._capture import REFUSED, SCOPE
+from ._image import Image
 from ._reflection import Compiled, Parameter, unpadded_shape
 from ._types import Subscripted, noted, scalar_code
 from ._vectors import Aggregate
@@ -45,7 +46,7 @@ def _name(compiled: Compiled, value: Any) -> Any:
 
 def _as_array(value: Any) -> Any:
     """An array of any library, in a form that the extension reads; or None."""
-    if isinstance(value, Array):
+    if isinstance(value, Array | Image):
         return value
     array = _exchange.argument(value)
     if isinstance(array, np.ndarray):

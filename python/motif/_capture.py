@@ -21,6 +21,7 @@ from typing import Annotated, Any, NamedTuple, get_origin
 import numpy as np
 
 from . import _native, _source
+from ._image import Image
 from ._types import Annotation, StructOrigin, Subscripted, noted, scalar_name, type_name
 from ._vectors import Aggregate
 
@@ -270,7 +271,7 @@ class PartsScope(LiveScope):
         if origin := vars(type(value)).get("__motif_struct__"):
             fields = (self._part(getattr(value, name)) for name in origin.fields)
             return f"{self._part(type(value))}({', '.join(fields)})"
-        if isinstance(value, type) and issubclass(value, Annotation):
+        if isinstance(value, type) and issubclass(value, Annotation | Image):
             return f"motif.{value.__name__}"
         return _library_name(value)
 

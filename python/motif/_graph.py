@@ -9,6 +9,7 @@ from ._arguments import convert
 from ._array import Array
 from ._capture import Capture
 from ._device import DeviceLike
+from ._image import Image
 from ._reflection import describe
 
 
@@ -55,7 +56,7 @@ class Graph(_native.Handle):
                     return convert(compiled, index, value)[0]
         return value
 
-    def replace(self, old: Array, new: Array) -> None:
+    def replace(self, old: Array | Image, new: Array | Image) -> None:
         """Replaces an Array, and every view within it, by another of the same type and layout."""
         _native.graph_replace(self, old, new)
 

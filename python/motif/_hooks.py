@@ -10,12 +10,23 @@ from ._capture import MISSING, Name, Scope
 from ._device import Device
 from ._errors import error
 from ._graph import Graph
+from ._image import Image
 from ._program import Program
 from ._queue import Event, Queue, Timer
 from ._reflection import KernelHandle
 from ._streams import adopt
 
-__all__ = ["Array", "Device", "Event", "Graph", "KernelHandle", "Program", "Queue", "Timer"]
+__all__ = [
+    "Array",
+    "Device",
+    "Event",
+    "Graph",
+    "Image",
+    "KernelHandle",
+    "Program",
+    "Queue",
+    "Timer",
+]
 __all__ += ["adopt", "convert", "error", "output", "resolve"]
 
 _MISSING = Name(MISSING).encoded()

@@ -90,9 +90,12 @@ class Parameter(NamedTuple):
     rank: int  #: A buffer's axes; 0 for anything else.
     read: bool
     written: bool
+    image: str | None = None  #: The kind of a buffer that is an image: "2d", "cube".
 
     def __str__(self) -> str:
         element = self.type if isinstance(self.type, str) else type_name(self.type)
+        if self.image:
+            return f"{self.name}: Image[{element}, {self.image!r}]"
         if self.kind == "buffer":
             return f"{self.name}: Buffer[{element}{f', {self.rank}' * (self.rank != 1)}]"
         if self.kind == "constant":
@@ -100,13 +103,17 @@ class Parameter(NamedTuple):
         return self.name if self.type is None else f"{self.name}: {element}"
 
 
-def _parameter(name: str, kind: int, described: Any, rank: int, read: int, write: int) -> Parameter:
+def _parameter(
+    name: str, kind: int, described: Any, rank: int, read: int, write: int, image: str
+) -> Parameter:
     dtype = _dtype(described) if described else None
     element: Any = None
     if dtype is not None:
         plain = not dtype.shape and not dtype.names
         element = dtype.type if plain else vars(_vectors).get(described[0], described[0])
-    return Parameter(name, _KINDS[kind], element, dtype, rank, bool(read), bool(write))
+    return Parameter(
+        name, _KINDS[kind], element, dtype, rank, bool(read), bool(write), image or None
+    )
 
 
 class KernelHandle(_native.Handle):

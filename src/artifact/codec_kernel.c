@@ -1,6 +1,7 @@
 // Signatures and artifacts in their stored form. The order of the fields here is the format.
 #include "artifact/codec.h"
 
+#include "base/image.h"
 #include "base/scalar.h"
 
 #include <motif/kernel.h>
@@ -68,7 +69,14 @@ static void codec_parameter(Codec *codec, motif_parameter *parameter) {
     CODEC_FIELD(codec, parameter->rank, MOTIF_MAX_RANK);
     CODEC_FIELD(codec, parameter->read, 1);
     CODEC_FIELD(codec, parameter->written, 1);
-    CODEC_FIELD(codec, parameter->dense, 1);
+    uint64_t layout =
+        codec_number(codec, parameter->dense | parameter->image << 1, 2 * MOTIF_IMAGE_CUBE + 1);
+    if (codec->reading) {
+        parameter->dense = layout & 1;
+        parameter->image = (motif_image_kind)(layout >> 1);
+    }
+    codec_expect(codec, !parameter->image || parameter->rank == image_rank(parameter->image),
+                 "image");
     size_t size = parameter->type ? parameter->type->size : 0;
     Bytes value = {parameter->default_value, parameter->default_value ? size : 0};
     codec_bytes(codec, &value);
@@ -97,6 +105,8 @@ static bool fact_exists(const FormulaNode *node, const Signature *signature) {
     case FORMULA_ORIGIN:
     case FORMULA_ADDRESS:
     case FORMULA_REPEATS: return buffer;
+    case FORMULA_FORMAT:
+    case FORMULA_LEVELS: return buffer && signature->parameters[node->a].image;
     case FORMULA_BYTES: return buffer || is_kind(signature, node->a, MOTIF_PARAMETER_LOCAL);
     case FORMULA_DISJOINT: return buffer && is_kind(signature, node->b, MOTIF_PARAMETER_BUFFER);
     case FORMULA_GRID:

@@ -20,6 +20,8 @@ typedef struct {
     int64_t shape[MOTIF_MAX_RANK];
     int64_t stride[MOTIF_MAX_RANK];
     bool repeats; // two indices may name one element, as in a broadcast view
+    // An image is a buffer of texels, whose `bytes` include its smaller levels.
+    uint16_t format, levels;
 } ArgumentFacts;
 
 typedef struct {
@@ -55,7 +57,9 @@ typedef struct {
     X(AND, "and", 2) /* of truths, which are 0 or 1 */                                             \
     X(OR, "or", 2)                                                                                 \
     X(NOT, "not", 1)                                                                               \
-    X(SELECT, "select", 3)
+    X(SELECT, "select", 3)                                                                         \
+    X(FORMAT, "format", 0) /* of the image that is parameter a */                                  \
+    X(LEVELS, "levels", 0)
 
 typedef enum {
 #define X(name, spelling, operands) FORMULA_##name,

@@ -150,7 +150,11 @@ static void print_parameter(const motif_parameter *parameter) {
     case MOTIF_PARAMETER_LOCAL: printf(": local %s", type); break;
     case MOTIF_PARAMETER_CONSTANT: fputs(": Const", stdout); break;
     case MOTIF_PARAMETER_BUFFER:
-        printf(parameter->rank > 1 ? ": Buffer[%s, %u]" : ": Buffer[%s]", type, parameter->rank);
+        if (parameter->image)
+            printf(": Image[%s, \"%s\"]", type, motif_image_kind_name(parameter->image));
+        else
+            printf(parameter->rank > 1 ? ": Buffer[%s, %u]" : ": Buffer[%s]", type,
+                   parameter->rank);
         fputs(parameter->written ? (parameter->read ? " inout" : " out") : " in", stdout);
         break;
     default: break;

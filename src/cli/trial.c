@@ -55,6 +55,13 @@ static int make_buffer(const Maker *m, const motif_parameter *parameter, const c
     if (given && (view.rank = read_sizes(given, view.shape)) == 0)
         return complain(MISUSED, "'%s' is a buffer, so give its shape, as in %s=512x512",
                         parameter->name, parameter->name);
+    if (parameter->image) { // of four 8-bit channels
+        view.scalar = type->scalar == MOTIF_I32 ? MOTIF_I8 : MOTIF_U8;
+        view.item_size = 1;
+        view.shape[0] = parameter->image == MOTIF_IMAGE_CUBE ? 6 : view.shape[0];
+        view.rank = view.rank < MOTIF_MAX_RANK ? view.rank + 1 : view.rank;
+        view.shape[view.rank - 1] = 4;
+    }
     motif_array *array;
     if (motif_array_create(m->trial->config.device, &view, MOTIF_MEMORY_DEVICE, &array) != MOTIF_OK)
         return report_failure();

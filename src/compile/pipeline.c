@@ -197,6 +197,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     unit->schedule = forced && !request->schedule ? strtoul(forced, NULL, 10) : request->schedule;
     IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);
     function->unit = unit;
+    RUN(lower_images);
 
     if (unit->signature.stage.kind)
         function = lower_stage(function, request->as_written);

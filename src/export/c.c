@@ -92,6 +92,11 @@ typedef struct {
 static void add_buffer(Writer *w, Call *call, const motif_parameter *parameter, const char *name,
                        bool host) {
     motif_scalar scalar = parameter->type->scalar;
+    if (parameter->image) {
+        text_format(&call->parameters, "motif_image *%s, ", name);
+        text_format(&call->arguments, "motif_image_argument(%s)", name);
+        return;
+    }
     if (!host) {
         type_in_c(w, parameter->type);
         text_format(&call->parameters, "motif_array *%s, ", name);
@@ -150,7 +155,7 @@ static bool takes_host_memory(const Signature *signature) {
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
         const motif_parameter *parameter = &signature->parameters[i];
         if (parameter->kind == MOTIF_PARAMETER_BUFFER &&
-            (parameter->rank > 1 || parameter->type->field_count))
+            (parameter->rank > 1 || parameter->image || parameter->type->field_count))
             return false;
     }
     return true;

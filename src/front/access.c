@@ -1,5 +1,5 @@
 // Members and subscripts: fields, swizzles, methods, and elements of everything that has them.
-#include "front/memory.h"
+#include "front/image.h"
 
 #include "base/integer.h"
 
@@ -148,7 +148,9 @@ static bool find_member(Lowerer *l, const Node *node, Value base, Value *result)
     const char *name = node->name;
     switch (base.type->kind) {
     case TYPE_NAMESPACE: *result = namespace_member(l, base.namespace, name); return true;
-    case TYPE_VIEW: *result = view_member(l, load(l, base), name); return true;
+    case TYPE_VIEW:
+        *result = (base.type->image ? image_member : view_member)(l, load(l, base), name);
+        return true;
     case TYPE_STRUCT:
         return find_field(l, in_memory(l, node, base), name, result) ||
                find_method(l, node, base.type, base, result);
@@ -333,6 +335,8 @@ static Value python_index(Lowerer *l, const Node *node, Value base) {
             !each.is_slice &&
             (each.index.type->kind == TYPE_TUPLE || each.index.type->kind == TYPE_VECTOR) &&
             !several;
+        if (spreads && base.type->image && each.index.type->kind == TYPE_VECTOR)
+            refuse(l, "an image's subscripts are [y, x]; with a vector, use read() and write()");
         uint32_t count = 1;
         const Value *items = spreads ? value_items(l, each.index, &count) : &each.index;
         for (uint32_t j = 0; j < count; j++)

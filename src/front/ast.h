@@ -163,6 +163,7 @@ struct Node {
     motif_stage stage; // of a function with FLAG_KERNEL
     motif_scalar scalar;
     uint8_t rows, columns;
+    uint8_t image; // a motif_image_kind, which makes a NODE_NUMBER_TYPE that image's type
     union {
         uint64_t integer;
         double real;

@@ -1,5 +1,5 @@
 // Types as source spells them, and declarations with their initialisers.
-#include "front/memory.h"
+#include "front/image.h"
 
 #include "base/integer.h"
 
@@ -29,6 +29,8 @@ Value subscript_type(Lowerer *l, const Type *type, Value arguments) {
         constant->element = arguments.type->kind == TYPE_TYPE ? arguments.named : NULL;
         return value_type(constant);
     }
+    if (type->image)
+        return value_type(image_type_subscripted(l, type, arguments));
     if (type->kind != TYPE_VIEW || (several && arguments.type->length != 2))
         refuse(l, "only Buffer[element], Buffer[element, axes] and Const[type] take arguments");
     int64_t rank = several ? value_known_integer(l, arguments.items[1], "a buffer's number of axes",
@@ -51,6 +53,8 @@ static Field lower_field(Lowerer *l, const Node *member, const Namespace *namesp
     const Type *type =
         l->is_c ? lower_type(l, member->a)
                 : element_type(l, declared_value(l, namespace, member->name, ':', member->a));
+    if (type->image)
+        refuse(l, "an image can only be a parameter");
     if (!type->size)
         refuse(l, "this field's type has no size; a struct cannot hold itself");
     walk_leave(l, outer);
@@ -84,6 +88,8 @@ const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *nam
 static const Type *type_by_kind(Lowerer *l, const Node *node) {
     switch (node->kind) {
     case NODE_NUMBER_TYPE:
+        if (node->image)
+            return type_image(l, type_vector(l, MOTIF_F32, 4), node->image, false);
         if (node->flags & FLAG_QUATERNION)
             return type_quaternion(l);
         if (!node->scalar)
@@ -315,6 +321,8 @@ void lower_declaration(Lowerer *l, const Node *node) {
                              ? lower_type(l, node->a)
                              : checked_annotation(l, l->w.frame->namespace, NULL, node->a, true);
     const Type *type = variable->declared;
+    if (l->is_c && type->image && (!node->b || node->b->kind == NODE_BRACES))
+        refuse(l, "an image can only be a parameter, or a copy of one");
     if (l->is_c && (type->has_array || !type->size || node->space == ADDRESS_LOCAL ||
                     (node->b && node->b->kind == NODE_BRACES)))
         declare_in_memory(l, node, variable);

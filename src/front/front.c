@@ -1,6 +1,6 @@
 // The entry points: parsing a module, and lowering one of its kernels or helper functions, whose
 // parameters become facts of the launch and memories.
-#include "front/memory.h"
+#include "front/image.h"
 
 #include "base/integer.h"
 #include "front/stage.h"
@@ -115,6 +115,7 @@ static motif_parameter describe(Lowerer *l, const Node *node, const Type *type) 
             type->space == ADDRESS_LOCAL ? MOTIF_PARAMETER_LOCAL : MOTIF_PARAMETER_BUFFER;
         parameter.type = type_reflect(l, stored_element(l, type));
         parameter.rank = type->kind == TYPE_VIEW ? type->length : 1;
+        parameter.image = type->image;
     } else if (type) {
         parameter.kind = MOTIF_PARAMETER_VALUE;
         parameter.type = type_reflect(l, type);
@@ -167,6 +168,20 @@ KernelDeclaration front_kernel(Arena *arena, const Module *module, uint32_t kern
                                job.parameters, job.function->stage};
 }
 
+// A C kernel's image has the type that it is accessed as, if that is one type.
+static Value image_argument(Lowerer *l, const Type *type, uint32_t number,
+                            motif_parameter *parameter) {
+    Storage *storage = &l->storages.items[number];
+    storage->description.image = true;
+    storage->read_only = type->read_only;
+    storage_memory(l, number);
+    if (l->is_c)
+        parameter->type = storage->seen_as && is_power_of_two(storage->seen_as)
+                              ? type_reflect(l, type_vector(l, __builtin_ctz(storage->seen_as), 4))
+                              : scalar_type(MOTIF_U8);
+    return image_of_parameter(l, view_of_parameter(l, type, number));
+}
+
 static Value memory_argument(Lowerer *l, const Node *node, const Type *type, uint32_t number,
                              motif_parameter *parameter) {
     Slot *slot = slot_for(l, node, NULL);
@@ -179,6 +194,8 @@ static Value memory_argument(Lowerer *l, const Node *node, const Type *type, uin
             storage_new(l, (Storage){{parameter->name, is_local ? SPACE_SHARED : SPACE_BUFFER,
                                       .parameter = number},
                                      element});
+    if (type->image)
+        return image_argument(l, type, slot->storage, parameter);
     storage_memory(l, slot->storage);
     parameter->dense = l->storages.items[slot->storage].dense;
     if (type->kind == TYPE_VIEW)

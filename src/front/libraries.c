@@ -1,6 +1,6 @@
 // The Python modules that the compiler knows: motif, math, numpy and builtins. Their functions are
 // built-in functions, under Motif's name or another.
-#include "front/lowerer.h"
+#include "front/image.h"
 
 #include <math.h>
 #include <string.h>
@@ -35,6 +35,8 @@ static const Type *number_type(Lowerer *l, const char *name) {
 static const Type *motif_type_named(Lowerer *l, const char *name) {
     if (!strcmp(name, "Buffer"))
         return type_view(l, type_scalar(l, MOTIF_F32), 1);
+    if (!strcmp(name, "Image") || !strcmp(name, "Texture"))
+        return type_image(l, type_vector(l, MOTIF_F32, 4), MOTIF_IMAGE_2D, *name == 'T');
     return strcmp(name, "Const") ? number_type(l, name) : type_static(TYPE_CONSTANT);
 }
 

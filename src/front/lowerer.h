@@ -35,6 +35,7 @@ typedef struct {
     IrMemory description;
     const Type *element; // of a parameter
     bool read_only, dense;
+    uint32_t seen_as;      // a bit for each scalar that an image's channels are accessed as
     uint32_t memory, walk; // its number in that walk's function
 } Storage;
 
@@ -176,6 +177,8 @@ Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, c
                      const Node *text);
 // A function of Motif's own, in Python. It has no place: its errors and reports go at its call.
 Value library_function(Lowerer *l, const char *text);
+// A module of Motif's own, likewise.
+const Namespace *library_module(Lowerer *l, const char *text);
 Value value_function(Lowerer *l, Function function);
 // --- libraries.c. The type is NULL if there is no such member.
 Value library_member(Lowerer *l, const char *library, const char *name);

@@ -2,6 +2,7 @@
 #include "front/memory.h"
 
 #include "base/integer.h"
+#include "front/image.h"
 #include "ir/assume.h"
 
 #include <string.h>
@@ -300,11 +301,29 @@ static IrValue apply(Lowerer *l, const Operation *operation, const Cell *cell, u
                      operation->expected ? operation->expected[part] : IR_NONE);
 }
 
+// A texel is accessed whole.
+static void access_texel(Lowerer *l, const Reference *first, const Type *type, Operation operation,
+                         IrValue *parts) {
+    if (operation.is_atomic)
+        refuse(l, "an image has no atomics; pass its array as a buffer");
+    for (const Reference *reference = first; reference; reference = reference->alternative)
+        for (uint32_t i = 0; i < reference->through->target_count; i++) {
+            uint32_t storage = reference->through->targets[i];
+            IrValue predicate =
+                ir_binary(l->w.b, IR_AND, reference->valid, aims_at(l, reference, storage));
+            image_access(l, reference, storage, predicate, type, operation.values, parts);
+        }
+}
+
 // Applies an operation wherever the reference may lead, and returns the parts that were read.
 static const IrValue *access_parts(Lowerer *l, Value place, Operation operation) {
     const Reference *first = reference_checked(l, place).reference;
     const Leaf *leaves = type_leaves(l, place.type);
     IrValue *parts = new_parts(l, place.type->parts);
+    if (first->through->image) {
+        access_texel(l, first, place.type, operation, parts);
+        first = NULL;
+    }
     for (uint32_t i = 0; i < place.type->parts; i++) {
         for (const Reference *reference = first; reference; reference = reference->alternative) {
             Leaf leaf = {leaves[i].scalar, part_offset(reference, leaves, i)};
@@ -343,6 +362,9 @@ static void check_writable(Lowerer *l, Value place) {
     bool read_only = through->read_only;
     for (uint32_t i = 0; i < through->target_count; i++)
         read_only |= l->storages.items[through->targets[i]].read_only;
+    if (read_only && through->image)
+        refuse(l, "'%s' is a Texture, which is only read; make it an Image to write it",
+               targets_name(l, through));
     if (read_only)
         refuse(l, "'%s' is const here, so it cannot be written", targets_name(l, through));
 }

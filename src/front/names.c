@@ -121,6 +121,18 @@ Value library_function(Lowerer *l, const char *text) {
     return evaluate_global(l, global);
 }
 
+const Namespace *library_module(Lowerer *l, const char *text) {
+    Global *global = global_of(l, text, NULL, NULL);
+    if (!global->namespace) {
+        Module *module = NEW(l->arena, Module);
+        *module = (Module){MOTIF_LANGUAGE_PYTHON};
+        python_parse(l->arena, module, source_file(l->arena, "", text, strlen(text), 1),
+                     &(motif_source){0});
+        global->namespace = arena_copy(l->arena, &(Namespace){.module = module}, sizeof(Namespace));
+    }
+    return global->namespace;
+}
+
 // The running Python is asked once for each name.
 static Value find_captured(Lowerer *l, const Namespace *namespace, const char *name) {
     if (!l->module->resolve || !namespace->scope)

@@ -75,7 +75,7 @@ const Type *type_join(Lowerer *l, const Type *a, const Type *b) {
         return a;
     if (type_is_number(a))
         return type_promote(l, a, b);
-    if (a->kind != b->kind || a->length != b->length)
+    if (a->kind != b->kind || a->length != b->length || a->image != b->image)
         return NULL;
     if (a->kind == TYPE_TUPLE)
         return join_tuples(l, a, b);

@@ -1,5 +1,5 @@
 // Makes types, lays them out as C does, and names them.
-#include "front/memory.h"
+#include "front/image.h"
 
 #include "base/integer.h"
 
@@ -82,6 +82,8 @@ static uint32_t checked_size(Lowerer *l, Integer bytes) {
 }
 
 const Type *type_array(Lowerer *l, const Type *element, uint64_t length) {
+    if (element->image)
+        refuse(l, "an image can only be a parameter");
     if (!element->size)
         refuse(l, "an array cannot hold %s, which has no size", type_text(l, element));
     Type type = {TYPE_ARRAY,
@@ -96,6 +98,8 @@ const Type *type_array(Lowerer *l, const Type *element, uint64_t length) {
 }
 
 const Type *type_pointer(Lowerer *l, const Type *element, AddressSpace space, bool read_only) {
+    if (element->image)
+        refuse(l, "an image is passed as it is, and never through a pointer");
     Type type = {TYPE_POINTER,
                  .parts = POINTER_PARTS,
                  .size = 4 * POINTER_PARTS,
@@ -161,7 +165,7 @@ bool type_equal(const Type *a, const Type *b) {
         return true;
     if (a->kind != b->kind || a->scalar != b->scalar || a->weak != b->weak || a->rows != b->rows ||
         a->columns != b->columns || a->length != b->length || a->definition != b->definition ||
-        a->unit != b->unit || a->target_count != b->target_count)
+        a->unit != b->unit || a->image != b->image || a->target_count != b->target_count)
         return false;
     if (a->target_count &&
         memcmp(a->targets, b->targets, a->target_count * sizeof *a->targets) != 0)
@@ -208,6 +212,8 @@ const char *type_text(Lowerer *l, const Type *type) {
     case TYPE_ARRAY: return arena_format(l->arena, "%s[%u]", element, type->length);
     case TYPE_POINTER: return arena_format(l->arena, "%s%s *", spaces[type->space], element);
     case TYPE_VIEW:
+        if (type->image)
+            return image_type_text(l, type);
         return arena_format(l->arena, type->length > 1 ? "Buffer[%s, %u]" : "Buffer[%s]", element,
                             type->length);
     case TYPE_STRING: return "a string";

@@ -53,7 +53,8 @@ struct Type {
     // declaration, and grows as a variable's type does.
     AddressSpace space;
     bool read_only;
-    uint32_t unit; // the bytes that one step of its index covers
+    motif_image_kind image; // of a view that is an image
+    uint32_t unit;          // the bytes that one step of its index covers
     uint32_t target_count;
     const uint32_t *targets; // the numbers of storages, ascending
 };

@@ -199,7 +199,7 @@ Value value_cast(Lowerer *l, Value value, const Type *to) {
         return convert_items(l, value, to);
     if (from->kind == TYPE_TUPLE && type_is_number(to) && to->kind != TYPE_SCALAR)
         return value_construct(l, to, value.items, from->length);
-    bool same_view = from->kind == TYPE_VIEW && to->kind == TYPE_VIEW &&
+    bool same_view = from->kind == TYPE_VIEW && to->kind == TYPE_VIEW && from->image == to->image &&
                      from->length == to->length && type_equal(from->element, to->element);
     if (!same_view && !type_equal(from, to))
         refuse_conversion(l, from, to);

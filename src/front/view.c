@@ -97,6 +97,10 @@ Value view_subscript(Lowerer *l, Value view, const Subscript *subscripts, uint32
     IrBuilder *b = l->w.b;
     const Type *type = view.type;
     const char *name = targets_name(l, type);
+    for (uint32_t i = 0; type->image && i < type->length; i++)
+        if (count != type->length || subscripts[i].is_slice)
+            refuse(l, "'%s' is an image, so it takes exactly %u ind%s and no slice", name,
+                   type->length, type->length > 1 ? "ices" : "ex");
     if (count > type->length)
         refuse(l,
                "'%s' has %u ax%cs, but is given %u indices; a buffer with more is declared "

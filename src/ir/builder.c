@@ -190,7 +190,8 @@ static IrValue reuse(IrBuilder *b, IrValue earlier) {
 }
 
 static bool reads_back(const IrBuilder *b, const IrInst *store) {
-    return ir_is_constant(b, store->args[ACCESS_PREDICATE], NULL) &&
+    return !b->function->memories.items[store->access.memory].image &&
+           ir_is_constant(b, store->args[ACCESS_PREDICATE], NULL) &&
            ir_lanes(ir_type(b, store->args[ACCESS_INDEX])) == 1 &&
            store->access.stored == ir_scalar(ir_type(b, store->args[ACCESS_VALUE]));
 }

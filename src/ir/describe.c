@@ -18,7 +18,7 @@ static void describe_fact(Text *text, const IrUnit *unit, const FormulaNode *nod
         text_format(text, "%" PRId64, node->value);
         return;
     }
-    if (node->op >= FORMULA_GRID) {
+    if (node->op >= FORMULA_GRID && node->op <= FORMULA_TICKET) {
         text_format(text, "%s[%u]", formula_spelling(node->op), node->a);
         return;
     }

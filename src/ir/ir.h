@@ -136,7 +136,10 @@ typedef struct {
     uint32_t parameter;  // for a buffer, and for shared memory that is sized at launch
     uint32_t bytes;      // 0 for a buffer, and for such shared memory until its size is settled
     const void *data;
-    bool distinct;      // a buffer that overlaps no other buffer, unless both are only read
+    bool distinct; // a buffer that overlaps no other buffer, unless both are only read
+    // Until lower_images, an access to an image moves a texel's channels as four u32, and a load
+    // need not give back what was stored.
+    bool image;
     bool read, written; // set when a function is finished
 } IrMemory;
 

@@ -155,6 +155,7 @@ static void parameter(Parser *p) {
     }
     parsed.rank = take(p, "rank") ? (uint32_t)number(p) : parsed.kind == MOTIF_PARAMETER_BUFFER;
     parsed.dense = take(p, "dense");
+    parsed.image = take(p, "image") ? (motif_image_kind)number(p) : MOTIF_IMAGE_NONE;
     PUSH(p->arena, p->parameters, parsed);
     p->unit->signature.parameters = p->parameters.items;
     p->unit->signature.parameter_count = p->parameters.count;

@@ -47,7 +47,8 @@ static void print_heading(Text *text, const IrUnit *unit) {
         if (type != scalar_type(type->scalar))
             text_format(text, " layout %u %u %u %u", type->rows, type->columns, type->size,
                         type->alignment);
-        text_format(text, " rank %u%s\n", parameter->rank, parameter->dense ? " dense" : "");
+        text_format(text, " rank %u%s", parameter->rank, parameter->dense ? " dense" : "");
+        text_format(text, parameter->image ? " image %d\n" : "\n", (int)parameter->image);
     }
 }
 

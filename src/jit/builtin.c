@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "jit/jit.h"
+#include "runtime/image.h"
 
 #include <motif/compiler.h>
 
@@ -22,4 +23,35 @@ motif_status builtin_kernel(const char *name, motif_kernel **kernel) {
     if (!program)
         TRY(compile_once(&program, embedded_text("jit/builtin.py.in")));
     return motif_program_kernel(program, name, kernel);
+}
+
+static motif_status generate_level(motif_kernel *kernel, motif_image *image, uint32_t level,
+                                   motif_queue *queue) {
+    motif_image *larger = NULL, *smaller = NULL;
+    motif_status status = motif_image_level(image, level - 1, &larger);
+    if (status == MOTIF_OK)
+        status = motif_image_level(image, level, &smaller);
+    if (status == MOTIF_OK) {
+        motif_launch_config config = {image_rank(image->array.image.kind), .queue = queue};
+        for (uint32_t axis = 0; axis < config.grid_rank; axis++)
+            config.grid[axis] = smaller->array.view.shape[config.grid_rank - 1 - axis];
+        motif_argument arguments[] = {motif_image_argument(larger), motif_image_argument(smaller)};
+        status = motif_launch(kernel, arguments, 2, &config);
+    }
+    motif_image_release(larger);
+    motif_image_release(smaller);
+    return status;
+}
+
+motif_status motif_image_generate_levels(motif_image *image, motif_queue *queue) {
+    static motif_program *_Atomic program;
+    ImageForm form = image->array.image;
+    if (form.levels > 1 && format_value_scalar(form.format) != MOTIF_F32)
+        return error_set(MOTIF_ERROR_TYPE, "%s holds integers, which cannot be averaged",
+                         motif_format_name(form.format));
+    if (!program)
+        TRY(compile_once(&program, embedded_text("jit/levels.py.in")));
+    for (uint32_t level = 1; level < form.levels; level++)
+        TRY(generate_level(motif_program_kernel_at(program, 0), image, level, queue));
+    return MOTIF_OK;
 }

@@ -1,6 +1,8 @@
 // Generic kernels: one instance for each combination of argument types and constant values.
 #include "jit/jit.h"
 
+#include "base/image.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,6 +24,11 @@ static bool describe(const motif_parameter *parameter, const motif_argument *arg
     } else if (parameter->kind == MOTIF_PARAMETER_CONSTANT) {
         *given = (Given){GIVEN_NUMBER, argument->kind, .bits = argument->integer};
         return is_number;
+    } else if (argument->kind == MOTIF_ARGUMENT_ARRAY && argument->array &&
+               argument->array->image.kind) {
+        ImageForm form = argument->array->image;
+        *given =
+            (Given){GIVEN_IMAGE, .scalar = format_value_scalar(form.format), .rank = form.kind};
     } else if (argument_is_buffer(argument)) {
         const motif_view *view = argument_view(argument);
         *given = (Given){GIVEN_BUFFER, .scalar = view->scalar, .rank = view->rank ? view->rank : 1};
@@ -86,6 +93,12 @@ static const char *spell(Arena *arena, const Given *given) {
     if (given->what == GIVEN_BUFFER)
         return arena_format(arena, "motif.Buffer[motif.%s, %u]", scalar_name(given->scalar),
                             given->rank);
+    if (given->what == GIVEN_IMAGE)
+        return arena_format(arena, "motif.Image[motif.%s4, '%s']",
+                            given->scalar == MOTIF_F32   ? "float"
+                            : given->scalar == MOTIF_I32 ? "int"
+                                                         : "uint",
+                            motif_image_kind_name(given->rank));
     if (given->what == GIVEN_SCALAR)
         return arena_format(arena, "motif.%s", scalar_name(given->scalar));
     switch (given->kind) {

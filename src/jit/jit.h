@@ -8,10 +8,10 @@
 
 // What a generic or constant parameter was given, as far as the compiler cares.
 typedef struct {
-    enum { GIVEN_NOTHING, GIVEN_NAME, GIVEN_BUFFER, GIVEN_SCALAR, GIVEN_NUMBER } what;
+    enum { GIVEN_NOTHING, GIVEN_NAME, GIVEN_BUFFER, GIVEN_IMAGE, GIVEN_SCALAR, GIVEN_NUMBER } what;
     motif_argument_kind kind; // of a number
     motif_scalar scalar;
-    uint32_t rank;
+    uint32_t rank; // or an image's kind
     int64_t bits;
     motif_name name;
 } Given;

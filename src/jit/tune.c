@@ -1,6 +1,7 @@
 // Times each schedule that the optimiser can offer for one launch, and keeps the fastest.
 #include "jit/cache.h"
 
+#include "runtime/image.h"
 #include "runtime/queue.h"
 
 #include <motif/compiler.h>
@@ -44,12 +45,14 @@ static motif_status as_array(Tuning *tuning, uint32_t index, const motif_argumen
 
 // Room for the array's items, with the same strides and alignment.
 static motif_status make_twin(const motif_array *array, motif_array **twin) {
-    Range range = array_range(array);
+    Range range = image_range(array);
     int64_t start = (int64_t)(range.address % KEPT_ALIGNMENT);
     Allocation *allocation;
     TRY(allocation_create(array_device(array), MEMORY_DEVICE, start + range.bytes, &allocation));
     motif_status status =
         array_over(allocation, start - view_span(&array->view).first, &array->view, twin);
+    if (status == MOTIF_OK)
+        (*twin)->image = array->image;
     allocation_release(allocation);
     return status;
 }

@@ -18,6 +18,8 @@ void check_stage(const IrFunction *function);
 
 // --- For one target and launch.
 
+// Turns images into buffers of words, with calls that convert their channels.
+IrFunction *lower_images(IrFunction *function);
 // Fixes the local size of a workgroup kernel (or of one whose user chose it) in the layout, and the
 // sizes of shared memory given at launch. No LOCAL_SIZE fact remains.
 IrFunction *settle_groups(IrFunction *function);

@@ -4,11 +4,21 @@
 #include "runtime/allocation.h"
 #include "runtime/view.h"
 
+#include <motif/image.h>
+
+// All zeros for an array that is not an image's.
+typedef struct {
+    motif_format format;
+    motif_image_kind kind;
+    uint32_t levels;
+} ImageForm;
+
 struct motif_array {
     _Atomic uint32_t references;
     Allocation *allocation;
     int64_t offset; // of the first element, in bytes
     motif_view view;
+    ImageForm image;
 };
 
 static inline motif_device *array_device(const motif_array *array) {

@@ -3,6 +3,7 @@
 #include "runtime/graph.h"
 
 #include "runtime/deferred.h"
+#include "runtime/image.h"
 #include "runtime/launch.h"
 
 #include <stdlib.h>
@@ -40,7 +41,7 @@ motif_kernel *motif_graph_kernel(const motif_graph *graph, uint32_t launch) {
 static bool move_range(Edit *edit, Range *range) {
     if (!edit->old_array || !range->memory)
         return false;
-    Range from = array_range(edit->old_array), to = array_range(edit->new_array);
+    Range from = image_range(edit->old_array), to = image_range(edit->new_array);
     if (range->memory != from.memory || range->address < from.address ||
         range->address + range->bytes > from.address + from.bytes)
         return false;
@@ -50,12 +51,13 @@ static bool move_range(Edit *edit, Range *range) {
 }
 
 static motif_array *move_array(Edit *edit, motif_array *array, motif_array *room) {
-    Range range = array_range(array);
+    Range range = image_range(array);
     if (!move_range(edit, &range))
         return array;
     const motif_array *to = edit->new_array;
     *room = array_borrow(to->allocation, to->offset + array->offset - edit->old_array->offset,
                          &array->view);
+    room->image = array->image;
     room->view.read_only = to->view.read_only;
     return room;
 }
@@ -158,6 +160,9 @@ motif_status motif_graph_replace(motif_graph *graph, motif_array *old_array,
         return error_set(MOTIF_ERROR_VALUE,
                          "the new array, of shape %s, must have the old one's shape %s and strides",
                          view_shape_label(now).text, view_shape_label(was).text);
+    if (memcmp(&old_array->image, &new_array->image, sizeof(ImageForm)) != 0)
+        return error_set(MOTIF_ERROR_TYPE,
+                         "an image can be replaced only by one of its format, kind and levels");
     if ((int64_t)array_range(old_array).bytes > view_bytes(was))
         return error_set(MOTIF_ERROR_VALUE,
                          "an array with gaps between its items can be replaced only by parameter");

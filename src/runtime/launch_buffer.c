@@ -5,6 +5,7 @@
 
 #include "base/integer.h"
 #include "base/scalar.h"
+#include "runtime/image.h"
 
 static const motif_parameter *parameter_of(const Launch *launch, uint32_t index) {
     return &launch->instance->signature->parameters[index];
@@ -113,10 +114,10 @@ static void set_strided(ArgumentFacts *facts, const motif_view *view) {
     facts->repeats = view_repeats(view);
 }
 
-static motif_status check_size(const Launch *launch, uint32_t index) {
+static motif_status check_size(const Launch *launch, uint32_t index, uint32_t element_size) {
     const motif_parameter *parameter = parameter_of(launch, index);
     const ArgumentFacts *facts = &launch->arguments[index];
-    bool fits = facts->bytes <= (int64_t)INT32_MAX * parameter->type->size;
+    bool fits = facts->bytes <= (int64_t)INT32_MAX * element_size;
     for (uint32_t axis = 0; axis < parameter->rank; axis++)
         fits &= facts->shape[axis] <= INT32_MAX;
     if (!fits)
@@ -184,7 +185,50 @@ static motif_status bind_any(Launch *launch, uint32_t index, const motif_view *g
         set_strided(facts, &view);
     else
         set_dense(facts, &view, view.item_size);
-    return check_size(launch, index);
+    return check_size(launch, index, view.item_size);
+}
+
+static motif_status check_image(const Launch *launch, uint32_t index, ImageForm form) {
+    const motif_parameter *parameter = parameter_of(launch, index);
+    motif_scalar wanted = parameter->type->scalar, held = format_value_scalar(form.format);
+    if (form.kind != parameter->image)
+        return launch_refuse(
+            launch, index, MOTIF_ERROR_TYPE, "must be an image of kind '%s', not '%s'",
+            motif_image_kind_name(parameter->image), motif_image_kind_name(form.kind));
+    if (wanted != MOTIF_U8 && wanted != held)
+        return launch_refuse(launch, index, MOTIF_ERROR_TYPE,
+                             "has the format %s, whose channels are read as %s, but the kernel "
+                             "takes them as %s",
+                             motif_format_name(form.format), scalar_name(held),
+                             scalar_name(wanted));
+    return MOTIF_OK;
+}
+
+// A plain array takes the parameter's kind, and the format that its items suggest.
+static motif_status bind_image(Launch *launch, uint32_t index, const motif_argument *argument,
+                               bool reachable) {
+    const motif_parameter *parameter = parameter_of(launch, index);
+    ArgumentFacts *facts = &launch->arguments[index];
+    bool is_image = argument->kind == MOTIF_ARGUMENT_ARRAY && argument->array->image.kind;
+    bool integer = parameter->type->scalar == MOTIF_I32 || parameter->type->scalar == MOTIF_U32;
+    ImageForm form = is_image ? argument->array->image : (ImageForm){.kind = parameter->image};
+    motif_view channels, texels;
+    motif_status status = view_complete(argument_view(argument), &channels);
+    if (status != MOTIF_OK || (status = image_texels(&channels, integer, &form, &texels)))
+        return launch_refuse(launch, index, status, "is wrong: %s", motif_last_error()->message);
+    TRY(check_image(launch, index, form));
+    if (texels.read_only && parameter->written)
+        return launch_refuse(launch, index, MOTIF_ERROR_VALUE,
+                             "is read-only, and the kernel writes to it");
+    launch->addressable[index] = image_addressable(&channels, &texels, facts->address);
+    if (reachable && launch->addressable[index] && texels.strided)
+        set_strided(facts, &texels);
+    else
+        set_dense(facts, &texels, texels.item_size);
+    facts->bytes += is_image ? image_tail_bytes(argument->array) : 0;
+    facts->format = form.format;
+    facts->levels = (uint16_t)form.levels;
+    return check_size(launch, index, texels.item_size);
 }
 
 motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argument *argument) {
@@ -194,7 +238,9 @@ motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argu
     bool reachable = false;
     TRY(locate(launch, index, argument, &reachable));
     launch->addressable[index] = true;
-    if (is_plain(parameter, view, facts->address))
+    if (parameter->image)
+        TRY(bind_image(launch, index, argument, reachable));
+    else if (is_plain(parameter, view, facts->address))
         set_dense(facts, view, parameter->type->size);
     else
         TRY(bind_any(launch, index, view, reachable));

@@ -110,6 +110,7 @@ motif_status launch_bind(Launch *launch, uint32_t index, const motif_argument *a
     if (parameter->kind == MOTIF_PARAMETER_LOCAL)
         return bind_local(launch, index, argument);
     if (!argument_is_buffer(argument))
-        return refuse_kind(launch, index, "an array of ", argument);
+        return refuse_kind(launch, index, parameter->image ? "an image of " : "an array of ",
+                           argument);
     return launch_bind_buffer(launch, index, argument);
 }

@@ -64,6 +64,7 @@ static motif_array *keep_array(Recording *recording, const motif_array *array) {
     hold(recording, array->allocation);
     motif_array *kept = NEW(&recording->arena, motif_array);
     *kept = array_borrow(array->allocation, array->offset, &array->view);
+    kept->image = array->image;
     return kept;
 }
 

@@ -170,7 +170,8 @@ static const char *uniform_wish(const Printer *printer, Formula formula) {
     const char *fact = formula_spelling(node->op);
     if (node->op == FORMULA_GRID || node->op == FORMULA_LOCAL_SIZE)
         return arena_format(printer->arena, "%s_%c", fact, "xyz"[node->a]);
-    if (node->op < FORMULA_SCALAR || node->op > FORMULA_REPEATS)
+    bool of_image = node->op == FORMULA_FORMAT || node->op == FORMULA_LEVELS;
+    if (!of_image && (node->op < FORMULA_SCALAR || node->op > FORMULA_REPEATS))
         return node->op == FORMULA_TICKET ? fact : "derived";
 
     const motif_parameter *parameter = &unit->signature.parameters[node->a];

@@ -4,7 +4,7 @@
 #include "front/builtin.h"
 
 extern const Builtin c_work_item_builtins[], c_maths_builtins[], c_geometry_builtins[],
-    c_memory_builtins[];
+    c_memory_builtins[], c_image_builtins[];
 
 typedef enum {
     TAKES_INTEGERS,

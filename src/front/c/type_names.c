@@ -20,7 +20,19 @@ static const ScalarName aliases[] = {{"bool", MOTIF_BOOL},    {"_Bool", MOTIF_BO
                                      {"int16_t", MOTIF_I16},  {"uint16_t", MOTIF_U16},
                                      {"int32_t", MOTIF_I32},  {"uint32_t", MOTIF_U32},
                                      {"int64_t", MOTIF_I64},  {"uint64_t", MOTIF_U64},
-                                     {"event_t", MOTIF_I32},  {"cl_mem_fence_flags", MOTIF_U32}};
+                                     {"event_t", MOTIF_I32},  {"cl_mem_fence_flags", MOTIF_U32},
+                                     {"sampler_t", MOTIF_U32}};
+
+static const struct {
+    const char *name;
+    motif_image_kind kind;
+} images[] = {{"image1d_t", MOTIF_IMAGE_1D},
+              {"image1d_buffer_t", MOTIF_IMAGE_1D},
+              {"image1d_array_t", MOTIF_IMAGE_1D_ARRAY},
+              {"image2d_t", MOTIF_IMAGE_2D},
+              {"image2d_array_t", MOTIF_IMAGE_2D_ARRAY},
+              {"image3d_t", MOTIF_IMAGE_3D},
+              {"imagecube_t", MOTIF_IMAGE_CUBE}};
 
 uint32_t c_read_vector_length(const char **text) {
     if (strncmp(*text, "16", 2) == 0) {
@@ -51,6 +63,11 @@ bool c_predeclared_type(const char *name, Node *node) {
     for (size_t i = 0; i < COUNT_OF(aliases); i++)
         if (name[0] == aliases[i].name[0] && strcmp(name, aliases[i].name) == 0) {
             node->scalar = aliases[i].scalar;
+            return true;
+        }
+    for (size_t i = 0; name[0] == 'i' && name[1] == 'm' && i < COUNT_OF(images); i++)
+        if (strcmp(name, images[i].name) == 0) {
+            node->image = images[i].kind;
             return true;
         }
     if (strcmp(name, "quat") == 0) {

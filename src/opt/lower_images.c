@@ -1,0 +1,207 @@
+// Turns images into plain buffers. The front end loads and stores a texel as four 32-bit values,
+// whatever its format. Here they become the words that the format has in memory, and calls to the
+// maths library that decode and encode their channels.
+//
+// The code is built for a format that is a value. It is a constant wherever there is a launch to
+// compile for, and all but that format's code then folds away.
+#include "opt/passes.h"
+
+#include "base/image.h"
+#include "ir/assume.h"
+#include "ir/rewrite.h"
+
+enum { CHANNELS = 4, LARGEST_TEXEL = 16 };
+
+// One access, and the parts of its image's format.
+typedef struct {
+    IrBuilder *b;
+    uint32_t memory;
+    IrValue index, predicate;
+    IrValue encoding, channels, bits, bytes; // the bits of a channel, and the bytes of a texel
+} Texel;
+
+static IrValue known_or_fact(IrBuilder *b, const motif_format *formats, uint32_t parameter) {
+    return formats[parameter]
+               ? ir_i32(b, formats[parameter])
+               : ir_fact(b, MOTIF_I32, formula(&b->unit->formulas, FORMULA_FORMAT, parameter, 0));
+}
+
+static Texel texel_of(IrRewriter *r, IrValue old) {
+    IrBuilder *b = r->b;
+    uint32_t memory = ir_old(r, old)->access.memory;
+    IrValue format = known_or_fact(b, r->context, r->from->memories.items[memory].parameter);
+    IrValue size = ir_with(b, IR_AND, ir_with(b, IR_SHR, format, 4), 15);
+    IrValue channels = ir_with(b, IR_AND, format, 15);
+    return (Texel){b,
+                   memory,
+                   ir_operand(r, old, ACCESS_INDEX),
+                   ir_operand(r, old, ACCESS_PREDICATE),
+                   ir_with(b, IR_SHR, format, 8),
+                   channels,
+                   ir_with(b, IR_MUL, size, 8),
+                   ir_binary(b, IR_MUL, size, channels)};
+}
+
+static bool is_false(const IrBuilder *b, IrValue truth) {
+    uint64_t bits;
+    return ir_is_constant(b, truth, &bits) && !bits;
+}
+
+// Loads the texel's words, or with `stores` stores them.
+static void move_words(const Texel *t, IrValue *words, bool stores) {
+    IrBuilder *b = t->b;
+    for (uint32_t bytes = 1; bytes <= LARGEST_TEXEL; bytes *= 2) {
+        IrValue when = ir_binary(b, IR_AND, ir_with(b, IR_EQ, t->bytes, bytes), t->predicate);
+        motif_scalar stored = scalar_integer(bytes < 4 ? bytes : 4, false);
+        for (uint32_t word = 0; 4 * word < bytes && !is_false(b, when); word++) {
+            IrAccess access = {t->memory, bytes, (int32_t)(4 * word), stored};
+            if (stores)
+                ir_store(b, access, t->index, when, words[word]);
+            else
+                words[word] =
+                    ir_binary(b, IR_OR, words[word], ir_load(b, MOTIF_U32, access, t->index, when));
+        }
+    }
+}
+
+// Calls the library's `direction` for the texel's encoding, on the channel's bits or value.
+static IrValue convert(const Texel *t, const char *direction, uint32_t channel, IrValue x) {
+    static const char *const names[] = {NULL,    "unorm", "snorm", "srgb",
+                                        "float", "uint",  "sint",  "depth"};
+    IrBuilder *b = t->b;
+    IrValue result = ir_bits(b, MOTIF_U32, 0);
+    for (uint32_t encoding = MOTIF_ENCODING_UNORM; encoding < COUNT_OF(names); encoding++) {
+        IrValue chosen = ir_with(b, IR_EQ, t->encoding, encoding);
+        if (is_false(b, chosen))
+            continue;
+        bool is_alpha = encoding == MOTIF_ENCODING_SRGB && channel == CHANNELS - 1;
+        const char *callee = arena_format(b->arena, "%s_%s", direction,
+                                          names[is_alpha ? MOTIF_ENCODING_UNORM : encoding]);
+        ir_if(b, chosen);
+        if (encoding == MOTIF_ENCODING_SRGB && !is_alpha)
+            ir_flag_construct(b, IR_UNLIKELY);
+        IrValue own = ir_call(b, MOTIF_U32, callee, (IrValue[]){x, t->bits}, 2);
+        ir_else(b, &own, 1);
+        ir_end_if(b, &result, 1, &result);
+    }
+    return result;
+}
+
+// A channel starts at bit `shift` of the word that this returns the number of.
+static IrValue place_of(const Texel *t, uint32_t channel, IrValue *shift) {
+    IrValue first = ir_with(t->b, IR_MUL, t->bits, channel);
+    *shift = ir_convert(t->b, MOTIF_U32, ir_with(t->b, IR_AND, first, 31));
+    return ir_with(t->b, IR_SHR, first, 5);
+}
+
+static IrValue has_channel(const Texel *t, uint32_t channel) {
+    return ir_binary(t->b, IR_LT, ir_i32(t->b, channel), t->channels);
+}
+
+// A channel that the format lacks is 0, or for alpha 1.
+static IrValue absent_channel(const Texel *t, uint32_t channel) {
+    IrBuilder *b = t->b;
+    if (channel < CHANNELS - 1)
+        return ir_bits(b, MOTIF_U32, 0);
+    IrValue is_integer = ir_binary(b, IR_OR, ir_with(b, IR_EQ, t->encoding, MOTIF_ENCODING_UINT),
+                                   ir_with(b, IR_EQ, t->encoding, MOTIF_ENCODING_SINT));
+    return ir_select(b, is_integer, ir_bits(b, MOTIF_U32, 1),
+                     ir_bitcast(b, MOTIF_U32, ir_float(b, MOTIF_F32, 1)));
+}
+
+static IrValue load_texel(const Texel *t) {
+    IrBuilder *b = t->b;
+    IrValue zero = ir_bits(b, MOTIF_U32, 0), words[CHANNELS] = {zero, zero, zero, zero};
+    IrValue values[CHANNELS];
+    move_words(t, words, false);
+    for (uint32_t channel = 0; channel < CHANNELS; channel++) {
+        IrValue shift, number = place_of(t, channel, &shift), word = words[0];
+        for (uint32_t i = 1; i <= channel; i++)
+            word = ir_select(b, ir_with(b, IR_EQ, number, i), words[i], word);
+        IrValue value = convert(t, "decode", channel, ir_tame(b, IR_SHR, word, shift));
+        values[channel] = ir_select(b, has_channel(t, channel), value, absent_channel(t, channel));
+    }
+    return ir_pack(b, values, CHANNELS);
+}
+
+static void store_texel(const Texel *t, IrValue values) {
+    IrBuilder *b = t->b;
+    IrValue zero = ir_bits(b, MOTIF_U32, 0), words[CHANNELS] = {zero, zero, zero, zero};
+    for (uint32_t channel = 0; channel < CHANNELS; channel++) {
+        IrValue shift, number = place_of(t, channel, &shift);
+        IrValue bits = convert(t, "encode", channel, ir_extract(b, values, channel));
+        bits = ir_select(b, has_channel(t, channel), ir_tame(b, IR_SHL, bits, shift), zero);
+        for (uint32_t i = 0; i <= channel; i++)
+            words[i] = ir_binary(b, IR_OR, words[i],
+                                 ir_select(b, ir_with(b, IR_EQ, number, i), bits, zero));
+    }
+    move_words(t, words, true);
+}
+
+static IrValue visit(IrRewriter *r, IrValue old) {
+    const IrInst *inst = ir_old(r, old);
+    if (inst->op == IR_FACT) {
+        FormulaNode fact = r->b->unit->formulas.nodes.items[inst->imm];
+        if (fact.op == FORMULA_FORMAT)
+            return known_or_fact(r->b, r->context, fact.a);
+    }
+    if (ir_ops[inst->op].rule != RULE_ACCESS || !r->from->memories.items[inst->access.memory].image)
+        return ir_copy(r, old);
+    Texel texel = texel_of(r, old);
+    if (inst->op == IR_LOAD)
+        return load_texel(&texel);
+    store_texel(&texel, ir_operand(r, old, ACCESS_VALUE));
+    return IR_NONE;
+}
+
+// Ahead of time, the first variant is for the commonest format and the others take any.
+static motif_format settle_format(IrUnit *unit, uint32_t parameter) {
+    const motif_parameter *image = &unit->signature.parameters[parameter];
+    bool guesses =
+        unit->speculation != SPECULATE_NOTHING && !unit->ragged && image->type->scalar == MOTIF_F32;
+    Formula fact = formula(&unit->formulas, FORMULA_FORMAT, parameter, 0);
+    motif_format format = ir_sample(unit, fact, guesses ? MOTIF_RGBA8 : MOTIF_FORMAT_DEFAULT);
+    if (format) {
+        ir_require(unit, formula_with(&unit->formulas, FORMULA_EQ, fact, format));
+        ir_explain(unit, "specialised on the format of %s, which is %s", image->name,
+                   motif_format_name(format));
+    }
+    return format;
+}
+
+// Later passes see a buffer of whole texels, or of bytes if their size is not known.
+static motif_parameter as_buffer(Arena *arena, motif_parameter image, motif_format format) {
+    motif_type *type = arena_copy(arena, scalar_type(MOTIF_U8), sizeof *type);
+    type->size = type->columns = format ? motif_format_bytes(format) : 1;
+    image.type = type;
+    image.image = MOTIF_IMAGE_NONE;
+    return image;
+}
+
+IrFunction *lower_images(IrFunction *function) {
+    IrUnit *unit = function->unit;
+    bool any = false;
+    EACH (memory, function->memories)
+        any |= memory->image;
+    if (!any)
+        return function;
+    uint32_t count = unit->signature.parameter_count;
+    motif_format *formats = NEW_ARRAY(unit->arena, motif_format, count);
+    motif_parameter *parameters =
+        arena_copy(unit->arena, unit->signature.parameters, count * sizeof *parameters);
+    IrBuilder *b = ir_builder_like(function);
+    EACH (memory, b->function->memories) {
+        if (!memory->image)
+            continue;
+        uint32_t i = memory->parameter;
+        formats[i] = settle_format(unit, i);
+        parameters[i] = as_buffer(unit->arena, parameters[i], formats[i]);
+        memory->scalar = scalar_integer(
+            formats[i] && parameters[i].type->size < 4 ? parameters[i].type->size : 4, false);
+        memory->image = false;
+    }
+    unit->signature.parameters = parameters;
+    IrRewriter r = ir_rewriter(function, b, visit, formats);
+    ir_rewrite_region(&r, ir_body(function));
+    return ir_finish(b, NULL, 0);
+}
