@@ -190,6 +190,14 @@ def test_sort_at_every_length(device, lengths):
         equal(motif.sort(x, device=device), np.sort(x))
 
 
+@pytest.mark.backends("cpu")
+def test_merging_keeps_keys_that_look_like_its_padding(device):
+    for count in (127, 129, 2**15, 2**15 + 1, 2**16 + 1, 300_001):
+        x = np.random.default_rng(count).choice(np.int32([-(2**31), 5, 2**31 - 1]), count)
+        equal(motif.sort(x, device=device), np.sort(x))
+        equal(motif.sort(x, descending=True, device=device), np.sort(x)[::-1])
+
+
 @pytest.mark.parametrize(
     "dtype", ["bool", "int8", "float16", "int32", "float32", "uint64", "float64"]
 )

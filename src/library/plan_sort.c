@@ -9,6 +9,8 @@
 
 enum { THREADS = 256, KEYS_PER_ITEM = 24, LOOKS = 4, LEAST_CHUNK = 1 << 15, COUNTED_TILES = 32 };
 
+enum { MERGED_CHUNK = 1 << 15, LEAST_MERGING_WIDTH = 8 };
+
 typedef struct {
     Planning *p;
     uint32_t digit_bits, passes, keys_per_item,
@@ -28,7 +30,8 @@ static void define_keys(Planning *p) {
                 scalar_is_float(key) || scalar_is_signed(key) ? ones / 2 + 1ULL : 0, suffix);
     plan_define_number(p, "DESCENDING", p->recipe->form.descending);
     uint64_t last = p->recipe->form.descending ? scalar_lowest(key) : scalar_highest(key);
-    plan_define(p, "LAST_KEY", scalar_is_float(key) ? "NAN" : "%llu%s", (unsigned long long)scalar_wrap(bits, last), suffix);
+    plan_define(p, "LAST_KEY", scalar_is_float(key) ? "NAN" : "%llu%s",
+                (unsigned long long)scalar_wrap(bits, last), suffix);
     if (scalar_is_float(key)) {
         plan_define(p, "FLOAT_KEYS", " ");
         plan_define(p, "KEY_INFINITY", "%llu%s", (unsigned long long)float_to_bits(key, INFINITY),
@@ -117,6 +120,32 @@ static void plan_chunks(const Sorting *s) {
     }
 }
 
+// Where equal keys cannot be told apart, a sort need not be stable.
+static bool can_merge(const Planning *p) {
+    motif_scalar key = p->recipe->form.element;
+    return p->on_cpu && p->width >= LEAST_MERGING_WIDTH && !p->recipe->form.payload &&
+           (key == MOTIF_I32 || key == MOTIF_U32);
+}
+
+// Chunks are half as long where that makes the number of passes even.
+static void plan_merging(const Sorting *s) {
+    Planning *p = s->p;
+    Formula chunk = plan_constant(p, MERGED_CHUNK);
+    for (int64_t most = 1LL << 30, odd = 0; most >= MERGED_CHUNK; most /= 2, odd ^= 1)
+        chunk = plan_select(p, F_WITH(p, LE, s->count, most),
+                            plan_constant(p, odd ? MERGED_CHUNK : MERGED_CHUNK / 2), chunk);
+    Formula chunks = plan_divide_up(p, s->count, chunk);
+    plan_number(p, "chunk", chunk);
+    plan_groups(p, "sort_chunks", FORMULA_TRUE, chunks);
+    plan_alias(p, "keys", "final_keys");
+    for (uint32_t pass = 0; (int64_t)MERGED_CHUNK << pass <= INT32_MAX; pass++) {
+        Formula run = F_WITH(p, MUL, chunk, 1LL << pass);
+        begin_pass(p, pass);
+        plan_number(p, "run", run);
+        plan_groups(p, "merge_runs", F(p, NOT, F(p, LE, s->count, run), 0), chunks);
+    }
+}
+
 static void plan_tiles(const Sorting *s) {
     Planning *p = s->p;
     int64_t radix = 1 << s->digit_bits;
@@ -147,7 +176,8 @@ static void plan_tiles(const Sorting *s) {
 void plan_sort(Planning *p) {
     plan_begin_text(p, THREADS);
     Sorting s = choose_sizes(p);
-    p->resident_groups = p->recipe->form.payload || scalar_size(p->recipe->form.element) == 8 ? 3 : 4;
+    p->resident_groups =
+        p->recipe->form.payload || scalar_size(p->recipe->form.element) == 8 ? 3 : 4;
     define_keys(p);
     plan_define_number(p, "DIGIT_BITS", s.digit_bits);
     plan_define_number(p, "RADIX", 1 << s.digit_bits);
@@ -157,8 +187,9 @@ void plan_sort(Planning *p) {
     plan_define_number(p, "SHORT", s.shortest);
     if (p->looks_back)
         plan_define(p, "LOOKS_BACK", " ");
+    plan_define_number(p, "MERGED_CHUNK", MERGED_CHUNK);
     plan_include(p, "sort");
-    plan_include(p, p->on_cpu ? "sort_chunks" : "sort_tiles");
+    plan_include(p, can_merge(p) ? "sort_merging" : p->on_cpu ? "sort_chunks" : "sort_tiles");
     plan_compile(p);
 
     s.count = plan_length(p);
@@ -168,6 +199,10 @@ void plan_sort(Planning *p) {
     for (int64_t size = s.shortest / 2; size >= 16; size /= 2)
         padded = plan_select(p, F_WITH(p, LE, s.count, size), plan_constant(p, size), padded);
     plan_number(p, "count", s.count);
+    if (can_merge(p)) {
+        plan_merging(&s);
+        return;
+    }
     plan_number(p, "padded", padded);
     plan_groups(p, "sort_short", F(p, NOT, s.long_input, 0), FORMULA_TRUE);
     (p->on_cpu ? plan_chunks : plan_tiles)(&s);

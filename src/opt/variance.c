@@ -91,6 +91,13 @@ static Variance of_result(const Analysis *a, IrValue producer, uint32_t number) 
     return variance & ~(a->v.turns[producer] & ~DEEPEST_TURNS);
 }
 
+// Then the whole group takes part in a subgroup's operations, in lockstep.
+static bool is_one_vector(const IrFunction *function) {
+    const Target *target = &function->unit->target;
+    return target->format == CODE_C && function->layout.local_size[0] &&
+           ir_group_items(function) <= target->subgroup_size;
+}
+
 static Variance of_instruction(const Analysis *a, IrValue value) {
     const IrInst *insts = a->function->insts, *inst = &insts[value];
     IrValue parent = inst->parent;
@@ -109,6 +116,10 @@ static Variance of_instruction(const Analysis *a, IrValue value) {
     case IR_LOAD: return of_operands(a, inst, inst->count) | of_contents(a, value);
     case IR_GROUP_REDUCE: return VARIES_WITH_GROUP | turns_around(a, value, 0);
     case IR_BARRIER: return 0;
+    case IR_SUBGROUP_BALLOT:
+    case IR_SUBGROUP_REDUCE:
+        return (is_one_vector(a->function) ? VARIES_WITH_GROUP : VARIES_WITH_ITEM) |
+               turns_around(a, value, 0);
     default:
         if (inst->op == IR_ATOMIC || ir_op_is(inst->op, TRAIT_CONVERGENT))
             return VARIES_WITH_ITEM | turns_around(a, value, 0);

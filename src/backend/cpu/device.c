@@ -5,6 +5,7 @@
 #include "base/integer.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,16 @@
 #include <cpuid.h>
 #endif
 
-enum { MAX_BINDINGS = 1024, HUGE_PAGE = 2 << 20, BLOCK_BYTES = 1 << 16 };
+enum { MAX_BINDINGS = 1024, BLOCK_BYTES = 1 << 16 };
+
+enum { LARGE_BYTES = 4 << 20, LARGEST_SPARE = 128 << 20, SPARE_BLOCKS = 3 };
+
+typedef struct {
+    Pool *pool;
+    // The large blocks freed last, each starting with its size. Fresh pages cost more to fault in
+    // than most kernels take to fill them.
+    uint64_t *_Atomic spares[SPARE_BLOCKS];
+} Device;
 
 typedef struct {
     Arena arena;
@@ -62,37 +72,66 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
     return MOTIF_OK;
 }
 
-static motif_status open_device(uint32_t index, BackendDevice **device) {
+static motif_status open_device(uint32_t index, BackendDevice **out) {
     (void)index;
     uint32_t threads;
     TRY(pool_choose_size(&threads));
-    *device = (BackendDevice *)pool_create(threads);
-    return *device ? MOTIF_OK : error_out_of_memory();
+    Device *device = calloc(1, sizeof *device);
+    Pool *pool = device ? pool_create(threads) : NULL;
+    if (!pool) {
+        free(device);
+        return error_out_of_memory();
+    }
+    device->pool = pool;
+    *out = (BackendDevice *)device;
+    return MOTIF_OK;
 }
 
-static void close_device(BackendDevice *device) {
-    pool_destroy((Pool *)device);
+static void close_device(BackendDevice *handle) {
+    Device *device = (Device *)handle;
+    pool_destroy(device->pool);
+    for (int i = 0; i < SPARE_BLOCKS; i++)
+        free(device->spares[i]);
+    free(device);
+}
+
+static void *take_spare(Device *device, uint64_t bytes) {
+    for (int i = 0; i < SPARE_BLOCKS; i++) {
+        uint64_t *block = atomic_exchange(&device->spares[i], NULL);
+        if (block && *block == bytes)
+            return block;
+        free(atomic_exchange(&device->spares[i], block));
+    }
+    return NULL;
 }
 
 static motif_status memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
                                   Memory *memory) {
-    (void)device, (void)kind;
-    bool huge = bytes >= 2 * HUGE_PAGE;
-    void *data = NULL;
-    if (bytes > PTRDIFF_MAX || posix_memalign(&data, huge ? 4096 : 256, (bytes + 16) & ~15ULL))
-        return error_set(MOTIF_ERROR_MEMORY, "cannot allocate %llu bytes on the CPU",
-                         (unsigned long long)bytes);
+    (void)kind;
+    bool large = bytes >= LARGE_BYTES;
+    void *data = large ? take_spare((Device *)device, bytes) : NULL;
+    if (!data) {
+        if (bytes > PTRDIFF_MAX || posix_memalign(&data, large ? 4096 : 256, (bytes + 16) & ~15ULL))
+            return error_set(MOTIF_ERROR_MEMORY, "cannot allocate %llu bytes on the CPU",
+                             (unsigned long long)bytes);
 #ifdef MADV_HUGEPAGE
-    if (huge)
-        madvise(data, bytes, MADV_HUGEPAGE);
+        if (large)
+            madvise(data, bytes, MADV_HUGEPAGE);
 #endif
+    }
     *memory = (Memory){.handle = data, .address = (uintptr_t)data, .mapped = data, .bytes = bytes};
     return MOTIF_OK;
 }
 
-static void memory_destroy(BackendDevice *device, Memory *memory) {
-    (void)device;
-    free(memory->handle);
+static void memory_destroy(BackendDevice *handle, Memory *memory) {
+    Device *device = (Device *)handle;
+    uint64_t *block = memory->handle;
+    if (memory->bytes >= LARGE_BYTES && memory->bytes <= LARGEST_SPARE) {
+        *block = memory->bytes;
+        for (int i = 0; block && i < SPARE_BLOCKS; i++)
+            block = atomic_exchange(&device->spares[i], block);
+    }
+    free(block);
 }
 
 static void program_destroy(BackendDevice *device, BackendProgram *handle) {
@@ -149,7 +188,7 @@ static motif_status queue_create(BackendDevice *device, BackendQueue **out) {
     Queue *queue = malloc(sizeof *queue);
     if (!queue)
         return error_out_of_memory();
-    *queue = (Queue){.pool = (Pool *)device};
+    *queue = (Queue){.pool = ((Device *)device)->pool};
     *out = (BackendQueue *)queue;
     return MOTIF_OK;
 }

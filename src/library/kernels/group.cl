@@ -6,8 +6,8 @@
 #define GROUP_KERNEL __attribute__((reqd_work_group_size(THREADS, 1, 1))) kernel void
 
 int own_item(void) { return get_local_id(0); }
-int own_team(void) { return (uint)own_item() / WIDTH; }
-int own_lane(void) { return own_item() & (WIDTH - 1); }
+int own_team(void) { return TEAMS == 1 ? 0 : (uint)own_item() / WIDTH; }
+int own_lane(void) { return TEAMS == 1 ? own_item() : own_item() & (WIDTH - 1); }
 int doublings(int count) { return 31 - clz(count); }
 void wait_for_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 

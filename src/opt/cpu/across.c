@@ -60,8 +60,10 @@ static IrValue subgroup_part(Vectoriser *v, const IrInst *inst, uint32_t part) {
 }
 
 void vectorise_subgroup(Vectoriser *v, IrValue old) {
-    EACH_PART (part, v)
-        define(v, old, part, subgroup_part(v, old_inst(v, old), part), IR_NONE);
+    EACH_PART (part, v) {
+        IrValue value = subgroup_part(v, old_inst(v, old), part);
+        define(v, old, part, is_uniform(v, old) ? ir_extract(v->b, value, 0) : value, IR_NONE);
+    }
 }
 
 static IrValue in_lane(Vectoriser *v, IrValue value, IrValue lane) {

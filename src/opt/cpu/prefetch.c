@@ -15,7 +15,7 @@ typedef struct {
 // How many bytes a whole-vector access to a buffer moves on each turn of its loop, or 0.
 static int64_t bytes_per_turn(const Prefetcher *p, const IrFunction *function, const IrInst *inst) {
     const IrInst *insts = function->insts;
-    if ((inst->op != IR_LOAD && inst->op != IR_STORE) || insts[inst->parent].op != IR_FOR ||
+    if ((inst->op != IR_LOAD && inst->op != IR_STORE) || !inst->parent ||
         function->memories.items[inst->access.memory].space != SPACE_BUFFER)
         return 0;
     IrValue index = inst->args[ACCESS_INDEX];
@@ -24,8 +24,13 @@ static int64_t bytes_per_turn(const Prefetcher *p, const IrFunction *function, c
     if (lanes == 1 || ir_lanes(insts[index].type) > 1 ||
         insts[inst->args[ACCESS_PREDICATE]].op != IR_CONST)
         return 0;
-    Affine form =
-        affine_coefficient(function->unit, affine_of(p->forms, index), ir_counter_of(inst->parent));
+    Affine form = affine_of(p->forms, index);
+    for (uint32_t i = 0; i < form.count; i++)
+        if (insts[form.terms[i].atom].op == IR_CARRY)
+            return AHEAD_BYTES; // a place that moves as the data has it
+    if (insts[inst->parent].op != IR_FOR)
+        return 0;
+    form = affine_coefficient(function->unit, form, ir_counter_of(inst->parent));
     int64_t step;
     bool walks = affine_is_constant(form, &step) && step >= lanes &&
                  step * inst->access.stride <= AHEAD_BYTES / 2;
