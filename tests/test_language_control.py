@@ -239,3 +239,17 @@ def test_many_early_returns(device):
     out = np.zeros(LENGTH, i32)
     motif.compile(text, language="python").run(out, device=device)
     assert out.tolist() == [n * n if n < 60 else -1 for n in range(LENGTH)]
+
+
+def test_items_that_leave_a_loop_early_keep_what_they_loaded(device):
+    text = """kernel void first_multiple(global int *x, global int *out) {
+        int k = get_global_id(0), value;
+        while ((value = x[k++]) % 5)
+            continue;
+        out[get_global_id(0)] = value;
+    }"""
+    out = np.zeros(16, np.int32)
+    motif.compile(text, "c").first_multiple(
+        np.arange(1, 21, dtype=np.int32), out, grid=16, device=device
+    )
+    np.testing.assert_array_equal(out, np.arange(16) // 5 * 5 + 5)

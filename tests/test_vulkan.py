@@ -95,17 +95,3 @@ def test_subgroups_span_the_rows_of_a_group(device, width):
         pytest.skip("only lavapipe can change its subgroup size")
     said = python("-c", SUBGROUPS, LP_NATIVE_VECTOR_WIDTH=str(32 * width), MOTIF_LIMITS="")
     assert int(said) == width
-
-
-def test_items_that_leave_a_loop_early_keep_what_they_loaded(device):
-    text = """kernel void first_multiple(global int *x, global int *out) {
-        int k = get_global_id(0), value;
-        while ((value = x[k++]) % 5)
-            continue;
-        out[get_global_id(0)] = value;
-    }"""
-    out = np.zeros(16, np.int32)
-    motif.compile(text, "c").first_multiple(
-        np.arange(1, 21, dtype=np.int32), out, grid=16, device=device
-    )
-    np.testing.assert_array_equal(out, np.arange(16) // 5 * 5 + 5)
