@@ -10,10 +10,14 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 C_FILES = $(shell git ls-files '*.c' '*.h')
 PYTEST = pytest -q -n $(JOBS)
+AGAIN = MOTIF_TEST_VALIDATE=0 $(PYTEST) -m on_device
+# What runs again at other vector widths and on Arm. `make test AGAIN_ON=tests` runs it all.
+AGAIN_ON ?= tests/test_language_numbers.py tests/test_language_together.py tests/test_cpu_lanes.py
+export MOTIF_TEST_BUILD := $(abspath $(BUILD))
 
-.PHONY: test setup build lint test-c test-python test-limits test-isa test-arm clean
+.PHONY: test setup build lint test-c test-python test-limits test-widths test-isa test-arm clean
 
-test: lint test-c test-python test-limits test-isa test-arm
+test: lint test-c test-python test-limits test-widths test-isa test-arm
 
 setup: build/system.stamp $(VENV)/ready.stamp
 
@@ -46,15 +50,20 @@ test-c: build
 test-python: build
 	$(PYTEST)
 
+# The same kernels again, as other hardware would run them.
 test-limits: build
 	MOTIF_TEST_DEVICES=vulkan MOTIF_LIMITS=android $(PYTEST) -m on_device
 
+test-widths: build
+	for bits in 128 512; do \
+	    MOTIF_TEST_DEVICES=vulkan LP_NATIVE_VECTOR_WIDTH=$$bits $(AGAIN) $(AGAIN_ON) || exit; done
+
 test-isa: build
 	if grep -qw avx2 /proc/cpuinfo; then \
-	    MOTIF_TEST_DEVICES=cpu MOTIF_CPU_ISA=avx2 $(PYTEST) -m on_device; fi
+	    MOTIF_TEST_DEVICES=cpu MOTIF_CPU_ISA=avx2 $(AGAIN) $(AGAIN_ON); fi
 
 test-arm: setup
-	tests/arm.sh -q -m 'on_device and not slow'
+	tests/arm.sh -q -m 'on_device and not slow' $(AGAIN_ON)
 
 clean:
 	rm -rf build $(VENV) python/motif/*.so
