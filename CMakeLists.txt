@@ -88,9 +88,16 @@ function(motif_embed output folder)
     VERBATIM)
 endfunction()
 motif_embed(embedded_files.c src)
+file(GLOB_RECURSE packed CONFIGURE_DEPENDS src/* include/*)
+add_custom_command(
+  OUTPUT android_sources.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${PROJECT_BINARY_DIR}/android_sources.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/Pack.cmake
+  DEPENDS ${packed} cmake/Embed.cmake cmake/Pack.cmake
+  VERBATIM)
 
 # The whole library with its private symbols, for the extension, the command and the tests.
-add_library(motif_whole STATIC ${sources} embedded_files.c)
+add_library(motif_whole STATIC ${sources} embedded_files.c android_sources.c)
 target_link_libraries(motif_whole PUBLIC motif_private)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -62,12 +62,14 @@ MOTIF_API motif_status motif_tune(motif_kernel *kernel, const motif_argument *ar
 typedef struct motif_export_config {
     // "archive" (the default) writes a `.motif` file. "c" writes NAME.h and NAME.c, with a typed
     // function for each kernel, where the path is NAME or either of those.
+    // "android" writes a Gradle library module in the folder at the path (docs/android.md).
     const char *format;
     const char *path;
     // Any of "spirv", "ptx", "opencl", "metal" and "cpu", ending with NULL. NULL means them all,
     // with a warning for each that a kernel cannot be built for.
     const char *const *targets;
-    const char *package; // what generated names start with; by default, the file's own name
+    // What generated C names start with, by default the file's own name; or the Kotlin package.
+    const char *package;
 } motif_export_config;
 
 // Compiles kernels ahead of time. Earlier output is replaced only on success.

@@ -33,6 +33,10 @@ MOTIF_API motif_status motif_archive_link(const void *data, size_t size,
                                           motif_entry *const *entries, uint32_t count,
                                           motif_program **program);
 
+// Keeps what a Vulkan driver makes of an archive's kernels in a folder, which must exist and be
+// private, so that later runs start faster. Call it before the program's first launch.
+MOTIF_API motif_status motif_archive_store_pipelines(motif_program *program, const char *folder);
+
 MOTIF_API motif_program *motif_program_retain(motif_program *program);
 // The last release waits for the program's queued launches.
 MOTIF_API void motif_program_release(motif_program *program);

@@ -127,14 +127,14 @@ def load(
 def export(
     kernels: Kernel | Program | Iterable[Kernel],
     path: Path,
-    format: Literal["archive", "c"] = "archive",
+    format: Literal["archive", "c", "android"] = "archive",
     targets: Iterable[str] = (),
     package: str | None = None,
 ) -> None:
     """Compiles kernels ahead of time, replacing `path` only on success.
 
     `targets` has any of "spirv", "ptx", "opencl", "metal" and "cpu"; by default, all. Generated
-    names start with `package`.
+    C names start with `package`; for an Android module it is the Kotlin package.
     """
     if isinstance(kernels, Program):
         kernels = kernels.kernels.values()

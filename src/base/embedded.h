@@ -1,4 +1,5 @@
-// The kernels (*.cl) and templates (*.in) under src/, which the build copies into the library.
+// The kernels (*.cl) and templates (*.in) under src/, and all of src/android/, which the build
+// copies into the library.
 #pragma once
 
 typedef struct {

@@ -55,3 +55,11 @@ motif_status file_replace(const char *path, Bytes contents) {
     unlink(temporary);
     return status;
 }
+
+void file_make_parents(char *path, unsigned mode) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, mode);
+        *slash = '/';
+    }
+}

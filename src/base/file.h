@@ -8,3 +8,7 @@ motif_status file_read(Arena *arena, const char *path, size_t limit, Bytes *cont
 
 // Replaces the file in one step: a reader, or a crash, sees the old contents or the new.
 motif_status file_replace(const char *path, Bytes contents);
+
+// Makes the folders before each slash of a path, which it leaves as it was. A failure shows when
+// they are used.
+void file_make_parents(char *path, unsigned mode);

@@ -47,6 +47,12 @@ void workspace_close(const Workspace *space) {
     rmdir(space->folder);
 }
 
+#ifdef MOTIF_NO_SPAWN // a phone has no compilers to run
+motif_status workspace_translate(Arena *arena, Translation *translation) {
+    (void)arena, (void)translation;
+    return error_set(MOTIF_ERROR_DEVICE, "this build starts no programs");
+}
+#else
 static motif_status run(const char *const *command, const Workspace *space, bool *failed) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -88,3 +94,4 @@ motif_status workspace_translate(Arena *arena, Translation *translation) {
     workspace_close(&translation->space);
     return status;
 }
+#endif

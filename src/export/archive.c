@@ -10,12 +10,13 @@ typedef struct {
     const motif_kernel *source;
     LIST(ArchivedKernel) rungs; // one target's variants each
     ArchivedKernel kernel;
+    bool compact;
 } Building;
 
 static motif_status add_target(Building *job, Target target) {
     if (kernel_is_sequence(job->source)) {
         ArchivedPlan plan;
-        TRY(export_plan(job->arena, job->source, target, &plan));
+        TRY(export_plan(job->arena, job->source, target, job->compact, &plan));
         PUSH(job->arena, job->kernel.plans, plan);
         return MOTIF_OK;
     }
@@ -46,7 +47,7 @@ static const char *add_family(Building *job, const TargetFamily *family) {
 
 static ArchivedKernel build_kernel(Arena *arena, const ExportRequest *request,
                                    const motif_kernel *source) {
-    Building job = {arena, source};
+    Building job = {arena, source, .compact = request->compact};
     uint32_t refusals = 0;
     for (uint32_t i = 0; i < request->family_count; i++) {
         const char *refusal = add_family(&job, &request->families[i]);

@@ -13,7 +13,7 @@ static void export_plain_archive(Export *job) {
 static const struct {
     const char *name;
     void (*make)(Export *job);
-} formats[] = {{"archive", export_plain_archive}, {"c", export_c}};
+} formats[] = {{"archive", export_plain_archive}, {"c", export_c}, {"android", export_android}};
 
 static void choose_families(Export *job) {
     static const char *const all[] = {"cpu", "spirv", "ptx", "opencl", "metal", NULL};
@@ -32,12 +32,15 @@ static void run(Arena *arena, void *context) {
     while (strcmp(formats[format].name, name) != 0)
         if (++format == COUNT_OF(formats))
             arena_fail(arena, MOTIF_ERROR_VALUE,
-                       "there is no format called '%s'; choose from archive and c", name);
+                       "there is no format called '%s'; choose from archive, c and android", name);
     job->arena = arena;
     choose_families(job);
     formats[format].make(job);
-    EACH (file, job->files)
+    EACH (file, job->files) {
+        if (file->with_folders)
+            file_make_parents(arena_string(arena, file->path), 0777);
         arena_check(arena, file_replace(file->path, file->contents));
+    }
 }
 
 motif_status motif_export(motif_kernel *const *kernels, uint32_t count,

@@ -9,6 +9,7 @@
 typedef struct {
     const char *path;
     Bytes contents;
+    bool with_folders; // those on its path are made if they are missing
 } OutputFile;
 
 typedef struct {
@@ -19,5 +20,6 @@ typedef struct {
 } Export;
 
 void export_c(Export *job);
+void export_android(Export *job);
 // The bytes as a C string literal over many lines, which starts with a new line.
 const char *export_string_literal(Arena *arena, Bytes bytes);

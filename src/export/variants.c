@@ -71,6 +71,7 @@ typedef struct {
     Target target;
     Bytes stored;
     ArchivedPlan *result;
+    bool compact;
 } Planning;
 
 static void read_plan(Arena *arena, void *context) {
@@ -91,6 +92,10 @@ static void build_plan(Arena *scratch, void *context) {
         if (source && !number->number) {
             ArchivedKernel kernel;
             arena_check(scratch, export_variants(scratch, source, job->target, &kernel));
+            if (job->compact) {
+                kernel.variants.items[0] = LAST(kernel.variants);
+                kernel.variants.count = 1;
+            }
             PUSH(scratch, archived.kernels, kernel);
             number->number = archived.kernels.count;
         }
@@ -102,7 +107,7 @@ static void build_plan(Arena *scratch, void *context) {
     arena_check(scratch, arena_run(job->arena, read_plan, job));
 }
 
-motif_status export_plan(Arena *arena, const motif_kernel *sequence, Target target,
+motif_status export_plan(Arena *arena, const motif_kernel *sequence, Target target, bool compact,
                          ArchivedPlan *plan) {
     const Instance *instance = sequence->instances;
     Planned *planned;
@@ -110,7 +115,7 @@ motif_status export_plan(Arena *arena, const motif_kernel *sequence, Target targ
     *plan = (ArchivedPlan){0};
     motif_status status =
         arena_run_once(build_plan, &(Planning){arena, instance->signature, &planned->plan, target,
-                                               .result = plan});
+                                               .result = plan, .compact = compact});
     planned_destroy(planned);
     return status;
 }

@@ -7,7 +7,7 @@
 // These return MOTIF_ERROR_COMPILE if the target cannot run the kernel.
 motif_status export_variants(Arena *arena, const motif_kernel *source, Target target,
                              ArchivedKernel *kernel);
-motif_status export_plan(Arena *arena, const motif_kernel *sequence, Target target,
+motif_status export_plan(Arena *arena, const motif_kernel *sequence, Target target, bool compact,
                          ArchivedPlan *plan);
 
 // Whether `later` has the same code, and runs wherever `earlier` does.

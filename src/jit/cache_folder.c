@@ -2,6 +2,8 @@
 // that is run, so they are in a folder of their own that only this user can write.
 #include "jit/cache.h"
 
+#include "base/file.h"
+
 #include <motif/compiler.h>
 
 #include <dirent.h>
@@ -54,19 +56,10 @@ static uint64_t limit_bytes(void) {
     return (megabytes && megabytes <= UINT32_MAX ? megabytes : DEFAULT_MEGABYTES) << 20;
 }
 
-static void make_folders(char *path) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, 0700);
-        *slash = '/';
-    }
-    mkdir(path, 0700);
-}
-
 const char *cache_folder(Arena *arena) {
     char *folder = entries_folder(arena);
     if (access(folder, F_OK) != 0)
-        make_folders(folder);
+        file_make_parents(arena_format(arena, "%s/", folder), 0700);
     struct stat about;
     if (lstat(folder, &about) != 0 || !S_ISDIR(about.st_mode) || about.st_uid != geteuid() ||
         about.st_mode & (S_IWGRP | S_IWOTH))

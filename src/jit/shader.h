@@ -15,6 +15,13 @@ typedef struct {
 
 motif_status shader_compile(const motif_source *source, motif_program **program);
 
-// These run under arena_run(). The second trusts nothing in the module.
+typedef struct {
+    Bytes module;
+    const char *refusal; // the compiler's complaints, if there is no module
+    const char *place;   // what comes before a line's number in them
+} GlslOutcome;
+
+// These run under arena_run(). The last trusts nothing in the module.
+GlslOutcome glsl_translate(Arena *arena, const motif_source *source, Bytes text);
 Bytes shader_from_glsl(Arena *arena, const motif_source *source);
 Shader shader_reflect(Arena *arena, Bytes module, const char *file);

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef MOTIF_WITH_SHADERC
 typedef LIST(const char *) Words;
 
 static void add_each(Arena *arena, Words *words, const char *flag, const char *const *values) {
@@ -30,14 +31,28 @@ static Words command_for(Arena *arena, const motif_source *source, const Workspa
     return words;
 }
 
-// Its complaints are lines of "ERROR: file:line: message".
-static _Noreturn void refuse(Arena *arena, const Translation *job, const SourceFile *file) {
-    const char *mark = arena_format(arena, "ERROR: %s:", job->space.input);
-    char *at = strstr(job->refusal, mark);
+GlslOutcome glsl_translate(Arena *arena, const motif_source *source, Bytes text) {
+    Translation job = {workspace_plan(arena, "shader.comp", "shader.spv"), .input = text};
+    job.command = command_for(arena, source, &job.space).items;
+    motif_status status = workspace_translate(arena, &job);
+    if (status == MOTIF_ERROR_DEVICE)
+        arena_fail(arena, MOTIF_ERROR_COMPILE,
+                   "%s: error: GLSL needs glslangValidator (Debian's package glslang-tools), which "
+                   "cannot be run: %s",
+                   source->file ?: "<text>", motif_last_error()->message);
+    arena_check(arena, status);
+    return (GlslOutcome){job.output, job.refusal,
+                         arena_format(arena, "ERROR: %s:", job.space.input)};
+}
+#endif
+
+static _Noreturn void refuse(Arena *arena, const GlslOutcome *outcome, const SourceFile *file) {
+    char *at = strstr(outcome->refusal, outcome->place);
     if (!at)
-        arena_fail(arena, MOTIF_ERROR_COMPILE, "%s: error: %.2000s", file->name, job->refusal);
-    uint32_t line = (uint32_t)strtoul(at + strlen(mark), &at, 10);
+        arena_fail(arena, MOTIF_ERROR_COMPILE, "%s: error: %.2000s", file->name, outcome->refusal);
+    uint32_t line = (uint32_t)strtoul(at + strlen(outcome->place), &at, 10);
     at += strspn(at, ": ");
+    at += strncmp(at, "error: ", 7) == 0 ? 7 : 0;
     fail_at(arena, (Position){file, line, 1}, "%.*s", (int)strcspn(at, "\r\n"), at);
 }
 
@@ -46,17 +61,8 @@ Bytes shader_from_glsl(Arena *arena, const motif_source *source) {
     size_t mark = size >= 3 && memcmp(source->text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     SourceFile file = {source->file ?: "<text>",
                        arena_copy(arena, source->text + mark, size - mark), 1};
-    Translation job = {workspace_plan(arena, "shader.comp", "shader.spv"),
-                       .input = {file.text, size - mark}};
-    job.command = command_for(arena, source, &job.space).items;
-    motif_status status = workspace_translate(arena, &job);
-    if (status == MOTIF_ERROR_DEVICE)
-        arena_fail(arena, MOTIF_ERROR_COMPILE,
-                   "%s: error: GLSL needs glslangValidator (Debian's package glslang-tools), which "
-                   "cannot be run: %s",
-                   file.name, motif_last_error()->message);
-    arena_check(arena, status);
-    if (job.refusal)
-        refuse(arena, &job, &file);
-    return job.output;
+    GlslOutcome outcome = glsl_translate(arena, source, (Bytes){file.text, size - mark});
+    if (outcome.refusal)
+        refuse(arena, &outcome, &file);
+    return outcome.module;
 }

@@ -40,11 +40,18 @@ static motif_status load_variant(Launch *launch, const ArchivedVariant *variant,
     Loaded *loaded;
     Loadable loadable = {instance->signature->name, &variant->artifact, variant->optimised,
                          variant->binary, variant->entry};
-    TRY(loaded_create(launch->device, &loadable, &loaded));
+    TRY(variant->pipeline_file
+            ? archive_load_stored(launch->device, &loadable, variant->pipeline_file, &loaded)
+            : loaded_create(launch->device, &loadable, &loaded));
     loaded->origin = variant;
     PUBLISH(instance->variants, loaded);
     *result = loaded;
     return MOTIF_OK;
+}
+
+static motif_status lack_code(const ArchivedKernel *kernel, const motif_device *device) {
+    return error_set(MOTIF_ERROR_DEVICE, "the archive has no code for '%s' that %s (%s) can run",
+                     kernel->signature.name, device->id, device->info.name);
 }
 
 static motif_status choose_variant(Launch *launch, Loaded **result) {
@@ -64,8 +71,7 @@ static motif_status choose_variant(Launch *launch, Loaded **result) {
                          "%s(): the archive has no variant for this launch; a local size, or the "
                          "size of local memory, is fixed when a kernel is built",
                          kernel->signature.name);
-    return error_set(MOTIF_ERROR_DEVICE, "the archive has no code for '%s' that %s (%s) can run",
-                     kernel->signature.name, launch->device->id, launch->device->info.name);
+    return lack_code(kernel, launch->device);
 }
 
 static const Provider provider = {.variant = choose_variant};
@@ -76,6 +82,19 @@ static bool plan_is_usable(const ArchivedPlan *plan, const Target *device) {
         EACH (variant, kernel->variants)
             usable &= is_usable(variant, device);
     return usable;
+}
+
+motif_status archive_check_device(const motif_program *program, const motif_device *device) {
+    EACH (kernel, archive_of(program)->kernels) {
+        bool usable = false;
+        EACH (variant, kernel->variants)
+            usable |= is_usable(variant, &device->details.target);
+        EACH (plan, kernel->plans)
+            usable |= plan_is_usable(plan, &device->details.target);
+        if (!usable)
+            return lack_code(kernel, device);
+    }
+    return MOTIF_OK;
 }
 
 static void declare_steps(motif_program *program, const void *context) {

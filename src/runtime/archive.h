@@ -10,7 +10,8 @@ typedef struct {
     Bytes binary; // machine code for a CPU; otherwise empty
     // Not stored:
     CpuEntry *entry;
-    bool left_out; // of the program that the archive is linked into
+    bool left_out;             // of the program that the archive is linked into
+    const char *pipeline_file; // where a Vulkan driver's own form of it is kept, or NULL
 } ArchivedVariant;
 
 typedef struct ArchivedKernel ArchivedKernel;
@@ -47,5 +48,10 @@ VariantList archive_variants(Arena *arena, const Archive *archive, CodeFormat fo
 
 // Whether a device can run this code, and get the right answer.
 bool archive_runs_on(const Artifact *artifact, const Target *device);
+// loaded_create(), through the file that holds the driver's own form of the code.
+motif_status archive_load_stored(motif_device *device, const Loadable *loadable, const char *path,
+                                 Loaded **loaded);
+// Fails unless the archive has code that the device can run for each of its kernels.
+motif_status archive_check_device(const motif_program *program, const motif_device *device);
 // NULL if the program is not from an archive.
 const Archive *archive_of(const motif_program *program);

@@ -1,7 +1,6 @@
 // Compute pipelines, and the stored caches that make them quick to build again.
 #include "backend/vulkan/device.h"
 
-#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,13 +70,14 @@ static motif_status create_layouts(const Device *device, Program *program) {
         vulkan->CreatePipelineLayout(device->handle, &layout, NULL, &program->layout), action);
 }
 
+// The few numbers of SPIR-V that the runtime needs. The NDK's sysroot has no header for them.
+enum { OP_CAPABILITY = 17, FIRST_SUBGROUP_CAPABILITY = 61, LAST_SUBGROUP_CAPABILITY = 68 };
+
 // A module's capabilities come first, after five words of header.
 static bool uses_subgroups(Bytes code) {
     const uint32_t *words = code.data;
-    for (size_t i = 5; i + 1 < code.size / 4 && (words[i] & SpvOpCodeMask) == SpvOpCapability;
-         i += 2)
-        if (words[i + 1] >= SpvCapabilityGroupNonUniform &&
-            words[i + 1] <= SpvCapabilityGroupNonUniformQuad)
+    for (size_t i = 5; i + 1 < code.size / 4 && (words[i] & 0xffff) == OP_CAPABILITY; i += 2)
+        if (words[i + 1] >= FIRST_SUBGROUP_CAPABILITY && words[i + 1] <= LAST_SUBGROUP_CAPABILITY)
             return true;
     return false;
 }
