@@ -51,7 +51,7 @@ static void describe(Arena *arena, void *context) {
         EACH (plan, kernel->plans)
             describe_plan(&text, plan);
     }
-    arena_check(arena, jit_copy_out(text_bytes(&text), job->description));
+    arena_check(arena, output_copy(text_bytes(&text), job->description));
 }
 
 motif_status motif_archive_describe(const motif_program *program, motif_text *description) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-motif_status jit_copy_out(Bytes bytes, motif_text *text) {
+motif_status output_copy(Bytes bytes, motif_text *text) {
     char *data = malloc(bytes.size + 1);
     if (!data)
         return error_out_of_memory();
@@ -39,7 +39,7 @@ typedef struct {
 static void emit(Arena *arena, void *context) {
     const Emitting *job = context;
     Variant variant = compile_variant(arena, job->instance->function, &job->request);
-    arena_check(arena, jit_copy_out(variant.artifact.code, job->code));
+    arena_check(arena, output_copy(variant.artifact.code, job->code));
 }
 
 static motif_status emit_for_launch(motif_kernel *kernel, const motif_emit_config *config,
@@ -87,7 +87,7 @@ static void emit_steps(Arena *arena, void *context) {
         free(job->step.data);
         job->step.data = NULL;
     }
-    arena_check(arena, jit_copy_out(text_bytes(&text), job->code));
+    arena_check(arena, output_copy(text_bytes(&text), job->code));
 }
 
 // Each of the plan's kernels in turn, for any launch.

@@ -70,7 +70,7 @@ static void explain(Arena *arena, void *context) {
     } else {
         explain_variant(&steps.text, launch);
     }
-    arena_check(arena, jit_copy_out(text_bytes(&steps.text), job->explanation));
+    arena_check(arena, output_copy(text_bytes(&steps.text), job->explanation));
 }
 
 motif_status motif_explain(motif_kernel *kernel, const motif_argument *arguments, uint32_t count,

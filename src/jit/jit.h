@@ -4,6 +4,8 @@
 #include "compile/compile.h"
 #include "runtime/launch.h"
 
+#include "runtime/output.h"
+
 #include <motif/compiler.h>
 
 // What a generic or constant parameter was given, as far as the compiler cares.
@@ -39,4 +41,4 @@ motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t sched
                          Loaded **variant, uint32_t *schedule_count);
 
 // A copy that the library's caller frees.
-motif_status jit_copy_out(Bytes bytes, motif_text *text);
+motif_status output_copy(Bytes bytes, motif_text *text);

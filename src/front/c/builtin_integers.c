@@ -55,11 +55,12 @@ static IrValue add_sat(IrBuilder *b, const IrValue *x) {
 
 static IrValue sub_sat(IrBuilder *b, const IrValue *x) {
     motif_scalar scalar = ir_type(b, x[0]);
+    if (!scalar_is_signed(scalar))
+        return ir_binary(b, IR_SUB, x[0], ir_binary(b, IR_MIN, x[0], x[1]));
     IrValue gap = ir_binary(b, IR_SUB, x[0], x[1]);
     IrValue wrapped =
         ir_binary(b, IR_XOR, ir_binary(b, IR_LT, x[0], gap), ir_with(b, IR_LT, x[1], 0));
-    IrValue limit = scalar_is_signed(scalar) ? limit_toward(b, x[0]) : ir_int(b, scalar, 0);
-    return ir_select(b, wrapped, limit, gap);
+    return ir_select(b, wrapped, limit_toward(b, x[0]), gap);
 }
 
 static IrValue half_of_difference(IrBuilder *b, const IrValue *x) {
