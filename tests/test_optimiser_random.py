@@ -11,7 +11,7 @@ import motif
 import numpy as np
 import pytest
 
-SEEDS = range(*map(int, os.environ.get("OPTIMISER_SEEDS", "0:12").split(":")))
+SEEDS = range(*map(int, os.environ.get("OPTIMISER_SEEDS", "0:60").split(":")))
 HEAD = """
 kernel void k(global int *out, global const int *a, global int *reach, int n, int m, int r,
               int wild) {
@@ -95,9 +95,7 @@ def outcome(text, a, scalars, grid, device):
     return out.tobytes(), reach
 
 
-@pytest.mark.backends("check", "cpu")
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_nests(device, monkeypatch, seed):
+def compare(device, monkeypatch, seed):
     monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)
     writer = Writer(seed)
     text = writer.kernel()
@@ -114,3 +112,15 @@ def test_random_nests(device, monkeypatch, seed):
             settings.setenv("MOTIF_SCHEDULE", str(writer.randrange(2, 7)))
             result, _ = outcome(PLAIN + text, data[:length], scalars, grid, device)
         assert result == expected, (text, scalars, grid, length)
+
+
+@pytest.mark.backends("check")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_nests_as_scheduled_for_a_gpu(device, monkeypatch, seed):
+    compare(device, monkeypatch, seed)
+
+
+@pytest.mark.backends("cpu", "cuda")
+@pytest.mark.parametrize("seed", SEEDS[::20])
+def test_random_nests_as_compiled(device, monkeypatch, seed):
+    compare(device, monkeypatch, seed)

@@ -304,10 +304,6 @@ Limit range_least(Ranges *ranges, Affine form, IrValue at) {
     return prove_limit(ranges, start(ranges, at), form, false);
 }
 
-Limit range_greatest(Ranges *ranges, Affine form, IrValue at) {
-    return prove_limit(ranges, start(ranges, at), form, true);
-}
-
 Formula range_not_negative(Ranges *ranges, Affine form, IrValue at) {
     return prove_not_negative(ranges, start(ranges, at), form);
 }

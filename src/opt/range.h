@@ -26,9 +26,8 @@ typedef struct {
     Formula needs;
 } Limit;
 
-// Limits of a form, wherever the instruction `at` is reached.
+// A limit below a form, wherever the instruction `at` is reached.
 Limit range_least(Ranges *ranges, Affine form, IrValue at);
-Limit range_greatest(Ranges *ranges, Affine form, IrValue at);
 
 // These give the condition of a proof, which is FORMULA_FALSE if none was found.
 Formula range_not_negative(Ranges *ranges, Affine form, IrValue at);

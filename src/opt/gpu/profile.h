@@ -20,14 +20,15 @@ typedef struct {
     uint32_t axes[3]; // the lanes' axis, then the one with most to share; short ones come last
     uint32_t rank;    // how many are long
     Reuse reuse;
-    int64_t window;    // about how many elements of its neighbours' an item reads
-    IrValue loop;      // the last long loop that all items go through together, or IR_NONE
-    uint32_t carried;  // the most words that such a loop carries for one item
-    uint32_t resident; // and that it loads afresh in each turn, though they do not change
-
-    bool streams;         // in each turn of it, an item reads something that is its own
+    int64_t window;       // about how many elements of its neighbours' an item reads
     uint32_t run;         // how many neighbouring items make the lanes' accesses 16 bytes wide
     const char *obstacle; // why a thread cannot take several items; NULL if it can
+
+    // Of the loops that all items go through together:
+    IrValue loop;      // the last long one, or IR_NONE
+    uint32_t carried;  // the most words that one carries for an item
+    uint32_t resident; // the most that one loads afresh in each turn, though they do not change
+    bool streams;      // in each turn, an item reads something that is its own
 } Profile;
 
 Profile profile_of(const IrFunction *function, const Domain *domain, bool staging);

@@ -13,11 +13,11 @@ typedef struct {
     uint32_t run[3];     // how many of those are neighbours; runs are a row of threads apart
     uint32_t unroll;     // how many instructions an unrolled loop may come to
     uint32_t strip;      // turns of a long loop that are taken at a time; a power of two, or 0
-    bool stage;          // loads that the group shares, or that are not coalesced, go through
-                         // shared memory
+
+    bool stage;    // loads that the group shares, or that are scattered, go through shared memory
     bool streams;  // and so do a long loop's other loads, so that few threads keep many in flight
-    bool resident; // loads that a long loop does not change leave it, once short loops are unrolled
     bool ahead;    // a strip is loaded while the one before it is used
+    bool resident; // loads that a long loop does not change leave it, once short loops are unrolled
 } Schedule;
 
 static inline uint32_t schedule_tile(const Schedule *s, uint32_t axis) {
