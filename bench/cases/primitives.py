@@ -1,6 +1,7 @@
 """Sum, argmax, scan, select, histogram and sort, at lengths from 2^10 up. CuPy's are CUB's."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import motif
@@ -10,6 +11,27 @@ from .. import peers
 from ..harness import Bench, Contender, Peer, Problem, motif_clock
 
 Function = Callable[..., Any]
+
+ISPC = """
+export void sum(const uniform float x[], uniform float out[], uniform int first, uniform int last) {
+    float total = 0;
+    foreach (i = first ... last)
+        total += x[i];
+    uniform float part = reduce_add(total), seen;
+    do
+        seen = out[0];
+    while (atomic_compare_exchange_global(out, seen, seen + part) != seen);
+}
+
+export void scan(const uniform float x[], uniform float out[], uniform int n,
+                 uniform int first, uniform int last) {
+    uniform float before = 0;
+    foreach (i = 0 ... n) {
+        out[i] = before + exclusive_scan_add(x[i]) + x[i];
+        before += reduce_add(x[i]);
+    }
+}
+"""
 
 
 def on_motif(function: Function, device: motif.Device) -> Peer:
@@ -71,8 +93,12 @@ def run(bench: Bench) -> None:
         summed = problem_of(x, totals[-1], np.zeros(1, np.float32))
         table = compare(bench, "sum", summed, lambda x, _: motif.sum(x), lambda x, _: x.sum())
         table.cpu("Numba", peers.numba(numba_sum))
+        table.cpu("ISPC", peers.ispc(ISPC, "sum"))
         compare(bench, "argmax", problem_of(x, x.argmax()), motif.argmax, lambda x: x.argmax())
-        compare(bench, "scan", problem_of(x, totals[at], at=at), motif.scan, lambda x: x.cumsum())
+        scanned = problem_of(x, totals[at], at=at)
+        table = compare(bench, "scan", scanned, motif.scan, lambda x: x.cumsum())
+        table.problem = replace(scanned, args=(x, np.zeros_like(x), n), grid=(1,), output=1)
+        table.cpu("ISPC", peers.ispc(ISPC, "scan"))
         start = slice(0, min(n, 4096) // 4)
         chosen = problem_of(x, x[:4096][x[:4096] > 0.5][start], x > 0.5, at=start)
         compare(bench, "select", chosen, motif.select, lambda x, mask: x[mask])

@@ -102,6 +102,15 @@ static IrValue fold_shift(const Fold *f) {
     return IR_NONE;
 }
 
+// The truth that `value` is 1 for and otherwise 0, as in C, or IR_NONE.
+static IrValue truth_of(const Fold *f, IrValue value) {
+    const IrInst *inst = ir_inst(f->b, value);
+    uint64_t then, otherwise;
+    bool is_truth = inst->op == IR_SELECT && ir_is_constant(f->b, inst->args[1], &then) &&
+                    then == 1 && ir_is_constant(f->b, inst->args[2], &otherwise) && otherwise == 0;
+    return is_truth ? inst->args[0] : IR_NONE;
+}
+
 static IrValue fold_bits(const Fold *f) {
     IrOp op = f->inst->op;
     uint64_t ones = scalar_wrap(ir_scalar(f->type), UINT64_MAX), inner;
@@ -109,6 +118,9 @@ static IrValue fold_bits(const Fold *f) {
         return op == IR_XOR ? constant(f, 0) : f->x;
     if (inside(f, f->x, IR_NOT) == f->y || inside(f, f->y, IR_NOT) == f->x)
         return constant(f, op == IR_AND ? 0 : ones);
+    if (truth_of(f, f->x) && truth_of(f, f->y))
+        return ir_select(f->b, ir_binary(f->b, op, truth_of(f, f->x), truth_of(f, f->y)),
+                         constant(f, 1), constant(f, 0));
     if (!f->by_constant) {
         const IrInst *left = ir_inst(f->b, f->x);
         bool repeats = op != IR_XOR && left->op == op && left->args[1] == f->y;

@@ -72,6 +72,7 @@ ValueLayout plan_combining(Planning *p) {
         layout.parts = recipe->form.components + 1U;
     } else if (operation == OPERATION_ARGMIN || operation == OPERATION_ARGMAX) {
         plan_define(p, "BEATS", "%s", operation == OPERATION_ARGMIN ? "<" : ">");
+        plan_define(p, "HOLDS", "%s", operation == OPERATION_ARGMIN ? "<=" : ">=");
         plan_define(p, "IDENTITY", "%s", extreme_of(p, number, operation == OPERATION_ARGMIN));
     } else if (scalar_is_integer(number) &&
                (operation == OPERATION_MEAN || scalar_size(result) > scalar_size(number))) {

@@ -118,8 +118,9 @@ static Variance of_instruction(const Analysis *a, IrValue value) {
     case IR_BARRIER: return 0;
     case IR_SUBGROUP_BALLOT:
     case IR_SUBGROUP_REDUCE:
+    case IR_SUBGROUP_SHUFFLE:
         return (is_one_vector(a->function) ? VARIES_WITH_GROUP : VARIES_WITH_ITEM) |
-               turns_around(a, value, 0);
+               (inst->count > 1 ? a->v.of[inst->args[1]] : 0) | turns_around(a, value, 0);
     default:
         if (inst->op == IR_ATOMIC || ir_op_is(inst->op, TRAIT_CONVERGENT))
             return VARIES_WITH_ITEM | turns_around(a, value, 0);

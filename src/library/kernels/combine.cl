@@ -64,6 +64,13 @@ Value combine(Value x, Value y) {
     return (Value){{second ? y.part[0] : x.part[0], second ? y.part[1] : x.part[1]}};
 }
 
+// The same where x comes first and y may be the identity, so a tie needs no look at the positions.
+Value combine_in_order(Value x, Value y) {
+    Number a = TO_NUMBER(x.part[0]), b = TO_NUMBER(y.part[0]);
+    bool first = (a != a) | (a HOLDS b);
+    return (Value){{first ? x.part[0] : y.part[0], first ? x.part[1] : y.part[1]}};
+}
+
 void finish(Value total, global Result *out, int at, int length) {
     out[at] = total.part[1];
 }
@@ -107,6 +114,10 @@ void finish(Value total, global Result *out, int at, int length) {
     EACH(k, COMPONENTS) out[at * COMPONENTS + k] = TO_NUMBER(total.part[k]);
 }
 
+#endif
+
+#ifndef BEATS
+#define combine_in_order combine
 #endif
 
 Value from_lane(Value x, int lane) {

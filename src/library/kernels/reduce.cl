@@ -38,7 +38,7 @@ Value tile_total(bool whole, int row, int start, int left, int tile, int tiles, 
         x[k] = whole || place < left ? fetch(row + start + place, start + place, SAME_SOURCE) : identity();
     }
     EACH(step, doublings(PER_ITEM)) {
-        EACH(k, PER_ITEM >> (step + 1)) x[k] = combine(x[2 * k], x[2 * k + 1]);
+        EACH(k, PER_ITEM >> (step + 1)) x[k] = combine_in_order(x[2 * k], x[2 * k + 1]);
     }
     return x[0];
 }

@@ -28,9 +28,12 @@ static int64_t bytes_per_turn(const Prefetcher *p, const IrFunction *function, c
     for (uint32_t i = 0; i < form.count; i++)
         if (insts[form.terms[i].atom].op == IR_CARRY)
             return AHEAD_BYTES; // a place that moves as the data has it
-    if (insts[inst->parent].op != IR_FOR)
+    IrValue loop = inst->parent;
+    while (insts[loop].op == IR_IF)
+        loop = insts[loop].parent;
+    if (insts[loop].op != IR_FOR)
         return 0;
-    form = affine_coefficient(function->unit, form, ir_counter_of(inst->parent));
+    form = affine_coefficient(function->unit, form, ir_counter_of(loop));
     int64_t step;
     bool walks = affine_is_constant(form, &step) && step >= lanes &&
                  step * inst->access.stride <= AHEAD_BYTES / 2;
@@ -44,7 +47,8 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     if (bytes) {
         // Accesses that differ by whole turns reach the same lines.
         int64_t line = (inst->access.offset % bytes + bytes) % bytes / LINE_BYTES;
-        uint32_t key[] = {inst->access.memory, inst->args[ACCESS_INDEX], (uint32_t)line};
+        uint32_t key[] = {inst->parent, inst->access.memory, inst->args[ACCESS_INDEX],
+                          (uint32_t)line};
         IrAccess ahead = inst->access;
         ahead.offset += AHEAD_BYTES;
         if (!map_insert(r->b->arena, &p->asked, key, sizeof key)->number++)
