@@ -39,7 +39,7 @@ function(motif_sources variable)
   set(${variable} ${${variable}} ${found} PARENT_SCOPE)
 endfunction()
 
-motif_sources(sources base artifact ir front opt emit compile runtime jit export library)
+motif_sources(sources base artifact ir front opt emit compile runtime jit export library graphics)
 file(GLOB backend_sources CONFIGURE_DEPENDS src/backend/*.c)
 list(APPEND sources ${backend_sources})
 

@@ -18,6 +18,7 @@
 #include <motif/compiler.h>
 #include <motif/device.h>
 #include <motif/graph.h>
+#include <motif/graphics.h>
 #include <motif/image.h>
 #include <motif/kernel.h>
 #include <motif/lazy.h>

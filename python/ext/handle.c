@@ -8,8 +8,10 @@ typedef struct {
     PyObject *owner;
 } Handle;
 
-static const char *const class_names[] = {"Device", "Queue",   "Event",        "Timer", "Array",
-                                          "Image",  "Program", "KernelHandle", "Graph"};
+static const char *const class_names[] = {
+    "Device",         "Queue",          "Event",         "Timer", "Array",
+    "Image",          "Program",        "KernelHandle",  "Graph", "GraphicsHandle",
+    "GraphicsHandle", "GraphicsHandle", "GraphicsHandle"};
 
 static PyTypeObject *handle_type;
 
@@ -23,6 +25,10 @@ static void release(HandleKind kind, void *pointer) {
     case HANDLE_IMAGE: motif_image_release(pointer); break;
     case HANDLE_PROGRAM: motif_program_release(pointer); break;
     case HANDLE_GRAPH: motif_graph_release(pointer); break;
+    case HANDLE_PIPELINE: motif_pipeline_release(pointer); break;
+    case HANDLE_CANVAS: motif_canvas_release(pointer); break;
+    case HANDLE_PASS: motif_pass_cancel(pointer); break;
+    case HANDLE_WINDOW: motif_window_release(pointer); break;
     case HANDLE_DEVICE:
     case HANDLE_KERNEL: break;
     }
@@ -70,7 +76,11 @@ motif_array *handle_array(PyObject *object) {
     return image ? motif_image_array(image) : array;
 }
 
-static int convert(PyObject *object, HandleKind kind, void **pointer) {
+void handle_forget(PyObject *handle) {
+    ((Handle *)handle)->pointer = NULL;
+}
+
+int handle_convert(PyObject *object, HandleKind kind, void **pointer) {
     *pointer = handle_pointer(object, kind);
     if (!*pointer)
         PyErr_Format(PyExc_TypeError, "expected a motif.%s, not %R", class_names[kind],
@@ -80,35 +90,36 @@ static int convert(PyObject *object, HandleKind kind, void **pointer) {
 
 int as_queue(PyObject *object, void *queue) {
     *(void **)queue = NULL;
-    return object == Py_None || convert(object, HANDLE_QUEUE, queue);
+    return object == Py_None || handle_convert(object, HANDLE_QUEUE, queue);
 }
 
 int as_event(PyObject *object, void *event) {
-    return convert(object, HANDLE_EVENT, event);
+    return handle_convert(object, HANDLE_EVENT, event);
 }
 
 int as_timer(PyObject *object, void *timer) {
-    return convert(object, HANDLE_TIMER, timer);
+    return handle_convert(object, HANDLE_TIMER, timer);
 }
 
 int as_array(PyObject *object, void *array) {
-    return (*(motif_array **)array = handle_array(object)) || convert(object, HANDLE_ARRAY, array);
+    return (*(motif_array **)array = handle_array(object)) ||
+           handle_convert(object, HANDLE_ARRAY, array);
 }
 
 int as_image(PyObject *object, void *image) {
-    return convert(object, HANDLE_IMAGE, image);
+    return handle_convert(object, HANDLE_IMAGE, image);
 }
 
 int as_program(PyObject *object, void *program) {
-    return convert(object, HANDLE_PROGRAM, program);
+    return handle_convert(object, HANDLE_PROGRAM, program);
 }
 
 int as_kernel(PyObject *object, void *kernel) {
-    return convert(object, HANDLE_KERNEL, kernel);
+    return handle_convert(object, HANDLE_KERNEL, kernel);
 }
 
 int as_graph(PyObject *object, void *graph) {
-    return convert(object, HANDLE_GRAPH, graph);
+    return handle_convert(object, HANDLE_GRAPH, graph);
 }
 
 bool handles_init(PyObject *module) {

@@ -30,7 +30,11 @@ typedef enum {
     HANDLE_IMAGE,
     HANDLE_PROGRAM,
     HANDLE_KERNEL,
-    HANDLE_GRAPH
+    HANDLE_GRAPH,
+    HANDLE_PIPELINE,
+    HANDLE_CANVAS,
+    HANDLE_PASS,
+    HANDLE_WINDOW
 } HandleKind;
 
 // An instance of the package's class for `kind`. It releases `pointer`, unless `owner` is given to
@@ -40,9 +44,12 @@ PyObject *handle_new(HandleKind kind, void *pointer, PyObject *owner);
 void *handle_pointer(PyObject *object, HandleKind kind);
 // The array of an Array or an Image, or likewise NULL.
 motif_array *handle_array(PyObject *object);
+// The handle stands for nothing from now on, and does not release what it stood for.
+void handle_forget(PyObject *handle);
 bool handles_init(PyObject *module);
 
 // Converters for PyArg_ParseTuple's "O&".
+int handle_convert(PyObject *object, HandleKind kind, void **pointer);
 int as_device(PyObject *object, void *result); // a Device, a name, or None for NULL
 int as_queue(PyObject *object, void *queue);   // None is NULL
 int as_event(PyObject *object, void *event);
@@ -74,7 +81,7 @@ bool launcher_init(PyObject *module);
 
 extern PyMethodDef device_functions[], queue_functions[], array_functions[], image_functions[],
     program_functions[], kernel_functions[], graph_functions[], primitive_functions[],
-    dlpack_functions[];
+    dlpack_functions[], graphics_functions[];
 
 // Defines a function of the module, whose arguments are in the tuple `args`.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)

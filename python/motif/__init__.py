@@ -11,12 +11,13 @@ vecadd(a, b, out, len(out))
 
 # ruff: noqa: F403
 
-from . import _builtins, _hooks, _native, _primitives, _vectors
+from . import _builtins, _hooks, _native, _primitives, _stages, _vectors
 from ._array import Array, array, empty, from_dlpack, full, zeros
 from ._builtins import *
 from ._device import Device, Limits, MemoryUsage, device, devices
 from ._errors import CompileError, DeviceError, KernelError
 from ._graph import Graph, record
+from ._graphics import Canvas, Pass, Pipeline, Window
 from ._image import Image, Texture, empty_image, image
 from ._kernel import Kernel, Trial, kernel
 from ._matmul import matmul
@@ -24,6 +25,7 @@ from ._primitives import *
 from ._program import Program, compile, export, load
 from ._queue import Event, Queue, Timer
 from ._reflection import Parameter
+from ._stages import *
 from ._types import Buffer, Const, bool, f16, f32, f64, i8, i16, i32, i64, struct, u8, u16, u32, u64
 from ._vectors import *
 
@@ -38,6 +40,8 @@ __all__ = [
 # fmt: on
 __all__ += ["Image", "Texture", "empty_image", "image"]
 __all__ += _builtins.__all__
+__all__ += ["Canvas", "Pass", "Pipeline", "Window"]
+__all__ += _stages.__all__
 __all__ += _vectors.__all__
 # These would hide Python's own in a module that imports everything.
 __all__ += [name for name in _primitives.__all__ if name not in ("sum", "min", "max")]

@@ -10,6 +10,7 @@ from ._capture import MISSING, Name, Scope
 from ._device import Device
 from ._errors import error
 from ._graph import Graph
+from ._graphics import GraphicsHandle
 from ._image import Image
 from ._program import Program
 from ._queue import Event, Queue, Timer
@@ -21,6 +22,7 @@ __all__ = [
     "Device",
     "Event",
     "Graph",
+    "GraphicsHandle",
     "Image",
     "KernelHandle",
     "Program",

@@ -150,16 +150,16 @@ class Kernel(_native.Launcher):
         return f"<motif.Kernel {self.name}{parameters}>"
 
 
-def _compile(definition: Name, capture: Capture, options: Options) -> Compiled:
-    program = _native.compile_definition(definition.encoded(), encode_options(options))
+def _compile(definition: Name, capture: Capture, options: Options, stage: int) -> Compiled:
+    program = _native.compile_definition(definition.encoded(), encode_options(options), stage)
     return describe(_native.program_kernels(program)[0], capture)
 
 
 class _Function:
     """A function of the running program. Pickled, it is its text and what its names mean now."""
 
-    def __init__(self, function: FunctionType) -> None:
-        self.function, self.name = function, function.__name__
+    def __init__(self, function: FunctionType, stage: int) -> None:
+        self.function, self.name, self.stage = function, function.__name__, stage
 
     def _definition(self, capture: Capture) -> Name:
         definition = capture.name_of(self.function)
@@ -169,10 +169,10 @@ class _Function:
 
     def build(self, options: Options) -> Compiled:
         capture = Capture()
-        return _compile(self._definition(capture), capture, options)
+        return _compile(self._definition(capture), capture, options, self.stage)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Frozen, (self.name, freeze(self._definition(Capture())))
+        return _Frozen, (self.name, freeze(self._definition(Capture())), self.stage)
 
 
 class _Frozen(NamedTuple):
@@ -180,17 +180,19 @@ class _Frozen(NamedTuple):
 
     name: str
     definition: Name
+    stage: int
 
     def build(self, options: Options) -> Compiled:
-        return _compile(self.definition, Capture(), options)
+        return _compile(self.definition, Capture(), options, self.stage)
 
 
-def _kernel_of(function: Any, options: Options) -> Kernel:
+def kernel_of(function: Any, options: Options, stage: int = 0) -> Kernel:
+    """What a decorator makes of a function. `stage` is a motif_stage."""
     if not isinstance(function, FunctionType):
         raise TypeError(f"motif.kernel takes a plain Python function, not {function!r}")
     settle_annotations(function, dict(sys._getframe(2).f_locals))
     _source.remember(function)
-    return Kernel(_Function(function), options)
+    return Kernel(_Function(function, stage), options)
 
 
 @overload
@@ -204,5 +206,5 @@ def kernel(function: Any = None, /, **options: Unpack[Options]) -> Any:
     for one work-item to a thread or lane; and `checks=False`, for no bounds checks.
     """
     if function is None:
-        return lambda function: _kernel_of(function, options)
-    return _kernel_of(function, options)
+        return lambda function: kernel_of(function, options)
+    return kernel_of(function, options)

@@ -54,8 +54,7 @@ motif_status instance_create(Instance **instance) {
     return *instance ? MOTIF_OK : error_out_of_memory();
 }
 
-// Launches do not note which code they use, so this waits for the whole device.
-static void settle_device(motif_device *device) {
+void device_settle(motif_device *device) {
     if (device->backend->host || device->health != DEVICE_WORKING)
         return;
     EACH_QUEUE(queue, device, UINT64_MAX) {
@@ -68,7 +67,7 @@ void instance_destroy(Instance *instance) {
     for (Loaded *variant = instance->variants, *next; variant; variant = next) {
         next = variant->next;
         if (variant->device != settled)
-            settle_device(variant->device);
+            device_settle(variant->device);
         settled = variant->device;
         loaded_destroy(variant);
     }

@@ -75,6 +75,9 @@ void program_declare_fixed(motif_program *program, const Signature *signature,
                            motif_options options, const void *details);
 motif_status instance_create(Instance **instance);
 void instance_destroy(Instance *instance);
+// Work does not note which code it uses, so before code is destroyed this waits for the whole
+// device.
+void device_settle(motif_device *device);
 
 // Links a complete item at the head of one of those lists.
 #define PUBLISH(head, item)                                                                        \

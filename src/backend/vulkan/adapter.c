@@ -114,13 +114,19 @@ static void read_device(Survey *s) {
     if (offers(s, VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME))
         link_to(&s->properties, &s->amd, PHYSICAL(SHADER_CORE_PROPERTIES_AMD));
     enable(s, "VK_KHR_portability_subset"); // a device that offers it demands it
+    a->presents = vulkan->has_surfaces && enable(s, VK_KHR_SWAPCHAIN_EXTENSION_NAME);
     link_optional(s);
     vulkan->GetPhysicalDeviceFeatures2(a->handle, &a->features);
     // Robust buffer access costs time, and kernels check their own bounds. Double precision needs
     // 64-bit integers for its maths.
     VkPhysicalDeviceFeatures *core = &a->features.features;
     *core = (VkPhysicalDeviceFeatures){.shaderInt64 = core->shaderInt64,
-                                       .shaderFloat64 = core->shaderFloat64 && core->shaderInt64};
+                                       .shaderFloat64 = core->shaderFloat64 && core->shaderInt64,
+                                       .largePoints = core->largePoints,
+                                       .fullDrawIndexUint32 = core->fullDrawIndexUint32,
+                                       .vertexPipelineStoresAndAtomics =
+                                           core->vertexPipelineStoresAndAtomics,
+                                       .fragmentStoresAndAtomics = core->fragmentStoresAndAtomics};
     vulkan->GetPhysicalDeviceProperties2(a->handle, &s->properties);
     a->properties = s->properties.properties;
     vulkan->GetPhysicalDeviceMemoryProperties(a->handle, &a->memory);

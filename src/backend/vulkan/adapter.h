@@ -16,6 +16,7 @@ typedef struct {
     uint32_t family; // of the queues
     VkQueueFamilyProperties queues;
     bool pins_subgroups; // a pipeline that depends on the subgroup size has to ask for it
+    bool presents;       // it has swapchains
     uint64_t work_limit; // in instructions: a submission that runs longer may lose the device
 
     const char *extensions[MAX_ENABLED_EXTENSIONS];

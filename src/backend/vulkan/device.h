@@ -38,11 +38,16 @@ motif_status vulkan_memory_create(BackendDevice *opened, MemoryKind kind, uint64
 void vulkan_memory_destroy(BackendDevice *opened, Memory *memory);
 // The buffer in which Memory.address is an offset.
 VkBuffer vulkan_buffer(const Memory *memory);
+// The best of the `allowed` memory types.
+uint32_t vulkan_memory_type(const Adapter *adapter, uint32_t allowed, MemoryKind kind);
 void vulkan_release_idle_blocks(Device *device);
 
 typedef struct {
     const Artifact *artifact;
+    VkShaderStageFlagBits stage;
     VkDescriptorSetLayout set_layout;
+    // A vertex or fragment function keeps its module, and has no pipeline or layout of its own.
+    VkShaderModule module;
     VkPipelineLayout layout;
     VkPipeline pipeline;
     uint32_t push_bytes; // 0 if there are no uniforms, or they are in a buffer

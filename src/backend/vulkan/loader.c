@@ -53,7 +53,12 @@ bool vulkan_lists(const VkExtensionProperties *extensions, uint32_t count, const
 
 #define GLOBAL_FUNCTION(find, name) ((PFN_##name)find(NULL, #name))
 
-static motif_status create_instance(PFN_vkGetInstanceProcAddr find, VkInstance *instance) {
+static motif_status create_instance(VulkanLoader *loader) {
+    // An application may want a window later, on any of these.
+    static const char *const surfaces[] = {"VK_KHR_surface",       "VK_KHR_xcb_surface",
+                                           "VK_KHR_xlib_surface",  "VK_KHR_wayland_surface",
+                                           "VK_EXT_metal_surface", "VK_KHR_android_surface"};
+    PFN_vkGetInstanceProcAddr find = loader->find;
     if (!GLOBAL_FUNCTION(find, vkEnumerateInstanceVersion))
         return error_set(MOTIF_ERROR_DEVICE, "the Vulkan loader is older than 1.1");
     VkExtensionProperties extensions[64];
@@ -61,15 +66,21 @@ static motif_status create_instance(PFN_vkGetInstanceProcAddr find, VkInstance *
     if (GLOBAL_FUNCTION(find, vkEnumerateInstanceExtensionProperties)(NULL, &count, extensions) < 0)
         count = 0;
     // Without this the loader hides drivers that sit on another API, as MoltenVK does.
-    const char *portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
-    bool portable = vulkan_lists(extensions, count, portability);
+    const char *enabled[1 + COUNT_OF(surfaces)] = {VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME};
+    bool portable = vulkan_lists(extensions, count, enabled[0]);
+    uint32_t enabled_count = portable;
+    for (size_t i = 0; i < COUNT_OF(surfaces); i++)
+        if (vulkan_lists(extensions, count, surfaces[i]))
+            enabled[enabled_count++] = surfaces[i];
+    loader->has_surfaces = vulkan_lists(extensions, count, surfaces[0]);
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "Motif",
                                      .apiVersion = VK_API_VERSION_1_1};
     VkInstanceCreateInfo info = {
         VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application,
         .flags = portable ? VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR : 0,
-        .enabledExtensionCount = portable, .ppEnabledExtensionNames = &portability};
-    return vulkan_check(GLOBAL_FUNCTION(find, vkCreateInstance)(&info, NULL, instance), "start");
+        .enabledExtensionCount = enabled_count, .ppEnabledExtensionNames = enabled};
+    return vulkan_check(GLOBAL_FUNCTION(find, vkCreateInstance)(&info, NULL, &loader->instance),
+                        "start");
 }
 
 static motif_status open_loader(VulkanLoader *loader) {
@@ -90,11 +101,10 @@ static motif_status open_loader(VulkanLoader *loader) {
         VULKAN_FUNCTIONS(X)
 #undef X
     };
-    PFN_vkGetInstanceProcAddr find;
-    TRY(symbols_load(libraries, &(Symbol){"vkGetInstanceProcAddr"}, 1, (void *)&find));
-    TRY(create_instance(find, &loader->instance));
+    TRY(symbols_load(libraries, &(Symbol){"vkGetInstanceProcAddr"}, 1, (void *)&loader->find));
+    TRY(create_instance(loader));
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        PFN_vkVoidFunction function = find(loader->instance, functions[i].name);
+        PFN_vkVoidFunction function = loader->find(loader->instance, functions[i].name);
         if (!function)
             return error_set(MOTIF_ERROR_DEVICE, "the Vulkan loader lacks %s", functions[i].name);
         memcpy((char *)loader + functions[i].offset, (const void *)&function, sizeof function);

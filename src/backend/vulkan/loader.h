@@ -28,11 +28,20 @@
     X(CmdPipelineBarrier) X(CmdExecuteCommands) X(CmdResetQueryPool) X(CmdWriteTimestamp)          \
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences)               \
     X(CreateSemaphore) X(DestroySemaphore)                                                         \
-    X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults)
+    X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults)                                  \
+    X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceImageFormatProperties)                 \
+    X(CreateImage) X(DestroyImage) X(GetImageMemoryRequirements) X(BindImageMemory)                \
+    X(CreateImageView) X(DestroyImageView) X(CmdCopyBufferToImage) X(CmdCopyImageToBuffer)         \
+    X(CreateRenderPass) X(DestroyRenderPass) X(CreateFramebuffer) X(DestroyFramebuffer)            \
+    X(CreateGraphicsPipelines) X(CmdBeginRenderPass) X(CmdEndRenderPass) X(CmdClearAttachments)    \
+    X(CmdSetViewport) X(CmdSetScissor) X(CmdBindIndexBuffer) X(CmdResolveImage)                    \
+    X(CmdDraw) X(CmdDrawIndexed) X(CmdDrawIndirect) X(CmdDrawIndexedIndirect)
 // clang-format on
 
 typedef struct {
     VkInstance instance;
+    PFN_vkGetInstanceProcAddr find;
+    bool has_surfaces;
 #define X(name) PFN_vk##name name;
     VULKAN_FUNCTIONS(X)
 #undef X

@@ -53,7 +53,7 @@ static uint32_t find_type(const Adapter *adapter, uint32_t allowed, VkMemoryProp
 
 // Vulkan promises every buffer a device-local type and a coherent one. A cached one is far faster
 // for the host to read.
-static uint32_t choose_type(const Adapter *adapter, uint32_t allowed, MemoryKind kind) {
+uint32_t vulkan_memory_type(const Adapter *adapter, uint32_t allowed, MemoryKind kind) {
     if (kind == MEMORY_DEVICE)
         return find_type(adapter, allowed, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
     VkMemoryPropertyFlags coherent =
@@ -65,16 +65,17 @@ static uint32_t choose_type(const Adapter *adapter, uint32_t allowed, MemoryKind
 
 static motif_status fill_block(Device *device, MemoryKind kind, Block *block) {
     const char *action = "allocate memory";
-    VkBufferCreateInfo buffer = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = block->size,
-                                 .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
-                                          VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                                          VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VkBufferCreateInfo buffer = {
+        VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = block->size,
+        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+                 VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
+                 VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     TRY(vulkan_check(vulkan->CreateBuffer(device->handle, &buffer, NULL, &block->buffer), action));
     VkMemoryRequirements needs;
     vulkan->GetBufferMemoryRequirements(device->handle, block->buffer, &needs);
     VkMemoryAllocateInfo info = {
         VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size,
-        .memoryTypeIndex = choose_type(&device->adapter, needs.memoryTypeBits, kind)};
+        .memoryTypeIndex = vulkan_memory_type(&device->adapter, needs.memoryTypeBits, kind)};
     VkDeviceMemory memory;
     TRY(vulkan_check(vulkan->AllocateMemory(device->handle, &info, NULL, &memory), action));
     block->memory = memory;

@@ -49,8 +49,8 @@ static motif_status create_layouts(const Device *device, Program *program) {
     VkDescriptorSetLayoutBinding bindings[MAX_BINDINGS];
     program->push_bytes = artifact->uniform_bytes;
     for (uint32_t i = 0; i < artifact->bindings.count; i++) {
-        bindings[i] = (VkDescriptorSetLayoutBinding){i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
-                                                     VK_SHADER_STAGE_COMPUTE_BIT};
+        bindings[i] =
+            (VkDescriptorSetLayoutBinding){i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, program->stage};
         if (artifact->bindings.items[i].kind == BINDING_UNIFORMS)
             program->push_bytes = 0;
     }
@@ -61,6 +61,8 @@ static motif_status create_layouts(const Device *device, Program *program) {
     TRY(vulkan_check(
         vulkan->CreateDescriptorSetLayout(device->handle, &set, NULL, &program->set_layout),
         action));
+    if (artifact->stage)
+        return MOTIF_OK;
     VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, program->push_bytes};
     VkPipelineLayoutCreateInfo layout = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                          .setLayoutCount = 1, .pSetLayouts = &program->set_layout,
@@ -124,6 +126,10 @@ static motif_status build(const Device *device, Program *program, Bytes binary) 
     VkShaderModule module;
     TRY(vulkan_check(vulkan->CreateShaderModule(device->handle, &info, NULL, &module),
                      "load a kernel's SPIR-V"));
+    if (program->artifact->stage) {
+        program->module = module;
+        return MOTIF_OK;
+    }
     Bytes stored = cache_contents(device, binary);
     motif_status status = create_pipeline(device, program, module, stored);
     if (status != MOTIF_OK && stored.size)
@@ -137,7 +143,10 @@ motif_status vulkan_program_create(BackendDevice *device, const Artifact *artifa
     Program *program = calloc(1, sizeof *program);
     if (!program)
         return error_out_of_memory();
+    static const VkShaderStageFlagBits stages[] = {
+        VK_SHADER_STAGE_COMPUTE_BIT, VK_SHADER_STAGE_VERTEX_BIT, VK_SHADER_STAGE_FRAGMENT_BIT};
     program->artifact = artifact;
+    program->stage = stages[artifact->stage];
     motif_status status = build((Device *)device, program, binary);
     if (status == MOTIF_OK)
         *created = (BackendProgram *)program;
@@ -154,6 +163,7 @@ Bytes vulkan_program_binary(BackendProgram *created) {
 void vulkan_program_destroy(BackendDevice *device, BackendProgram *created) {
     VkDevice handle = ((Device *)device)->handle;
     Program *program = (Program *)created;
+    vulkan->DestroyShaderModule(handle, program->module, NULL);
     vulkan->DestroyPipeline(handle, program->pipeline, NULL);
     vulkan->DestroyPipelineLayout(handle, program->layout, NULL);
     vulkan->DestroyDescriptorSetLayout(handle, program->set_layout, NULL);

@@ -164,6 +164,14 @@ Recorder *vulkan_queue_recorder(BackendQueue *queue) {
     return &((Queue *)queue)->recorder;
 }
 
+Lane *vulkan_queue_lane(BackendQueue *queue) {
+    return ((Queue *)queue)->lane;
+}
+
+motif_status vulkan_queue_flush(BackendQueue *queue) {
+    return flush((Queue *)queue);
+}
+
 motif_status vulkan_queue_nudge(BackendQueue *created) {
     Queue *queue = (Queue *)created;
     const Recording *open = queue->recorder.open;

@@ -13,6 +13,8 @@ motif_status vulkan_wait_for(BackendQueue *created, BackendQueue *other, Mark ma
 
 // What is added to this runs on the queue.
 Recorder *vulkan_queue_recorder(BackendQueue *queue);
+Lane *vulkan_queue_lane(BackendQueue *queue);
+motif_status vulkan_queue_flush(BackendQueue *queue);
 // Submits what has been recorded, if that is enough to be worth a submission of its own.
 motif_status vulkan_queue_nudge(BackendQueue *created);
 

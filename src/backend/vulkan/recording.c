@@ -96,14 +96,16 @@ static Load sum_of(Load a, Load b) {
                   a.staging_bytes + b.staging_bytes, a.work + b.work};
 }
 
+bool recorder_has_room(const Recorder *recorder, Load load) {
+    Load total = sum_of(recorder->open->load, load);
+    return total.commands <= RECORDING_COMMANDS && total.descriptors <= RECORDING_DESCRIPTORS &&
+           total.staging_bytes <= RECORDING_STAGING_BYTES &&
+           total.work <= recorder->device->adapter.work_limit;
+}
+
 motif_status recorder_reserve(Recorder *recorder, Load load) {
-    if (recorder->open) {
-        Load total = sum_of(recorder->open->load, load);
-        if (total.commands > RECORDING_COMMANDS || total.descriptors > RECORDING_DESCRIPTORS ||
-            total.staging_bytes > RECORDING_STAGING_BYTES ||
-            total.work > recorder->device->adapter.work_limit)
-            TRY(recorder->end(recorder));
-    }
+    if (recorder->open && !recorder_has_room(recorder, load))
+        TRY(recorder->end(recorder));
     if (!recorder->open)
         TRY(recorder->begin(recorder));
     recorder->open->load = sum_of(recorder->open->load, load);
@@ -178,7 +180,7 @@ static VkDescriptorBufferInfo describe_range(const Device *device, Range range,
                                     round_up(range.address + range.bytes, 16) - offset};
 }
 
-static motif_status bind_buffers(Recorder *recorder, const Command *command) {
+motif_status recorder_bind(Recorder *recorder, const Command *command, VkPipelineLayout layout) {
     const Program *program = (Program *)command->dispatch.program;
     const Artifact *artifact = program->artifact;
     VkDevice device = recorder->device->handle;
@@ -201,8 +203,10 @@ static motif_status bind_buffers(Recorder *recorder, const Command *command) {
                                   .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
                                   .pBufferInfo = buffers};
     vulkan->UpdateDescriptorSets(device, 1, &write, 0, NULL);
-    vulkan->CmdBindDescriptorSets(recorder->open->commands, VK_PIPELINE_BIND_POINT_COMPUTE,
-                                  program->layout, 0, 1, &set, 0, NULL);
+    vulkan->CmdBindDescriptorSets(
+        recorder->open->commands,
+        artifact->stage ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE, layout,
+        artifact->stage == MOTIF_STAGE_FRAGMENT, 1, &set, 0, NULL);
     return MOTIF_OK;
 }
 
@@ -220,7 +224,7 @@ static motif_status dispatch_whole(Recorder *recorder, const Command *command, G
         vulkan->CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
     recorder->open->bound = program;
     if (bindings)
-        TRY(bind_buffers(recorder, command));
+        TRY(recorder_bind(recorder, command, program->layout));
     if (program->push_bytes)
         vulkan->CmdPushConstants(commands, program->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                  program->push_bytes, command->dispatch.uniforms);

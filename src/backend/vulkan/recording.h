@@ -47,6 +47,10 @@ struct Recorder {
     motif_status (*end)(Recorder *recorder);   // clears it
 };
 
+// Whether the open recording has room for `load`.
+bool recorder_has_room(const Recorder *recorder, Load load);
 // Leaves a recording open that has room for `load`, and counts that.
 motif_status recorder_reserve(Recorder *recorder, Load load);
+// Binds the buffers of a dispatch, or of a draw's stage, for which room is reserved.
+motif_status recorder_bind(Recorder *recorder, const Command *command, VkPipelineLayout layout);
 motif_status recorder_add(Recorder *recorder, const Command *command);

@@ -1,0 +1,62 @@
+// Windows, which show images.
+#include "graphics/graphics.h"
+
+#include <stdlib.h>
+
+struct motif_window {
+    motif_device *device;
+    const GraphicsBackend *graphics;
+    BackendWindow *handle;
+};
+
+motif_status motif_window_instance(motif_device *device, void **instance) {
+    const GraphicsBackend *graphics;
+    TRY(graphics_of(&device, &graphics));
+    return graphics->window_instance(instance);
+}
+
+motif_status motif_window_create(motif_device *device, uint64_t surface, motif_window **result) {
+    motif_window window = {device};
+    void *instance;
+    TRY(graphics_of(&window.device, &window.graphics));
+    TRY(window.graphics->window_instance(&instance));
+    if (!surface)
+        return error_set(MOTIF_ERROR_VALUE, "a window needs a surface, and was given a null one");
+    TRY(window.graphics->window_create(window.device->handle, surface, &window.handle));
+    *result = malloc(sizeof window);
+    if (!*result) {
+        window.graphics->window_destroy(window.handle);
+        return error_out_of_memory();
+    }
+    **result = window;
+    return MOTIF_OK;
+}
+
+motif_status motif_window_present(motif_window *window, motif_image *image, motif_queue *queue) {
+    motif_array *array = motif_image_array(image);
+    if (array_device(array) != window->device)
+        return error_set(MOTIF_ERROR_VALUE, "the image is on %s, but the window is on %s",
+                         array_device(array)->id, window->device->id);
+    TRY(queue_resolve(window->device, queue, &queue));
+    TRY(queue_require_running(queue, "show a picture from"));
+    Picture picture;
+    TRY(picture_of(image, "a window", false, &picture));
+    if (motif_format_encoding(picture.format) >= MOTIF_ENCODING_UINT)
+        return error_set(MOTIF_ERROR_TYPE, "a window shows colors, and not %s",
+                         motif_format_name(picture.format));
+    pthread_mutex_lock(&queue->lock);
+    queue->serial++;
+    tracked_use(&array->allocation->tracked, queue);
+    motif_status status = window->graphics->present(queue->handle, window->handle, &picture);
+    pthread_mutex_unlock(&queue->lock);
+    TRY(status);
+    // A loop that only draws and presents never waits, and must still hear of faults.
+    TRY(queue_poll(queue, true));
+    return report_is_written(&queue->report) ? motif_queue_synchronize(queue) : MOTIF_OK;
+}
+
+void motif_window_release(motif_window *window) {
+    if (window && window->device->health != DEVICE_FORKED)
+        window->graphics->window_destroy(window->handle);
+    free(window);
+}
