@@ -24,5 +24,6 @@
 #include <motif/lazy.h>
 #include <motif/primitives.h>
 #include <motif/queue.h>
+#include <motif/spec.h>
 
 #endif

@@ -4,8 +4,7 @@
 #ifndef MOTIF_PRIMITIVES_H
 #define MOTIF_PRIMITIVES_H
 
-#include <motif/array.h>
-#include <motif/source.h>
+#include <motif/kernel.h>
 
 // How two items combine. It must be associative, and need not be commutative.
 typedef struct motif_operator {
@@ -50,5 +49,39 @@ MOTIF_API motif_status motif_histogram(motif_array *array, int64_t bins, double 
 // and so does the result if `scalar` is MOTIF_VOID. For 16-bit floats it may be MOTIF_F32.
 MOTIF_API motif_status motif_matmul(motif_array *a, motif_array *b, motif_scalar scalar,
                                     motif_array **result);
+
+// What lies beyond the ends of `a b c`.
+typedef enum motif_edge {
+    MOTIF_EDGE_CLAMP,  // a a | a b c | c c
+    MOTIF_EDGE_WRAP,   // b c | a b c | a b
+    MOTIF_EDGE_MIRROR, // b a | a b c | c b
+    MOTIF_EDGE_ZERO
+} motif_edge;
+
+// How each element of a result follows from those around it. Give weights, an expression or a
+// function.
+typedef struct motif_filter {
+    // An array, or host memory. The weight at half of each length is the centre's; none is flipped.
+    motif_argument weights;
+    // For two axes, flat `weights` apply down the columns and then these along the rows. By default
+    // they are the same.
+    motif_argument across;
+    motif_edge edge;
+    motif_scalar result; // by default, the type of an element times a weight
+
+    // In the C kernel language, where at(dx), at(dy, dx) or at(dz, dy, dx) is a neighbour.
+    const char *expression;
+    // The name of a Python function that takes `at`. Equal scopes must mean the same function.
+    const char *function;
+    motif_resolver resolve;
+    void *scope;
+} motif_filter;
+
+// Filters an array of one to three axes.
+MOTIF_API motif_status motif_stencil(motif_array *array, const motif_filter *filter,
+                                     motif_array **result);
+// Filters each channel of an array of (height, width) or (height, width, 1 to 4 channels).
+MOTIF_API motif_status motif_convolve2d(motif_array *array, const motif_filter *filter,
+                                        motif_array **result);
 
 #endif

@@ -68,10 +68,10 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "motif._native", NULL, -
                                  module_functions};
 
 static bool fill(PyObject *module) {
-    PyMethodDef *tables[] = {device_functions,  queue_functions,     array_functions,
-                             image_functions,   program_functions,   kernel_functions,
-                             graph_functions,   primitive_functions, dlpack_functions,
-                             graphics_functions};
+    PyMethodDef *tables[] = {device_functions, queue_functions,     array_functions,
+                             image_functions,  program_functions,   kernel_functions,
+                             graph_functions,  primitive_functions, spec_functions,
+                             dlpack_functions, graphics_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;

@@ -81,7 +81,7 @@ bool launcher_init(PyObject *module);
 
 extern PyMethodDef device_functions[], queue_functions[], array_functions[], image_functions[],
     program_functions[], kernel_functions[], graph_functions[], primitive_functions[],
-    dlpack_functions[], graphics_functions[];
+    spec_functions[], dlpack_functions[], graphics_functions[];
 
 // Defines a function of the module, whose arguments are in the tuple `args`.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)

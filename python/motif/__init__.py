@@ -16,6 +16,7 @@ from ._array import Array, array, empty, from_dlpack, full, zeros
 from ._builtins import *
 from ._device import Device, Limits, MemoryUsage, device, devices
 from ._errors import CompileError, DeviceError, KernelError
+from ._filters import convolve2d, stencil
 from ._graph import Graph, record
 from ._graphics import Canvas, Pass, Pipeline, Window
 from ._image import Image, Texture, empty_image, image
@@ -26,6 +27,7 @@ from ._program import Program, compile, export, load
 from ._queue import Event, Queue, Timer
 from ._reflection import Parameter
 from ._stages import *
+from ._spec import Spec
 from ._types import Buffer, Const, bool, f16, f32, f64, i8, i16, i32, i64, struct, u8, u16, u32, u64
 from ._vectors import *
 
@@ -35,7 +37,7 @@ __all__ = [
     "MemoryUsage", "device", "devices", "CompileError", "DeviceError", "KernelError", "Graph",
     "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
     "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
-    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul",
+    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "Spec", "convolve2d", "stencil",
 ]
 # fmt: on
 __all__ += ["Image", "Texture", "empty_image", "image"]

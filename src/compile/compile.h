@@ -18,7 +18,8 @@ typedef struct {
     bool as_written;
     // 0 for the optimiser's own choice of schedule, or the number of one of its alternatives.
     uint32_t schedule;
-    bool ragged; // for sizes and addresses that are multiples of nothing
+    bool ragged;                       // for sizes and addresses that are multiples of nothing
+    uint32_t first_set, first_binding; // of the buffers, in a shader as written
 } VariantRequest;
 
 typedef struct {

@@ -209,6 +209,8 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
         function = lower_optimised(function);
 
     Interface interface = interface_of(function, request->as_written);
+    interface.first_set = request->as_written ? request->first_set : 0;
+    interface.first_binding = request->as_written ? request->first_binding : 0;
     Bytes code = emit(function, &interface);
     const char *folder = getenv("MOTIF_DUMP_CODE");
     if (folder)

@@ -35,6 +35,7 @@ typedef struct {
     // The code is for people: it binds every buffer and scalar parameter in order, used or not. It
     // may still have CALLs to the maths library, which are spelled as the language's own.
     bool as_written;
+    uint32_t first_set, first_binding; // of such code in GLSL and SPIR-V
 } Interface;
 
 Interface interface_of(const IrFunction *function, bool as_written);

@@ -354,6 +354,8 @@ static Value c_index(Lowerer *l, const Node *node, Value base) {
     Integer known;
     if (index.type->kind == TYPE_POINTER)
         return pointer_target(l, index, load(l, base));
+    if (base.type->kind == TYPE_VIEW)
+        return view_subscript(l, load(l, base), &(Subscript){.index = index}, 1);
     if (type_is_number(base.type))
         return value_index(l, base, index);
     if (base.type->kind == TYPE_ARRAY && value_is_known_integer(l, index, &known) && known >= 0 &&

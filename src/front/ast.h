@@ -48,6 +48,7 @@ typedef enum {
     // C's types. The parser replaces a typedef's name with its node, and an enum with int.
     NODE_NUMBER_TYPE, // `rows` by `columns` of `scalar`; 0 counts as 1. With FLAG_QUATERNION, quat.
     NODE_POINTER_TYPE, // to a, which is in `space` and has FLAG_CONST if this node does
+    NODE_VIEW_TYPE,    // a buffer of a, with `rows` axes
     NODE_ARRAY_TYPE,   // of b? elements of a
     // `name`?, with a list of NODE_DECLARE, and aligned to a?. All mentions of one tag share a
     // node.
@@ -157,6 +158,7 @@ struct Node {
     Operator op;
     uint32_t flags; // NodeFlag bits
     const char *name;
+    const char *label; // what callers know a C kernel or its parameter as, if not `name`
     Node *a, *b, *c, *d;
     NodeList list, attributes;
     AddressSpace space;
@@ -184,7 +186,8 @@ struct Node {
 struct Module {
     motif_language language;
     motif_options options;
-    NodeList kernels; // in the order of the source
+    bool plain_layout; // C's vectors are laid out as Python's are
+    NodeList kernels;  // in the order of the source
     // By name: every function, a definition taking its prototype's place, and in Python all else
     // that the top level binds.
     Map globals;

@@ -98,6 +98,7 @@ static const Type *type_by_kind(Lowerer *l, const Node *node) {
                               : type_vector(l, node->scalar, (uint32_t)max_of(node->columns, 1));
     case NODE_POINTER_TYPE:
         return type_pointer(l, lower_type(l, node->a), node->space, node->flags & FLAG_CONST);
+    case NODE_VIEW_TYPE: return type_view(l, lower_type(l, node->a), node->rows);
     case NODE_ARRAY_TYPE: {
         const Type *element = lower_type(l, node->a);
         return type_array(l, element,

@@ -105,7 +105,7 @@ static Value default_of(Lowerer *l, const Node *parameter) {
 }
 
 static motif_parameter describe(Lowerer *l, const Node *node, const Type *type) {
-    motif_parameter parameter = {node->name ? node->name : "unnamed", MOTIF_PARAMETER_GENERIC};
+    motif_parameter parameter = {node->label ?: node->name ?: "unnamed", MOTIF_PARAMETER_GENERIC};
     if (type && type->kind == TYPE_CONSTANT) {
         parameter.kind = MOTIF_PARAMETER_CONSTANT;
         parameter.type =
@@ -129,7 +129,7 @@ static motif_parameter describe(Lowerer *l, const Node *node, const Type *type) 
 }
 
 static const char *name_of(const Node *kernel) {
-    return kernel->name ? kernel->name : "kernel";
+    return kernel->label ?: kernel->name ?: "kernel";
 }
 
 static void start_parameters(Lowerer *l, Job *job) {

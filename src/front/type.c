@@ -35,7 +35,7 @@ static const Type *new_number(Lowerer *l, TypeKind kind, motif_scalar scalar, ui
     Type type = {
         kind, scalar, rows, columns, .parts = rows * columns, .alignment = scalar_size(scalar)};
     type.size = type.parts * type.alignment;
-    if (l->module->language == MOTIF_LANGUAGE_C && kind != TYPE_MATRIX)
+    if (l->module->language == MOTIF_LANGUAGE_C && !l->module->plain_layout && kind != TYPE_MATRIX)
         type.size = type.alignment = (uint32_t)power_of_two_above(type.size);
     return type_copy(l, &type);
 }

@@ -95,6 +95,8 @@ static motif_status emit_sequence(const motif_kernel *kernel, const motif_emit_c
                                   Target target, motif_text *code) {
     Planned *planned;
     TRY(planned_create(kernel->instances->sequence, &target, &planned));
+    planned->plan.program->first_set = kernel->program->first_set;
+    planned->plan.program->first_binding = kernel->program->first_binding;
     EmittingSteps job = {
         kernel->info.name,
         &planned->plan,
@@ -115,7 +117,9 @@ motif_status motif_emit(motif_kernel *kernel, const motif_emit_config *config, m
     Emitting job = {kernel->instances,
                     {.target = runs_it ? device->details.target : compile_typical_target(format),
                      .speculation = config->argument_count ? SPECULATE_VALUES : SPECULATE_SHAPES,
-                     .as_written = !config->optimized},
+                     .as_written = !config->optimized,
+                     .first_set = kernel->program->first_set,
+                     .first_binding = kernel->program->first_binding},
                     code};
     if (kernel_is_sequence(kernel))
         return emit_sequence(kernel, config, job.request.target, code);

@@ -36,8 +36,11 @@ void plan_inputs(Planning *p) {
     Text declared = {p->arena}, passed = {p->arena};
     for (uint32_t i = 0; i < recipe->form.input_count; i++) {
         Input input = recipe->form.inputs[i];
-        text_format(&declared, input.buffer ? "%sglobal const %s *in%u" : "%s%s in%u",
-                    i ? ", " : "", kernel_type_name(input.scalar), i);
+        if (p->input_types)
+            text_format(&declared, "%s%s in%u", i ? ", " : "", p->input_types[i], i);
+        else
+            text_format(&declared, input.buffer ? "%sglobal const %s *in%u" : "%s%s in%u",
+                        i ? ", " : "", kernel_type_name(input.scalar), i);
         text_format(&passed, "%sin%u", i ? ", " : "", i);
     }
     TEMPLATE(&p->source, "library/prelude.in", "inputs", "inputs", text_string(&declared), "passed",
@@ -79,7 +82,8 @@ void plan_compile(Planning *p) {
     const motif_operator *user = &p->recipe->user;
     motif_source source = {text_string(&p->source),
                            .file = "<primitive>",
-                           .options.no_checks = p->target->format != CODE_IR && !user->function,
+                           .options.no_checks =
+                               p->target->format != CODE_IR && !user->function && !p->checked,
                            .options.resident_groups = p->resident_groups,
                            .resolve = user->function ? user->resolve : NULL,
                            .scope = user->scope};
@@ -119,7 +123,8 @@ Formula plan_size(Planning *p, const char *name) {
 }
 
 Formula plan_count(Planning *p, const char *name) {
-    return F(p, SHAPE, operand_named(p, name).index, 0);
+    const Formula *stated = map_get(&p->counts, name);
+    return stated ? *stated : F(p, SHAPE, operand_named(p, name).index, 0);
 }
 
 Formula plan_length(Planning *p) {
@@ -157,6 +162,7 @@ void plan_parameter(Planning *p, const char *name, uint32_t index) {
 
 void plan_alias(Planning *p, const char *name, const char *other) {
     name_operand(p, name, operand_named(p, other));
+    map_set(p->arena, &p->counts, name, map_get(&p->counts, other));
 }
 
 void plan_zero(Planning *p, const char *name, Formula when) {

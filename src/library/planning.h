@@ -13,6 +13,10 @@ typedef struct {
     Plan *plan;
     Text source;
     Map operands;
+    // A spec's own parameters differ from the recipe's. These may be left as zeros.
+    Map counts;                     // how many scalars each holds
+    const char *const *input_types; // as the kernels declare them
+    bool checked;                   // the text has a user's indices in it
 
     bool on_cpu;             // then a group is one vector of lanes
     bool looks_back;         // a group may wait for the groups before it
@@ -65,6 +69,8 @@ typedef struct {
 } ValueLayout;
 
 ValueLayout plan_combining(Planning *p);
+// Whichever of the following the recipe asks for, once its parameters are named.
+void plan_recipe(Planning *p);
 void plan_reduce(Planning *p);
 void plan_scan(Planning *p);
 void plan_sort(Planning *p);

@@ -105,16 +105,20 @@ static void plan_map(Planning *p) {
     plan_launch(p, "elementwise", FORMULA_TRUE, plan_length(p), FORMULA_TRUE, FORMULA_TRUE);
 }
 
-static void plan(Arena *arena, const void *context, const Target *target, Plan *made) {
+void plan_recipe(Planning *p) {
     static void (*const planners[])(Planning *) = {
         plan_reduce, plan_scan, plan_scan, plan_histogram, plan_sort, plan_map, plan_matmul};
+    planners[p->recipe->form.primitive](p);
+}
+
+static void plan(Arena *arena, const void *context, const Target *target, Plan *made) {
     const Declared *declared = context;
     Planning p = {arena, &declared->recipe, target, made, {arena}};
     made->formulas = formula_table(arena);
     made->valid = FORMULA_TRUE;
     for (uint32_t i = 0; i < declared->parameters.count; i++)
         plan_parameter(&p, declared->parameters.items[i].name, i);
-    planners[declared->recipe.form.primitive](&p);
+    plan_recipe(&p);
 }
 
 void recipe_declare(motif_program *program, const Recipe *recipe, const char *name,

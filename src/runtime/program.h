@@ -52,10 +52,11 @@ struct motif_kernel {
 struct motif_program {
     _Atomic uint32_t references;
     const Provider *provider;
-    const void *details; // the provider's own
-    const char *backend; // the only one that can run it, or NULL
-    bool builtin;        // the runtime launches it for itself
-    Arena arena;         // grows only until the program is handed out
+    const void *details;               // the provider's own
+    const char *backend;               // the only one that can run it, or NULL
+    bool builtin;                      // the runtime launches it for itself
+    uint32_t first_set, first_binding; // where emitted shaders have their buffers
+    Arena arena;                       // grows only until the program is handed out
     LIST(motif_kernel *) declared;
     motif_kernel *_Atomic kernels; // those, and those with other options
 };

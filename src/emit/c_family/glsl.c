@@ -72,8 +72,9 @@ static void print_buffer(Printer *printer, uint32_t binding, motif_scalar scalar
     const char *access = !written                            ? "readonly "
                          : shares_buffers(printer->function) ? "coherent "
                                                              : "";
-    print_line(printer, "layout(set = 0, binding = %u) %sbuffer %s { %s%s %s[]; };", binding,
-               access, claim_name(printer, arena_format(printer->arena, "%s_block", name)),
+    print_line(printer, "layout(set = %u, binding = %u) %sbuffer %s { %s%s %s[]; };",
+               printer->interface->first_set, printer->interface->first_binding + binding, access,
+               claim_name(printer, arena_format(printer->arena, "%s_block", name)),
                written && wants_precise(printer, scalar) ? "precise " : "",
                type_name(printer, scalar), name);
 }
@@ -103,8 +104,9 @@ static void print_uniform_block(Printer *printer) {
     text_put(&printer->out, "\n");
     const char *name = claim_name(printer, "Params");
     if (interface->uniforms_in_buffer)
-        print_open(printer, "layout(set = 0, binding = %u) readonly buffer %s",
-                   interface->bindings.count - 1, name);
+        print_open(printer, "layout(set = %u, binding = %u) readonly buffer %s",
+                   interface->first_set, interface->first_binding + interface->bindings.count - 1,
+                   name);
     else
         print_open(printer, "layout(push_constant) uniform %s", name);
     print_uniform_fields(printer);

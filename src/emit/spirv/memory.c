@@ -64,9 +64,9 @@ static SpvId declare_binding(SpirvEmitter *e, SpvId block, uint32_t binding) {
     if (m->version < 0x103)
         spirv_extension(m, "SPV_KHR_storage_buffer_storage_class");
     SpvId variable = declare_variable(m, SpvStorageClassStorageBuffer, block, 0);
-    spirv_decorate(
-        m, WORDS(variable, SpvDecorationDescriptorSet, spirv_stage(e) == MOTIF_STAGE_FRAGMENT));
-    spirv_decorate(m, WORDS(variable, SpvDecorationBinding, binding));
+    spirv_decorate(m, WORDS(variable, SpvDecorationDescriptorSet,
+                            e->interface->first_set + (spirv_stage(e) == MOTIF_STAGE_FRAGMENT)));
+    spirv_decorate(m, WORDS(variable, SpvDecorationBinding, e->interface->first_binding + binding));
     return variable;
 }
 

@@ -88,6 +88,7 @@ const Builtin *c_builtin_find(Arena *arena, const char *name) {
     found = found ? found : partwise_in(c_integer_builtins, name);
     found = found ? found : builtin_in(c_memory_builtins, name);
     found = found ? found : builtin_in(c_image_builtins, name);
+    found = found ? found : builtin_in(c_library_builtins, name);
     found = found ? found : c_conversion_builtin(arena, name);
     found = found ? found : builtin_find(name);
     return found ? found : find_alias(arena, name);

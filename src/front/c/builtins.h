@@ -3,8 +3,8 @@
 
 #include "front/builtin.h"
 
-extern const Builtin c_work_item_builtins[], c_maths_builtins[], c_geometry_builtins[],
-    c_memory_builtins[], c_image_builtins[];
+extern const Builtin c_work_item_builtins[], c_library_builtins[], c_maths_builtins[],
+    c_geometry_builtins[], c_memory_builtins[], c_image_builtins[];
 
 typedef enum {
     TAKES_INTEGERS,

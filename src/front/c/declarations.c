@@ -135,6 +135,7 @@ Node *c_type_name(CParser *p) {
 Node *c_declare_node(CParser *p, const CDeclarator *declarator) {
     Node *node = ast_node(p->arena, NODE_DECLARE, declarator->at);
     node->name = declarator->name;
+    node->label = declarator->attributes.label;
     node->a = declarator->type.node;
     node->c = declarator->type.alignment;
     node->space = declarator->type.space;
@@ -239,6 +240,7 @@ static Node *function(CParser *p, const CSpecifiers *specifiers, const CDeclarat
     const Node *earlier = map_get(&p->module->globals, declarator->name);
     node->name = declarator->name;
     node->a = declarator->type.node;
+    node->label = declarator->attributes.label;
     node->list = declarator->parameters;
     node->flags = (specifiers->is_kernel ? FLAG_KERNEL : 0) | (earlier ? earlier->flags : 0);
     node->stage = earlier && !specifiers->stage ? earlier->stage : specifiers->stage;

@@ -255,6 +255,9 @@ static CToken obey_pragma(CPreprocessor *p, Position at, CTokens line) {
         token.text = unroll_pragma(p, line);
     else if (word_is(line, 0, "nounroll"))
         token.text = C_PRAGMA_ROLLED;
+    else if (word_is(line, 0, "motif") && word_is(line, 1, "forget_macros"))
+        p->macros = (Map){0};
+    p->result.plain_layout |= word_is(line, 0, "motif") && word_is(line, 1, "plain_layout");
     p->result.forbids_fusing |= word_is(line, 1, "FP_CONTRACT") && word_is(line, 2, "OFF");
     p->result.enables_double |= word_is(line, 2, "cl_khr_fp64") && word_is(line, 4, "enable");
     return token;

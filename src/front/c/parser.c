@@ -111,6 +111,7 @@ void c_parse(Arena *arena, Module *module, const SourceFile *file, const motif_s
     CPreprocessed text = c_preprocess(arena, file, source);
     if (text.forbids_fusing && module->options.math == MOTIF_MATH_DEFAULT)
         module->options.math = MOTIF_MATH_EXACT;
+    module->plain_layout = text.plain_layout;
     CParser p = {arena, module, text.tokens, !uses_double(text)};
     while (p.next->kind != C_END)
         if (!c_take(&p, ";"))

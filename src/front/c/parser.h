@@ -38,6 +38,7 @@ typedef struct {
     Node *alignment;
     Node *local_size; // a NODE_TUPLE
     uint32_t loop_flags;
+    const char *label;
 } CAttributes;
 
 typedef struct {

@@ -12,6 +12,7 @@ typedef struct {
     const CToken *tokens; // ending with a C_END
     bool enables_double;  // it has the pragma that enables cl_khr_fp64
     bool forbids_fusing;  // or one that turns FP_CONTRACT off
+    bool plain_layout;    // or `#pragma motif plain_layout`
 } CPreprocessed;
 
 // `source` gives the defines and the folders to include from.

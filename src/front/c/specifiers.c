@@ -70,7 +70,9 @@ static bool names_type(const CParser *p, const CToken *token) {
     if (token->kind != C_NAME)
         return false;
     const CSymbol *symbol = c_look_up(p, token->text);
-    return symbol ? symbol->type.node != NULL : c_predeclared_type(token->text, &(Node){0});
+    return symbol
+               ? symbol->type.node != NULL
+               : c_predeclared_type(token->text, &(Node){0}) || c_token_is(token, "__motif_view");
 }
 
 bool c_starts_type(const CParser *p, const CToken *token) {
@@ -117,6 +119,10 @@ static void attribute(CParser *p, CAttributes *attributes) {
     if (spells(name, "reqd_work_group_size")) {
         attributes->local_size = ast_node(p->arena, NODE_TUPLE, name->at);
         attributes->local_size->list = c_arguments(p);
+    } else if (spells(name, "motif_name") && c_take(p, "(")) {
+        const Node *label = c_conditional(p);
+        attributes->label = label->kind == NODE_STRING ? label->name : NULL;
+        c_expect(p, ")");
     } else if (spells(name, "aligned") && c_take(p, "(")) {
         attributes->alignment = c_conditional(p);
         c_expect(p, ")");
@@ -268,6 +274,22 @@ static motif_scalar combine_words(CParser *p, Position at, uint64_t counts) {
     return scalar_integer(!counts ? 4 : counts == ONE(SHORT) ? 2 : 8, !is_unsigned);
 }
 
+// __motif_view(element, axes) is Python's Buffer[element, axes].
+static Node *view_type(CParser *p) {
+    Node *node = ast_node(p->arena, NODE_VIEW_TYPE, p->next++->at);
+    c_descend(p);
+    c_expect(p, "(");
+    node->a = c_type_name(p);
+    c_expect(p, ",");
+    const Node *axes = c_conditional(p);
+    if (axes->kind != NODE_INTEGER || axes->integer < 1 || axes->integer > MOTIF_MAX_RANK)
+        fail_at(p->arena, axes->at, "a view has from 1 to %d axes", MOTIF_MAX_RANK);
+    node->rows = (uint8_t)axes->integer;
+    c_expect(p, ")");
+    c_ascend(p);
+    return node;
+}
+
 static void named_type(CParser *p, CType *type) {
     const CSymbol *symbol = c_look_up(p, p->next->text);
     if (symbol) {
@@ -331,6 +353,8 @@ CSpecifiers c_specifiers(CParser *p) {
             type->node = word == WORD_ENUM ? enum_specifier(p) : struct_specifier(p);
         else if (word)
             counts += (uint64_t)1 << 4 * word, count++, p->next++;
+        else if (c_token_is(p->next, "__motif_view"))
+            type->node = view_type(p);
         else if (names_type(p, p->next))
             named_type(p, type);
         else

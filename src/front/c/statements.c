@@ -150,7 +150,11 @@ static Node *expression_statement(CParser *p) {
     if (!calls_built_in(p, node, "assert") || node->list.count != 1)
         return node;
     Node *assertion = ast_node(p->arena, NODE_ASSERT, at);
-    assertion->a = node->list.items[0];
+    Node *test = node->list.items[0];
+    bool explained =
+        test->kind == NODE_BINARY && test->op == OPERATOR_AND && test->b->kind == NODE_STRING;
+    assertion->a = explained ? test->a : test;
+    assertion->b = explained ? test->b : NULL;
     return assertion;
 }
 
