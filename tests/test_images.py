@@ -161,12 +161,12 @@ def sampling_kernel(kind, rank):
 @pytest.mark.parametrize(
     ("kind", "format", "math"),
     [
-        ("1d", "rgba32f", "default"),
+        ("1d", "rgba8_srgb", "default"),
         ("2d", "rgba32f", "exact"),
         ("2d", "rgba8", "default"),
         ("3d", "rgba16f", "default"),
         ("1d_array", "rgba16_snorm", "default"),
-        ("array", "rgba8_srgb", "default"),
+        ("array", "rgba32f", "default"),
     ],
 )
 def test_sampling(device, kind, format, math):
@@ -197,8 +197,10 @@ def test_wild_coordinates_stay_within_the_image(device):
 
 @pytest.mark.parametrize("math", ["default", "exact"])
 def test_a_cube_is_filtered_across_its_seams(device, math):
+    cube = Texture[float4, "cube"]
+
     @motif.kernel(math=math)
-    def kernel(sky: Texture[float4, "cube"], at: Buffer[float3], out: Buffer[float4, 2]):
+    def kernel(sky: cube, at: Buffer[float3], out: Buffer[float4, 2]):
         i = motif.global_id(0)
         out[0, i] = sky.sample(at[i], filter="nearest")
         out[1, i] = sky.sample(at[i])

@@ -12,28 +12,38 @@
 
 enum { CHANNELS = 4, LARGEST_TEXEL = 16 };
 
+// What is settled for one image parameter.
+typedef struct {
+    motif_scalar seen_as;
+    motif_format format; // MOTIF_FORMAT_DEFAULT if only the launch knows it
+} Image;
+
 // One access, and the parts of its image's format.
 typedef struct {
     IrBuilder *b;
     uint32_t memory;
+    motif_scalar seen_as;
     IrValue index, predicate;
     IrValue encoding, channels, bits, bytes; // the bits of a channel, and the bytes of a texel
 } Texel;
 
-static IrValue known_or_fact(IrBuilder *b, const motif_format *formats, uint32_t parameter) {
-    return formats[parameter]
-               ? ir_i32(b, formats[parameter])
+static IrValue known_or_fact(IrBuilder *b, const Image *images, uint32_t parameter) {
+    return images[parameter].format
+               ? ir_i32(b, images[parameter].format)
                : ir_fact(b, MOTIF_I32, formula(&b->unit->formulas, FORMULA_FORMAT, parameter, 0));
 }
 
 static Texel texel_of(IrRewriter *r, IrValue old) {
     IrBuilder *b = r->b;
     uint32_t memory = ir_old(r, old)->access.memory;
-    IrValue format = known_or_fact(b, r->context, r->from->memories.items[memory].parameter);
+    uint32_t parameter = r->from->memories.items[memory].parameter;
+    const Image *images = r->context;
+    IrValue format = known_or_fact(b, images, parameter);
     IrValue size = ir_with(b, IR_AND, ir_with(b, IR_SHR, format, 4), 15);
     IrValue channels = ir_with(b, IR_AND, format, 15);
     return (Texel){b,
                    memory,
+                   images[parameter].seen_as,
                    ir_operand(r, old, ACCESS_INDEX),
                    ir_operand(r, old, ACCESS_PREDICATE),
                    ir_with(b, IR_SHR, format, 8),
@@ -64,27 +74,26 @@ static void move_words(const Texel *t, IrValue *words, bool stores) {
     }
 }
 
-// Calls the library's `direction` for the texel's encoding, on the channel's bits or value.
-static IrValue convert(const Texel *t, const char *direction, uint32_t channel, IrValue x) {
+// Replaces each channel by what the library's `direction` for the texel's encoding makes of it.
+static void convert(const Texel *t, const char *direction, IrValue *channels) {
     static const char *const names[] = {NULL,    "unorm", "snorm", "srgb",
                                         "float", "uint",  "sint",  "depth"};
     IrBuilder *b = t->b;
-    IrValue result = ir_bits(b, MOTIF_U32, 0);
     for (uint32_t encoding = MOTIF_ENCODING_UNORM; encoding < COUNT_OF(names); encoding++) {
-        IrValue chosen = ir_with(b, IR_EQ, t->encoding, encoding);
-        if (is_false(b, chosen))
+        IrValue chosen = ir_with(b, IR_EQ, t->encoding, encoding), own[CHANNELS];
+        if (is_false(b, chosen) ||
+            (t->seen_as != MOTIF_U8 && t->seen_as != format_value_scalar(encoding << 8)))
             continue;
-        bool is_alpha = encoding == MOTIF_ENCODING_SRGB && channel == CHANNELS - 1;
-        const char *callee = arena_format(b->arena, "%s_%s", direction,
-                                          names[is_alpha ? MOTIF_ENCODING_UNORM : encoding]);
         ir_if(b, chosen);
-        if (encoding == MOTIF_ENCODING_SRGB && !is_alpha)
-            ir_flag_construct(b, IR_UNLIKELY);
-        IrValue own = ir_call(b, MOTIF_U32, callee, (IrValue[]){x, t->bits}, 2);
-        ir_else(b, &own, 1);
-        ir_end_if(b, &result, 1, &result);
+        for (uint32_t i = 0; i < CHANNELS; i++) {
+            bool is_alpha = encoding == MOTIF_ENCODING_SRGB && i == CHANNELS - 1;
+            const char *callee = arena_format(b->arena, "%s_%s", direction,
+                                              names[is_alpha ? MOTIF_ENCODING_UNORM : encoding]);
+            own[i] = ir_call(b, MOTIF_U32, callee, (IrValue[]){channels[i], t->bits}, 2);
+        }
+        ir_else(b, own, CHANNELS);
+        ir_end_if(b, channels, CHANNELS, channels);
     }
-    return result;
 }
 
 // A channel starts at bit `shift` of the word that this returns the number of.
@@ -118,19 +127,25 @@ static IrValue load_texel(const Texel *t) {
         IrValue shift, number = place_of(t, channel, &shift), word = words[0];
         for (uint32_t i = 1; i <= channel; i++)
             word = ir_select(b, ir_with(b, IR_EQ, number, i), words[i], word);
-        IrValue value = convert(t, "decode", channel, ir_tame(b, IR_SHR, word, shift));
-        values[channel] = ir_select(b, has_channel(t, channel), value, absent_channel(t, channel));
+        values[channel] = ir_tame(b, IR_SHR, word, shift);
     }
+    convert(t, "decode", values);
+    for (uint32_t i = 0; i < CHANNELS; i++)
+        values[i] = ir_select(b, has_channel(t, i), values[i], absent_channel(t, i));
     return ir_pack(b, values, CHANNELS);
 }
 
 static void store_texel(const Texel *t, IrValue values) {
     IrBuilder *b = t->b;
     IrValue zero = ir_bits(b, MOTIF_U32, 0), words[CHANNELS] = {zero, zero, zero, zero};
+    IrValue channels[CHANNELS];
+    for (uint32_t i = 0; i < CHANNELS; i++)
+        channels[i] = ir_extract(b, values, i);
+    convert(t, "encode", channels);
     for (uint32_t channel = 0; channel < CHANNELS; channel++) {
         IrValue shift, number = place_of(t, channel, &shift);
-        IrValue bits = convert(t, "encode", channel, ir_extract(b, values, channel));
-        bits = ir_select(b, has_channel(t, channel), ir_tame(b, IR_SHL, bits, shift), zero);
+        IrValue bits = ir_select(b, has_channel(t, channel),
+                                 ir_tame(b, IR_SHL, channels[channel], shift), zero);
         for (uint32_t i = 0; i <= channel; i++)
             words[i] = ir_binary(b, IR_OR, words[i],
                                  ir_select(b, ir_with(b, IR_EQ, number, i), bits, zero));
@@ -186,7 +201,7 @@ IrFunction *lower_images(IrFunction *function) {
     if (!any)
         return function;
     uint32_t count = unit->signature.parameter_count;
-    motif_format *formats = NEW_ARRAY(unit->arena, motif_format, count);
+    Image *images = NEW_ARRAY(unit->arena, Image, count);
     motif_parameter *parameters =
         arena_copy(unit->arena, unit->signature.parameters, count * sizeof *parameters);
     IrBuilder *b = ir_builder_like(function);
@@ -194,14 +209,14 @@ IrFunction *lower_images(IrFunction *function) {
         if (!memory->image)
             continue;
         uint32_t i = memory->parameter;
-        formats[i] = settle_format(unit, i);
-        parameters[i] = as_buffer(unit->arena, parameters[i], formats[i]);
+        images[i] = (Image){parameters[i].type->scalar, settle_format(unit, i)};
+        parameters[i] = as_buffer(unit->arena, parameters[i], images[i].format);
         memory->scalar = scalar_integer(
-            formats[i] && parameters[i].type->size < 4 ? parameters[i].type->size : 4, false);
+            images[i].format && parameters[i].type->size < 4 ? parameters[i].type->size : 4, false);
         memory->image = false;
     }
     unit->signature.parameters = parameters;
-    IrRewriter r = ir_rewriter(function, b, visit, formats);
+    IrRewriter r = ir_rewriter(function, b, visit, images);
     ir_rewrite_region(&r, ir_body(function));
     return ir_finish(b, NULL, 0);
 }
