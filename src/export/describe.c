@@ -1,6 +1,6 @@
 // An archive's contents, in words.
 #include "export/export.h"
-#include "jit/jit.h"
+#include "runtime/output.h"
 
 #include "backend/cpu/cpu.h"
 

@@ -1,20 +1,11 @@
 // A kernel's generated code.
 #include "jit/jit.h"
+#include "runtime/output.h"
 
 #include "runtime/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-motif_status output_copy(Bytes bytes, motif_text *text) {
-    char *data = malloc(bytes.size + 1);
-    if (!data)
-        return error_out_of_memory();
-    memcpy(data, bytes.data, bytes.size);
-    data[bytes.size] = '\0';
-    *text = (motif_text){data, bytes.size};
-    return MOTIF_OK;
-}
 
 static motif_status format_named(const char *name, CodeFormat *format) {
     static const char *const names[CODE_FORMAT_COUNT] = {

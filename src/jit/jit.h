@@ -39,6 +39,3 @@ motif_status jit_variant(Launch *launch, Loaded **variant);
 // Compiles and loads a variant for this launch, which is not yet one of its kernel's.
 motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t schedule,
                          Loaded **variant, uint32_t *schedule_count);
-
-// A copy that the library's caller frees.
-motif_status output_copy(Bytes bytes, motif_text *text);

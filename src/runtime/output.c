@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -45,4 +46,14 @@ void output_warn(const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     deliver(MOTIF_OUTPUT_WARNING, text, strlen(text));
+}
+
+motif_status output_copy(Bytes bytes, motif_text *text) {
+    char *data = malloc(bytes.size + 1);
+    if (!data)
+        return error_out_of_memory();
+    memcpy(data, bytes.data, bytes.size);
+    data[bytes.size] = '\0';
+    *text = (motif_text){data, bytes.size};
+    return MOTIF_OK;
 }
