@@ -126,7 +126,7 @@ def test_a_sampler_as_an_argument(device, kind, shape):
 
 
 def test_integers_saturate(device):
-    args = [Picture("rgba16i", (4, 21)), Picture("r8ui", (4, 21), "1d_array")]
+    args = [Picture("rgba16i", (4, 21)), Picture("rgba8ui", (4, 21), "1d_array")]
     args += [Picture("rgba8i", (4, 21)), Picture("rgba8ui", (2, 4, 21), "3d")]
     assert_as_pocl(device, "integers", args, (21, 4))
 
