@@ -32,7 +32,8 @@ def assert_close(result, expected):
 @every_edge
 @pytest.mark.backends("check")
 @pytest.mark.parametrize(
-    ("shape", "window"), [((9,), (4,)), ((2,), (11,)), ((1, 1), (3, 3)), ((5, 7), (2, 5)), ((3, 4, 5), (3, 3, 3))]
+    ("shape", "window"), [((9,), (4,)), ((2,), (11,)), ((1, 1), (3, 3)),
+                          ((5, 7), (2, 5)), ((3, 4, 5), (3, 3, 3))]
 )  # fmt: skip
 def test_weights(device, edge, shape, window):
     x, weights = random(*shape), random(*window, seed=1)
@@ -233,3 +234,45 @@ def test_a_convolution_spec(device, op):
             kernel(x, row, result, 3, device=device)
         with pytest.raises(ValueError, match="the input's shape"):
             kernel(x, row, result[1:], 2, device=device)
+
+
+@pytest.mark.backends("check")
+@pytest.mark.parametrize(
+    "format", ["r8", "rg16", "rgba8", "rgba16f", "r32f", "rgba8_snorm", "rg8ui"]
+)
+@pytest.mark.parametrize("weights", [np.float32([1, 2, 1]) / 4, np.float32([[0, 3, 1]]) / 4])
+def test_images(device, format, weights):
+    image = motif.empty_image((5, 6), format, device=device)
+    texels = (random(*image.array.shape) * 60 + 60).astype(image.array.dtype)
+    image.array[...] = texels
+    result = motif.convolve2d(image, weights, "mirror")
+    expected = correlated(
+        texels, weights if weights.ndim == 2 else np.outer(weights, weights), "mirror"
+    )
+    assert result.format == format
+    np.testing.assert_allclose(result.array.numpy(), expected, atol=0.501)
+
+
+def test_srgb_is_filtered_as_light(device):
+    stripes = np.uint8([[0, 255] * 20] * 3)[..., None].repeat(4, 2)
+    image = motif.image(stripes, "rgba8_srgb", device=device)
+    blurred = motif.convolve2d(image, [1], "wrap", across=[0.25, 0.5, 0.25])
+    assert (blurred.numpy() == [188, 188, 188, 128]).all()
+
+
+@pytest.mark.backends("check", "cpu")
+@pytest.mark.parametrize("op", ["dense", "separable", "add", "max"])
+def test_specs_on_images(device, op):
+    texels, row = random(10, 21, 4), random(3, seed=1)
+    spec = Spec("stencil" if op in ("add", "max") else "convolve2d").texture("x").image("result")
+    weights = {"dense": [np.outer(row, row)], "separable": [row]}.get(op, [])
+    for _ in weights:
+        spec.buffer("weights", "in")
+    radius = [] if op == "add" else [1]
+    for _ in radius:
+        spec.constant("radius", i32)
+    result = motif.empty_image((10, 21), "rgba32f", device=device)
+    spec.op(op).build()(motif.image(texels, device=device), result, *weights, *radius)
+    around = windows(texels, (3, 3))
+    expected = {"add": around.sum((3, 4)), "max": around.max((3, 4))}
+    assert_close(result.numpy(), expected.get(op, correlated(texels, np.outer(row, row))))

@@ -121,6 +121,39 @@ def test_ops_on_each_device(device, op, kind):
 
 
 @pytest.mark.backends("check")
+@pytest.mark.parametrize("kind", [motif.float4, motif.int4, motif.uint4])
+def test_every_op_on_images(device, kind):
+    for op in OPS if kind is motif.float4 else WHOLE_OPS:
+        check_op(device, op, kind, lambda spec, name, way: spec.image(name, way, kind), (3, 7))
+
+
+def test_images_of_bytes(device):
+    texels = np.random.default_rng(0).integers(0, 256, (9, 37, 4)).astype(u8)
+    photo, grey = (
+        motif.image(texels, device=device),
+        motif.empty_image((9, 37), "r32f", device=device),
+    )
+    spec = Spec("elementwise").texture("photo").image("grey").op("channel_dot")
+    spec.constant("r").constant("g").constant("b").constant("a").build()(
+        photo, grey, 0.3, 0.6, 0.1, 0
+    )
+    np.testing.assert_allclose(grey, texels @ [0.3, 0.6, 0.1, 0] / 255, atol=1e-6)
+    body = "write_imagef(photo, coord, read_imagef(photo, coord).wzyx * gains[coord.y]);"
+    invert = Spec("elementwise").image("photo", "inout").buffer("gains", "in").body(body).build()
+    invert(photo, np.arange(9, dtype=f32))
+    assert (photo.numpy() == np.minimum(texels[..., ::-1] * counting(texels), 255)).all()
+
+
+@pytest.mark.backends("check", "cpu")
+def test_a_reduction_of_a_texture(device):
+    texels = np.random.default_rng(0).integers(0, 256, (5, 13, 4)).astype(u8)
+    spec = Spec("reduction").texture("photo").buffer("total", "out", motif.float4).op("sum")
+    total = np.zeros(4, f32)
+    spec.build()(motif.image(texels, device=device), total)
+    np.testing.assert_allclose(total, texels.sum((0, 1)) / 255, 1e-6)
+
+
+@pytest.mark.backends("check")
 @pytest.mark.parametrize("kind", [motif.float2, motif.float3, motif.float4, motif.int4])
 def test_channel_ops(device, kind):
     dtype, (channels,) = kind.dtype.base, kind.dtype.shape
@@ -369,7 +402,7 @@ def spec_of(template, words, op=None, body=None):
 @pytest.mark.parametrize(
     ("template", "words", "op", "body", "reason"),
     [
-        ("elementwise", "x:inout k", "scale_offset", None, "needs 2 constants for scale_offset, and has 1"),
+        ("elementwise", "x:inout k", "scale_offset", None, "2 constants for scale_offset, and has 1"),
         ("elementwise", "x:inout k", "abs", None, "needs 0 constants"),
         ("elementwise", "x:inout", "add", None, "needs 2 in or inout bindings for add, and has 1"),
         ("elementwise", "x:in", "abs", None, "needs an out or inout binding"),
@@ -432,6 +465,17 @@ def test_a_bad_body_is_shown_with_its_line(template, op):
     for body in ["x[i] +", "/* open", "#if 0"]:
         with pytest.raises(motif.CompileError):
             spec_of(template, words, op, body).build()
+
+
+def test_images_that_make_no_sense():
+    with pytest.raises(ValueError, match="a pixel is a float4"):
+        Spec("elementwise").image("x", "inout", f32).op("abs").build()
+    with pytest.raises(ValueError, match="needs a buffer for its result"):
+        Spec("scan").image("x", "inout").op("sum").build()
+    with pytest.raises(ValueError, match="flat buffer for the weights"):
+        Spec("convolve2d").texture("x").buffer("w", "in", rank=2).image("y").constant("r").build()
+    with pytest.raises(ValueError, match="has no edges"):
+        Spec("elementwise").image("x", "inout").op("abs").edge("wrap").build()
 
 
 def test_words_that_name_nothing():

@@ -4,7 +4,7 @@
 #ifndef MOTIF_PRIMITIVES_H
 #define MOTIF_PRIMITIVES_H
 
-#include <motif/kernel.h>
+#include <motif/image.h>
 
 // How two items combine. It must be associative, and need not be commutative.
 typedef struct motif_operator {
@@ -83,5 +83,8 @@ MOTIF_API motif_status motif_stencil(motif_array *array, const motif_filter *fil
 // Filters each channel of an array of (height, width) or (height, width, 1 to 4 channels).
 MOTIF_API motif_status motif_convolve2d(motif_array *array, const motif_filter *filter,
                                         motif_array **result);
+// The same for the first level of a 2D image, giving one of its format. sRGB is filtered as light.
+MOTIF_API motif_status motif_convolve2d_image(motif_image *image, const motif_filter *filter,
+                                              motif_image **result);
 
 #endif

@@ -78,4 +78,14 @@ FUNCTION(filter_array) {
     return handle_new(HANDLE_ARRAY, result, NULL);
 }
 
-PyMethodDef spec_functions[] = {ENTRY(spec_build), ENTRY(filter_array), {NULL}};
+FUNCTION(filter_image) {
+    motif_image *image, *result;
+    motif_filter filter;
+    if (!PyArg_ParseTuple(args, "O&O&", as_image, &image, as_filter, &filter) ||
+        !CALL(motif_convolve2d_image(image, &filter, &result)))
+        return NULL;
+    return handle_new(HANDLE_IMAGE, result, NULL);
+}
+
+PyMethodDef spec_functions[] = {
+    ENTRY(filter_image), ENTRY(spec_build), ENTRY(filter_array), {NULL}};

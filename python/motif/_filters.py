@@ -9,6 +9,7 @@ import numpy as np
 from . import _exchange, _native
 from ._array import Array, from_dlpack
 from ._device import DeviceLike
+from ._image import Image
 from ._operands import UserFunction, on_one_device, returned
 from ._spec import EDGES, Edge, number_of
 from ._types import as_dtype, scalar_code
@@ -65,8 +66,12 @@ def convolve2d(
 
     An array has the shape (height, width) or (height, width, channels). Flat weights are separable:
     they apply down the columns, and then they or `across` along the rows. With an integer `dtype`
-    the result is rounded, and saturates.
+    the result is rounded, and saturates. An Image gives an Image of the same format.
     """
+    if isinstance(image, Image):
+        image = image.to(device or image.device)
+        encoded, _scope = _filter(weights, across, edge, dtype, image.device)
+        return _native.filter_image(image, encoded)
     (data,), to_host = on_one_device((image,), device)
     encoded, _scope = _filter(weights, across, edge, dtype, data.device)
     return returned(_native.filter_array(data, encoded, True), to_host)

@@ -16,10 +16,12 @@ typedef struct {
     Arena *arena;
     const motif_filter *filter;
     motif_array *input, *result, *weights[2];
+    motif_format format; // if the kernel is to decode and encode texels,
+    motif_image *image;  // and then the result in that format
     // Its bytes are compared, so it has no padding.
     struct {
         uint8_t element, result, weights[2]; // motif_scalars
-        uint8_t rank, channels, edge, separable;
+        uint8_t rank, channels, edge, separable, decodes;
     } form;
 } Filtering;
 
@@ -60,7 +62,7 @@ static double *read_weights(Arena *arena, const motif_view *view) {
 
 // They take the type of what they meet, as a Python number does, so NumPy's f64 slows nothing.
 static motif_scalar scalar_for(const Filtering *f, motif_scalar given) {
-    motif_scalar met = spec_promote(f->form.element, f->filter->result);
+    motif_scalar met = f->format ? MOTIF_F32 : spec_promote(f->form.element, f->filter->result);
     return met == MOTIF_F64                                 ? met
            : scalar_is_float(met) || scalar_is_float(given) ? MOTIF_F32
                                                             : MOTIF_I32;
@@ -162,6 +164,10 @@ static motif_status make(const void *context, motif_program **program) {
          {"result", MOTIF_OUT, spec_vector_name(f->arena, f->form.result, f->form.channels), rank}},
         .op = f->form.separable ? "separable" : NULL,
         .edge = filter->edge};
+    for (int i = 0; i < 2 && f->form.decodes; i++) {
+        spec.bindings[i].image = true;
+        spec.bindings[i].type = NULL;
+    }
     for (int i = 0; i < 2 && f->weights[i]; i++)
         spec.bindings[count++] =
             (motif_spec_binding){i ? "across" : "weights", MOTIF_IN,
@@ -182,8 +188,9 @@ static void launch(const Filtering *f) {
                          bytes_of(filter->expression),
                          bytes_of(filter->function),
                          {(const void *)&filter->scope, sizeof filter->scope}};
-    const motif_argument arguments[] = {motif_buffer(f->input), motif_buffer(f->result),
-                                        motif_buffer(f->weights[0]), motif_buffer(f->weights[1])};
+    const motif_argument arguments[] = {
+        motif_buffer(f->input), f->image ? motif_image_argument(f->image) : motif_buffer(f->result),
+        motif_buffer(f->weights[0]), motif_buffer(f->weights[1])};
     motif_program *program;
     arena_check(f->arena, kept_program(key, COUNT_OF(key), make, f, &program));
     motif_kernel *kernel = motif_program_kernel_at(program, 0);
@@ -217,21 +224,26 @@ static void run(Arena *arena, void *context) {
     memcpy(view.shape, like->shape, sizeof view.shape);
     arena_check(arena, motif_array_create(motif_array_device(f->input), &view, MOTIF_MEMORY_DEVICE,
                                           &f->result));
+    if (f->format)
+        arena_check(arena, motif_image_wrap(f->result, f->format, MOTIF_IMAGE_2D, &f->image));
     if (view_count(&view))
         launch(f);
 }
 
 static motif_status apply(motif_array *array, const motif_filter *filter, uint32_t rank,
-                          uint32_t channels, motif_array **result) {
+                          uint32_t channels, motif_format format, motif_array **result) {
     motif_scalar element = motif_array_view(array)->scalar;
     if (element == MOTIF_VOID)
         return error_set(MOTIF_ERROR_TYPE, "a filter takes an array of numbers, not of records");
     Filtering f = {.filter = filter,
                    .input = array,
-                   .form = {element, .rank = rank, .channels = channels, .edge = filter->edge}};
+                   .format = format,
+                   .form = {element, .rank = rank, .channels = channels, .edge = filter->edge,
+                            .decodes = format != 0}};
     motif_status status = arena_run_once(run, &f);
     motif_array_release(f.weights[0]);
     motif_array_release(f.weights[1]);
+    motif_image_release(f.image);
     *result = f.result;
     return keep_if(status, result);
 }
@@ -241,7 +253,7 @@ motif_status motif_stencil(motif_array *array, const motif_filter *filter, motif
     if (view->rank < 1 || view->rank > 3)
         return error_set(MOTIF_ERROR_VALUE, "a stencil takes one to three axes, not the shape %s",
                          view_shape_label(view).text);
-    return apply(array, filter, view->rank, 1, result);
+    return apply(array, filter, view->rank, 1, MOTIF_FORMAT_DEFAULT, result);
 }
 
 motif_status motif_convolve2d(motif_array *array, const motif_filter *filter,
@@ -255,13 +267,34 @@ motif_status motif_convolve2d(motif_array *array, const motif_filter *filter,
                          "to 4 channels of numbers, and not %s of shape %s",
                          view_type_label(view).text, view_shape_label(view).text);
     if (view->rank == 2 || channels > 1)
-        return apply(array, filter, 2, channels, result);
+        return apply(array, filter, 2, channels, MOTIF_FORMAT_DEFAULT, result);
     motif_array *plane, *filtered = NULL;
     TRY(motif_array_index(array, 2, 0, &plane));
-    motif_status status = apply(plane, filter, 2, 1, &filtered);
+    motif_status status = apply(plane, filter, 2, 1, MOTIF_FORMAT_DEFAULT, &filtered);
     if (status == MOTIF_OK)
         status = motif_array_reshape(filtered, 3, view->shape, result);
     motif_array_release(plane);
+    motif_array_release(filtered);
+    return status;
+}
+
+// Where the stored numbers are in proportion to what they mean, they are filtered as they are.
+motif_status motif_convolve2d_image(motif_image *image, const motif_filter *filter,
+                                    motif_image **result) {
+    motif_image_info info = motif_image_describe(image);
+    motif_encoding encoding = motif_format_encoding(info.format);
+    motif_array *texels = motif_image_array(image), *filtered;
+    motif_filter own = *filter;
+    own.result = motif_format_scalar(info.format);
+    if (info.kind != MOTIF_IMAGE_2D)
+        return error_set(MOTIF_ERROR_VALUE, "convolve2d takes a 2D image");
+    if (filter->result || !is_given(&filter->weights))
+        return error_set(MOTIF_ERROR_VALUE,
+                         "an image is filtered by weights, and keeps its format");
+    TRY(encoding == MOTIF_ENCODING_SRGB || encoding == MOTIF_ENCODING_SNORM
+            ? apply(texels, &own, 2, 4, info.format, &filtered)
+            : motif_convolve2d(texels, &own, &filtered));
+    motif_status status = motif_image_wrap(filtered, info.format, MOTIF_IMAGE_2D, result);
     motif_array_release(filtered);
     return status;
 }
