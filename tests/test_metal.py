@@ -91,7 +91,7 @@ def test_it_links_for_macos(target, folders, tmp_path):
         const char embedded_build_id[] = "";
     """)
     sources = [path for folder in folders.split() for path in ROOT.glob(f"src/{folder}/*.c")]
-    sources = [path for path in sources if path.parent.name not in NOT_IN_THE_LINK]
+    sources = [path for path in sources if NOT_IN_THE_LINK.isdisjoint(path.relative_to(ROOT).parts)]
     flags = ["-target", target, "-shared", "-rtlib=none", "-fno-sanitize=undefined", "-g0"]
     flags += ['-DMOTIF_VERSION="0"', "-DMOTIF_WITH_METAL", "-Wall", "-Werror", "-o", "motif.dylib"]
     includes = ["-I", ROOT / "src", "-I", ROOT / "include"]

@@ -1,10 +1,13 @@
 """What the compiler makes of vertex and fragment functions, with no device."""
 
 import pickle
+import subprocess
 
 import motif
 import pytest
 from motif import Buffer, float4
+from plugins.metal_double import MSL_FLAGS
+from plugins.validators import COMMANDS
 
 HEAD = """
 import motif
@@ -122,3 +125,30 @@ def test_a_stage_is_only_for_drawing(tmp_path):
         placed.emit("ptx")
     with pytest.raises(ValueError, match="only compute kernels"):
         motif.export(placed, tmp_path / "placed.motif")
+
+
+EVERYTHING = """
+typedef struct { float4 position; float point_size; float2 uv; int id; } V;
+typedef struct { float4 color; uint2 numbers; float depth; } Results;
+vertex V place(global const float4 *p, float s) {
+    return (V){p[vertex_id()] * s, 2, (float2)(0, sin(s)), instance_id()};
+}
+fragment Results shade(V v, global const float *t) {
+    float width = fwidth(v.uv.x);
+    if (v.uv.y < 0)
+        discard();
+    return (Results){(float4)(width, t[v.id], point_coord()), front_facing(), v.position.z};
+}
+fragment void nothing() {
+    if (fragment_coord().x > 4)
+        discard();
+}
+"""
+
+
+@pytest.mark.parametrize("optimized", [False, True])
+def test_stages_are_valid_spirv_and_msl(optimized):
+    for kernel in motif.compile(EVERYTHING, "c").kernels.values():
+        spirv, msl = (kernel.emit(each, optimized=optimized) for each in ("spirv", "metal"))
+        subprocess.run([*COMMANDS[".spv"], "-"], input=spirv, check=True)
+        subprocess.run(["clang", *MSL_FLAGS, "-fsyntax-only", "-"], input=msl.encode(), check=True)

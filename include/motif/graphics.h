@@ -124,8 +124,9 @@ MOTIF_API motif_status motif_pass_end(motif_pass *pass);
 // Frees it, with nothing drawn.
 MOTIF_API void motif_pass_cancel(motif_pass *pass);
 
-// The VkInstance from which to make a surface, as with glfwCreateWindowSurface(). It has every
-// platform's surface extension that the loader offers.
+// The VkInstance from which to make a surface, as with glfwCreateWindowSurface(). It has the
+// surface extensions of the platform, and of the displays that DISPLAY and WAYLAND_DISPLAY named
+// when Vulkan was first used.
 MOTIF_API motif_status motif_window_instance(motif_device *device, void **instance);
 // Takes over a VkSurfaceKHR, even if it fails. A window is for one thread at a time.
 MOTIF_API motif_status motif_window_create(motif_device *device, uint64_t surface,

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __APPLE__
@@ -54,10 +55,16 @@ bool vulkan_lists(const VkExtensionProperties *extensions, uint32_t count, const
 #define GLOBAL_FUNCTION(find, name) ((PFN_##name)find(NULL, #name))
 
 static motif_status create_instance(VulkanLoader *loader) {
-    // An application may want a window later, on any of these.
-    static const char *const surfaces[] = {"VK_KHR_surface",       "VK_KHR_xcb_surface",
-                                           "VK_KHR_xlib_surface",  "VK_KHR_wayland_surface",
-                                           "VK_EXT_metal_surface", "VK_KHR_android_surface"};
+    // An application may want a window later. Mesa connects to each kind of display that is
+    // enabled, and complains of one that is absent.
+    static const struct {
+        const char *extension, *display;
+    } surfaces[] = {{"VK_KHR_surface"},
+                    {"VK_EXT_metal_surface"},
+                    {"VK_KHR_android_surface"},
+                    {"VK_KHR_xcb_surface", "DISPLAY"},
+                    {"VK_KHR_xlib_surface", "DISPLAY"},
+                    {"VK_KHR_wayland_surface", "WAYLAND_DISPLAY"}};
     PFN_vkGetInstanceProcAddr find = loader->find;
     if (!GLOBAL_FUNCTION(find, vkEnumerateInstanceVersion))
         return error_set(MOTIF_ERROR_DEVICE, "the Vulkan loader is older than 1.1");
@@ -70,9 +77,10 @@ static motif_status create_instance(VulkanLoader *loader) {
     bool portable = vulkan_lists(extensions, count, enabled[0]);
     uint32_t enabled_count = portable;
     for (size_t i = 0; i < COUNT_OF(surfaces); i++)
-        if (vulkan_lists(extensions, count, surfaces[i]))
-            enabled[enabled_count++] = surfaces[i];
-    loader->has_surfaces = vulkan_lists(extensions, count, surfaces[0]);
+        if (vulkan_lists(extensions, count, surfaces[i].extension) &&
+            (!surfaces[i].display || getenv(surfaces[i].display)))
+            enabled[enabled_count++] = surfaces[i].extension;
+    loader->has_surfaces = vulkan_lists(extensions, count, surfaces[0].extension);
     VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "Motif",
                                      .apiVersion = VK_API_VERSION_1_1};
     VkInstanceCreateInfo info = {

@@ -1,5 +1,5 @@
 // The Metal Shading Language. The code must be compiled with fast maths turned off.
-#include "emit/c_family/printer.h"
+#include "emit/c_family/metal_stage.h"
 
 static const Spelling spellings[] = {
     {IR_GLOBAL_ID, T_U32, "global_id.$x"},
@@ -26,6 +26,7 @@ static const Spelling spellings[] = {
     {IR_FAST_LOG2, T_F32, "fast::log2($0)"},
     {IR_FAST_SIN, T_F32, "fast::sin($0)"},
     {IR_FAST_COS, T_F32, "fast::cos($0)"},
+    {IR_DERIVATIVE, T_F32, "dfd$x($0)"},
     {IR_POPCOUNT, T_INTEGER, "popcount($0)"},
     {IR_CLZ, T_INTEGER, "clz($0)"},
 
@@ -80,6 +81,10 @@ static void outline(Printer *printer) {
     const uint32_t *size = printer->function->layout.local_size;
     print_arrays(printer, SPACE_TABLE, "constant ");
     print_uniform_struct(printer);
+    if (printer->function->unit->signature.stage.kind) {
+        metal_stage_outline(printer, parameters_of(printer));
+        return;
+    }
     // Without it, a kernel that needs many registers may get smaller groups than it was written
     // for.
     print_line(printer, "[[max_total_threads_per_threadgroup(%u)]]", size[0] * size[1] * size[2]);
@@ -106,4 +111,5 @@ const Dialect metal_dialect = {
     .no_unroll = "#pragma clang loop unroll(disable)",
     .functions = C99_FUNCTIONS,
     .function_types = T_F32,
-    .outline = outline};
+    .outline = outline,
+    .instruction = metal_stage_instruction};
