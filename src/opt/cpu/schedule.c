@@ -153,10 +153,10 @@ static void choose_parts(Schedule *s, bool has_rows) {
         size->rows = power_of_two_below(min_of(4, most));
         size->vectors = most >= 8 ? 2 : 1;
     } else if (found->loops && found->streams && !found->parts_ways) {
-        size->vectors = 1;
+        size->vectors = power_of_two_below(min_of(most, 2));
     } else if (found->loops) {
-        uint32_t parts =
-            power_of_two_below(min_of(min_of(registers / max_of(found->live, 3), most), 8));
+        uint32_t each = (uint32_t)max_of(found->live, found->size > SHORT_BODY ? 3 : 1);
+        uint32_t parts = power_of_two_below(min_of(registers / each, most));
         // A compact bundle's items are more alike, and so leave a loop closer together.
         *(has_rows && found->parts_ways ? &size->rows : &size->vectors) = parts;
     } else if (s->tiling.whole_groups ||
@@ -189,9 +189,10 @@ static void fit_to_extents(Schedule *s, bool has_rows) {
     BundleSize *size = &s->tiling.bundle;
     const uint32_t *group = s->tiling.whole_groups ? s->tiling.tile : NULL;
     int64_t spread = group || has_rows ? 1 : s->unit->target.compute_units;
-    if (size->vectors > 1 && (s->survey.loops || group) &&
-        !extent_reaches(s, size->lane_axis, spread * size->vectors * size->lanes)) {
-        uint32_t fit = group ? power_of_two_below(group[size->lane_axis] / size->lanes) : 1;
+    while (size->vectors > 1 && (s->survey.loops || group) &&
+           !extent_reaches(s, size->lane_axis, spread * size->vectors * size->lanes)) {
+        uint32_t fit = group ? power_of_two_below(group[size->lane_axis] / size->lanes)
+                             : (uint32_t)divide_up(size->vectors, 4);
         if (has_rows)
             size->rows = (uint32_t)min_of(size->rows * size->vectors / fit, MOST_ROWS);
         size->vectors = fit;
