@@ -11,7 +11,8 @@
 enum {
     SMALL_LAUNCH = 1 << 21, // instructions in all; below this the launch itself costs more
     MAX_SHARE = 72,         // registers for a thread's share of the footprints
-    MAX_BLOCK_COST = 1024,  // instructions, before unrolling
+    MAX_BLOCK_COST = 1024,  // instructions, before unrolling; a long loop repays more around it
+    MAX_LOOPING_BLOCK_COST = 3072,
     MAX_SHARED_BYTES = 48 << 10,
     SHORTEST_STRIP = 16
 };
@@ -59,7 +60,7 @@ static const Shape shapes[] = {
 
     {REUSE_ONE_AXIS, AHEAD, {128}, {2}, {2}, 128, 600, 8},
     {REUSE_ONE_AXIS, AHEAD | SPARE, {64}, {4}, {4}, 128, 600, 8},
-    {REUSE_ONE_AXIS, AHEAD | STREAMS, {64}, {1}, {1}, 64, 256},
+    {REUSE_ONE_AXIS, AHEAD | STREAMS, {64}, {1}, {1}, 64, 16},
     {REUSE_ONE_AXIS, AHEAD, {128}, {1}, {1}, 128, 256, 2},
     {REUSE_ONE_AXIS, AHEAD, {64}, {1}, {1}, 64, 256},
     {REUSE_ONE_AXIS, 0, {128}, {4}, {4}, 4, 256, 4},
@@ -75,7 +76,8 @@ static const Shape shapes[] = {
 
     {REUSE_ROWS, STAGED | NO_LOOPS, {128}, {2}, {2}, 0, 2048, 8},
     {REUSE_ROWS, AHEAD, {128}, {1}, {1}, 32, 1100, 8},
-    {REUSE_ROWS, AHEAD, {32}, {1}, {1}, 64, 1100},
+    {REUSE_ROWS, AHEAD | LOOPS, {32}, {1}, {1}, 64, 16},
+    {REUSE_ROWS, STAGED | NO_LOOPS, {32}, {1}, {1}, 0, 1100},
 
     {REUSE_CROSSWISE, STAGED, {32, 8}, {2, 8}, {1}, 8, 256, 4},
     {REUSE_CROSSWISE, STAGED, {32, 8}, {1, 4}, {1}, 8, 256, 1},
@@ -83,8 +85,9 @@ static const Shape shapes[] = {
 
     {REUSE_NONE, ALIGNED | NO_LOOPS, {256}, {OWN_RUN}, {OWN_RUN}, 0, 512, 4},
     {REUSE_NONE, NO_LOOPS, {256}, {4}, {1}, 0, 512, 4},
+    {REUSE_NONE, ALIGNED | NO_LOOPS, {256}, {2}, {2}, 0, 512, 4},
     {REUSE_NONE, LOOPS, {256}, {1}, {1}, 8, 256, 8},
-    {REUSE_NONE, LOOPS | AHEAD | STREAMS, {64}, {1}, {1}, 64, 256},
+    {REUSE_NONE, LOOPS | AHEAD | STREAMS, {64}, {1}, {1}, 64, 16},
     {REUSE_NONE, LOOPS, {32}, {1}, {1}, 128, 256},
 };
 
@@ -144,6 +147,10 @@ static uint32_t count_of(const Profile *p, uint32_t listed) {
     return listed == OWN_RUN ? p->run : max_of(listed, 1);
 }
 
+static int64_t turn_cost(const Profile *p, const Schedule *s) {
+    return block_cost(&p->survey, ir_region(p->survey.function, p->loop), s->items);
+}
+
 static Schedule schedule_of(const Profile *p, const Shape *shape) {
     Schedule s = {{p->axes[0], p->axes[1], p->axes[2]},
                   {1, 1, 1},
@@ -157,6 +164,8 @@ static Schedule schedule_of(const Profile *p, const Shape *shape) {
         s.items[p->axes[i]] = count_of(p, shape->items[i]);
         s.run[p->axes[i]] = count_of(p, shape->run[i]);
     }
+    if (p->loop) // four turns at a time read shared memory 16 bytes wide
+        s.unroll = max_of(s.unroll, min_of(4 * turn_cost(p, &s), MAX_BLOCK_COST / 2));
     s.resident = p->resident && p->resident * schedule_items(&s) <= MAX_CELLS;
     return s;
 }
@@ -199,13 +208,15 @@ static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *
         shape->flags & (p->loop ? NO_LOOPS : LOOPS) || (shape->items[1] && p->rank < 2) ||
         (shape->items[2] && p->rank < 3) || (s->streams && !p->streams))
         return false;
-    if (shape->flags & LIGHT && p->loop &&
-        s->strip * block_cost(&p->survey, ir_region(p->survey.function, p->loop), s->items) >
-            s->unroll)
+    if (p->loop && items > 1 && turn_cost(p, s) > MAX_BLOCK_COST)
+        return false;
+    if (shape->flags & LIGHT && p->loop && s->strip * turn_cost(p, s) > s->unroll)
         return false;
     bool loses_residents = p->resident && p->resident <= MAX_CELLS && !s->resident;
-    return items == 1 || (!p->obstacle && !loses_residents && rolled_cost(p, s) <= MAX_BLOCK_COST &&
-                          items * max_of(p->carried, 1) <= carried_limit(&unit_of(p)->target));
+    return items == 1 ||
+           (!p->obstacle && !loses_residents &&
+            rolled_cost(p, s) <= (p->loop ? MAX_LOOPING_BLOCK_COST : MAX_BLOCK_COST) &&
+            items * max_of(p->carried, 1) <= carried_limit(&unit_of(p)->target));
 }
 
 static bool fills_device(const Profile *p, const Schedule *s, uint32_t waves) {
