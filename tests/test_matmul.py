@@ -15,14 +15,15 @@ def whole(shape, dtype="float32", seed=0):
 
 
 @pytest.mark.parametrize(
-    "dtype", ["bool", "int8", "uint16", "int32", "int64", "float16", "float32", "float64"]
+    "dtype",
+    ["bool", "int8", "uint16", "int32", "int64", "float16", motif.bf16, "float32", "float64"],
 )
 def test_types(device, needs, dtype):
     needs(np.dtype(dtype))
     a, b = whole((9, 37), dtype), whole((37, 11), dtype, 1)
     if dtype == "bool":
         a, b = whole((9, 37)) > 3, whole((37, 11), seed=1) > 3
-    equal(motif.matmul(a, b, device=device), a @ b)
+    equal(motif.matmul(a, b, device=device), (a @ b).astype(dtype))
 
 
 def test_shapes(device):
@@ -63,3 +64,70 @@ def test_refusals():
             motif.matmul(whole(left), whole(right), device="cpu")
     with pytest.raises(TypeError, match="cannot be of type int32"):
         motif.matmul(whole((2, 2)), whole((2, 2)), motif.i32, "cpu")
+
+
+def test_an_elementwise_expression_is_fused_into_the_product(device):
+    a, b, bias = whole((9, 37)), whole((37, 11), seed=1), whole(11, seed=2)
+    x, y, z = (motif.array(each, device=device) for each in (a, b, bias))
+    equal(motif.maximum(x @ y + z, 0).numpy(), np.maximum(a @ b + bias, 0))
+    equal((x @ y > 2).numpy(), a @ b > 2)
+
+
+@pytest.fixture
+def tiles(monkeypatch):
+    """The paths that large products take on matrix units, at any size on any device."""
+    monkeypatch.setenv("MOTIF_MATMUL_TILES", "1")
+
+
+@pytest.mark.usefixtures("tiles")
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_on_tiles(device, dtype, transposed):
+    def there(host):
+        if not transposed:
+            return motif.array(host, device=device)
+        turned = motif.array(host.swapaxes(-1, -2).copy(), device=device)
+        return turned.transpose(*range(host.ndim - 2), -1, -2)
+
+    for left, right in [((2, 67, 35), (2, 35, 9)), ((16, 136), (2, 136, 72))]:
+        a, b = whole(left, dtype), whole(right, dtype, 1)
+        equal((there(a) @ there(b) + 1).numpy(), a @ b + 1)
+
+
+def hard_inputs(m, k, n):
+    """Pairs of operands, by name, and whether splitting them is accurate."""
+    random = np.random.default_rng(0)
+    a, b = random.standard_normal((m, k)), random.standard_normal((k, n))
+    rows, columns = 10 ** random.uniform(-12, 12, (m, 1)), 10 ** random.uniform(-12, 12, n)
+    yield "normal", a, b, True
+    yield "positive", abs(a), abs(b), True
+    yield "scaled rows", a * rows, b * columns, True
+    yield "cancelling", np.tile(a[:, : k // 2], 2), np.vstack([b[::2], -1.0001 * b[::2]]), True
+    yield "badly scaled", a * 10 ** random.uniform(-12, 12, a.shape), b, False
+    yield "identity", a, np.eye(k, n), False
+    yield "subnormal", a * 1e-20, b * 1e-19, False
+    # All that counts in these products is far below the greatest elements of the left rows.
+    odd = np.arange(k) % 2
+    yield "hidden", a * np.where(odd, 1e-11, 1), b * odd[:, None], False
+
+
+@pytest.mark.usefixtures("tiles")
+def test_splitting_is_as_accurate_as_f32_or_gives_way(device, monkeypatch):
+    for name, *operands, splits in hard_inputs(8, 256, 8):
+        a, b = (x.astype(np.float32) for x in operands)
+        monkeypatch.delenv("MOTIF_MATMUL_TILES")
+        plain = motif.matmul(a, b, device=device)
+        monkeypatch.setenv("MOTIF_MATMUL_TILES", "1")
+        found = motif.matmul(a, b, device=device)
+        assert (found != plain).any() == splits, name
+        exact, scale = a.astype(float) @ b, abs(a).astype(float) @ abs(b)
+        assert (abs(found - exact) / scale).max() <= 2 * (abs(plain - exact) / scale).max(), name
+
+
+@pytest.mark.usefixtures("tiles")
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_infinities_and_nan_land_as_in_numpy(device, dtype):
+    a, b = whole((8, 40), dtype), whole((40, 8), dtype, 1)
+    a[1, 2], a[3, 39], b[5, 6] = np.inf, np.nan, -np.inf
+    with np.errstate(invalid="ignore"):
+        equal(motif.matmul(a, b, device=device), (a[:, :, None] * b).sum(axis=1))

@@ -55,6 +55,7 @@ typedef enum motif_scalar {
     MOTIF_F16,
     MOTIF_F32,
     MOTIF_F64,
+    MOTIF_BF16, // the upper half of an f32
     MOTIF_SCALAR_COUNT
 } motif_scalar;
 

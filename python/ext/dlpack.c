@@ -8,16 +8,17 @@
 static const struct {
     uint8_t code, bits;
 } item_types[MOTIF_SCALAR_COUNT] = {
-    [MOTIF_BOOL] = {DLPACK_BOOL, 8},  [MOTIF_I8] = {DLPACK_INT, 8},
-    [MOTIF_U8] = {DLPACK_UINT, 8},    [MOTIF_I16] = {DLPACK_INT, 16},
-    [MOTIF_U16] = {DLPACK_UINT, 16},  [MOTIF_I32] = {DLPACK_INT, 32},
-    [MOTIF_U32] = {DLPACK_UINT, 32},  [MOTIF_I64] = {DLPACK_INT, 64},
-    [MOTIF_U64] = {DLPACK_UINT, 64},  [MOTIF_F16] = {DLPACK_FLOAT, 16},
-    [MOTIF_F32] = {DLPACK_FLOAT, 32}, [MOTIF_F64] = {DLPACK_FLOAT, 64}};
+    [MOTIF_BOOL] = {DLPACK_BOOL, 8},   [MOTIF_I8] = {DLPACK_INT, 8},
+    [MOTIF_U8] = {DLPACK_UINT, 8},     [MOTIF_I16] = {DLPACK_INT, 16},
+    [MOTIF_U16] = {DLPACK_UINT, 16},   [MOTIF_I32] = {DLPACK_INT, 32},
+    [MOTIF_U32] = {DLPACK_UINT, 32},   [MOTIF_I64] = {DLPACK_INT, 64},
+    [MOTIF_U64] = {DLPACK_UINT, 64},   [MOTIF_F16] = {DLPACK_FLOAT, 16},
+    [MOTIF_F32] = {DLPACK_FLOAT, 32},  [MOTIF_F64] = {DLPACK_FLOAT, 64},
+    [MOTIF_BF16] = {DLPACK_BFLOAT, 16}};
 
 // False, with no exception, if no kernel could use the tensor.
 static bool view_of(const DLTensor *tensor, motif_view *view) {
-    int scalar = MOTIF_F64;
+    int scalar = MOTIF_SCALAR_COUNT - 1;
     while (scalar &&
            (item_types[scalar].code != tensor->code || item_types[scalar].bits != tensor->bits))
         scalar--;

@@ -10,6 +10,16 @@ bool numpy_init(void) {
     return PyArray_ImportNumPyAPI() == 0;
 }
 
+// NumPy has no such type of its own; this is the one that ml_dtypes registers.
+static bool is_bf16(const PyArray_Descr *dtype) {
+    if (!PyDataType_ISUSERDEF(dtype))
+        return false;
+    PyObject *name = PyType_GetName(dtype->typeobj);
+    bool found = name && PyUnicode_CompareWithASCIIString(name, "bfloat16") == 0;
+    Py_XDECREF(name);
+    return found;
+}
+
 static motif_scalar scalar_of(const PyArray_Descr *dtype) {
     static const motif_scalar sized[][9] = {
         {[1] = MOTIF_I8, [2] = MOTIF_I16, [4] = MOTIF_I32, [8] = MOTIF_I64},
@@ -23,7 +33,7 @@ static motif_scalar scalar_of(const PyArray_Descr *dtype) {
     case 'i': return sized[0][size];
     case 'u': return sized[1][size];
     case 'f': return sized[2][size];
-    default: return MOTIF_VOID;
+    default: return is_bf16(dtype) ? MOTIF_BF16 : MOTIF_VOID;
     }
 }
 

@@ -26,9 +26,26 @@ from ._primitives import *
 from ._program import Program, compile, export, load
 from ._queue import Event, Queue, Timer
 from ._reflection import Parameter
-from ._stages import *
 from ._spec import Spec
-from ._types import Buffer, Const, bool, f16, f32, f64, i8, i16, i32, i64, struct, u8, u16, u32, u64
+from ._stages import *
+from ._types import (
+    Buffer,
+    Const,
+    bf16,
+    bool,
+    f16,
+    f32,
+    f64,
+    i8,
+    i16,
+    i32,
+    i64,
+    struct,
+    u8,
+    u16,
+    u32,
+    u64,
+)
 from ._vectors import *
 
 # fmt: off
@@ -37,7 +54,7 @@ __all__ = [
     "MemoryUsage", "device", "devices", "CompileError", "DeviceError", "KernelError", "Graph",
     "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
     "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
-    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "Spec", "convolve2d", "stencil",
+    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "bf16", "Spec", "convolve2d", "stencil",
 ]
 # fmt: on
 __all__ += ["Image", "Texture", "empty_image", "image"]

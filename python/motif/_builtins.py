@@ -33,6 +33,8 @@ __all__ = [
     "unpack_snorm2x16", "pack_half2x16", "unpack_half2x16", "random",
     "erfc", "cbrt", "fmod", "degrees", "radians",
     "determinant", "inverse", "conjugate", "rotate",
+    "tile", "tile_load", "tile_store", "tile_multiply", "tile_transposed", "tile_row",
+    "tile_column",
 ]
 # fmt: on
 
@@ -98,6 +100,41 @@ def shared(type: Any, shape: Index) -> Any:
 @_in_kernel
 def private(type: Any, shape: Index) -> Any:
     """An array of constant shape that belongs to this work-item."""
+
+
+@_in_kernel
+def tile(rows: int, columns: int) -> Any:
+    """A matrix of f32 zeros that the group holds together, as this work-item's share of it."""
+
+
+@_in_kernel
+def tile_load(tile: Any, matrix: Any) -> None:
+    """Sets a tile to the top left corner of a matrix, with zeros past the matrix's edges."""
+
+
+@_in_kernel
+def tile_store(tile: Any, matrix: Any) -> None:
+    """Writes a tile to the top left corner of a matrix, as far as the matrix reaches."""
+
+
+@_in_kernel
+def tile_multiply(tile: Any, a: Any, b: Any, rounded: bool = False) -> None:
+    """Adds `a @ b` to a tile, on matrix units where there are any. Both are f16, or both bf16."""
+
+
+@_in_kernel
+def tile_transposed(matrix: Any) -> Any:
+    """A view of a matrix with its two axes exchanged."""
+
+
+@_in_kernel
+def tile_row(tile: Any, element: int) -> int:
+    """The row of the tile that `tile[element]` is in."""
+
+
+@_in_kernel
+def tile_column(tile: Any, element: int) -> int:
+    """The column of the tile that `tile[element]` is in."""
 
 
 @_in_kernel

@@ -171,7 +171,11 @@ def _library_name(value: Any) -> str | None:
         return None
     if isinstance(value, ModuleType):
         return name if name in LIBRARIES else None
-    if isinstance(value, type) and issubclass(value, np.generic) and value in np.ScalarType:
+    if (
+        isinstance(value, type)
+        and issubclass(value, np.generic)
+        and (value in np.ScalarType or name == "bfloat16")
+    ):
         if scalar := scalar_name(np.dtype(value)):
             return f"motif.{scalar}"
     for library in (builtins, motif, math, np, np.linalg):
@@ -188,7 +192,7 @@ def _float_literal(value: float) -> str:
 
 def _literal(value: Any) -> str | None:
     """Spells a number, a vector or a string exactly. NumPy's numbers keep their types."""
-    if isinstance(value, np.number | np.bool_):
+    if isinstance(value, np.number | np.bool_) or type(value).__name__ == "bfloat16":
         if not (scalar := scalar_name(value.dtype)):
             raise Refused(f"kernels have no type for {value.dtype}")
         return f"motif.{scalar}({_literal(value.item())})"

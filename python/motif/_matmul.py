@@ -10,7 +10,7 @@ from . import _native
 from ._array import Array
 from ._device import DeviceLike
 from ._operands import on_one_device, returned
-from ._types import as_dtype, scalar_code
+from ._types import as_dtype, scalar_code, scalar_name
 
 
 def matmul(a: Any, b: Any, dtype: Any = None, device: DeviceLike = None) -> Any:
@@ -21,11 +21,14 @@ def matmul(a: Any, b: Any, dtype: Any = None, device: DeviceLike = None) -> Any:
     if type(a) is type(b) is Array and dtype is device is None and a.dtype == b.dtype:
         return _native.matmul_arrays(a, b.to(a.device), 0)
     operands, to_host = on_one_device((a, b), device)
-    common = np.result_type(*(x.dtype for x in operands))
+    types = {x.dtype for x in operands}
+    if len(types) > 1:  # NumPy cannot join bf16 with every type
+        types = {np.dtype(np.float32) if scalar_name(each) == "bf16" else each for each in types}
+    common = np.result_type(*types)
     wanted = common if dtype is None else as_dtype(dtype)
     if not np.can_cast(common, wanted, "same_kind"):
         raise TypeError(f"a product of {common} cannot be of type {wanted}")
-    if not (wanted == np.float32 and common.itemsize == 2 and common.kind not in "iu"):
+    if not (wanted == np.float32 and scalar_name(common) in ("f16", "bf16")):
         common = wanted
     left, right = (x if x.dtype == common else x.astype(common) for x in operands)
     return returned(_native.matmul_arrays(left, right, scalar_code(wanted)), to_host)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # a kernel mixes its scalars as freely as Python mixes number
     i64: TypeAlias = int
     u64: TypeAlias = int
     f16: TypeAlias = float
+    bf16: TypeAlias = float
     f32: TypeAlias = float
     f64: TypeAlias = float
     bool: TypeAlias = builtins.bool
@@ -29,17 +30,53 @@ else:
     u8, u16, u32, u64 = np.uint8, np.uint16, np.uint32, np.uint64
     f16, f32, f64, bool = np.float16, np.float32, np.float64, np.bool_
 
+    class Bfloat(type):
+        """Finds NumPy's type for bf16 only when an array needs it."""
+
+        @property
+        def dtype(cls) -> np.dtype[Any]:
+            try:
+                import ml_dtypes
+            except ImportError:
+                raise TypeError("NumPy needs a package for bf16: pip install ml_dtypes") from None
+            return np.dtype(ml_dtypes.bfloat16)
+
+    class bf16(metaclass=Bfloat):
+        """A float of 16 bits with the range of f32. On the host it is `ml_dtypes.bfloat16`."""
+
+        __module__ = "motif"
+
+        def __new__(cls, value: Any = 0) -> Any:
+            return cls.dtype.type(value)
+
 
 def scalar_name(dtype: np.dtype[Any]) -> str | None:
     """Motif's name for a NumPy scalar type, or None if it has no such type."""
     if dtype.kind == "b":
         return "bool"
+    if dtype.kind == "V" and dtype.type.__name__ == "bfloat16":
+        return "bf16"
     known = dtype.kind in "iuf" and dtype.itemsize <= 8 and dtype.isnative
     return f"{dtype.kind}{8 * dtype.itemsize}" if known else None
 
 
 # In the order of motif_scalar, whose first value stands for records.
-SCALARS = ("", "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64")
+SCALARS = (
+    "",
+    "bool",
+    "i8",
+    "u8",
+    "i16",
+    "u16",
+    "i32",
+    "u32",
+    "i64",
+    "u64",
+    "f16",
+    "f32",
+    "f64",
+    "bf16",
+)
 
 
 def scalar_code(dtype: np.dtype[Any]) -> int:
@@ -53,7 +90,7 @@ def scalar_code(dtype: np.dtype[Any]) -> int:
 
 def scalar_dtype(code: int) -> np.dtype[Any]:
     """The type of a motif_scalar."""
-    return np.dtype(globals()[SCALARS[code]])
+    return as_dtype(globals()[SCALARS[code]])
 
 
 def noted(dtype: np.dtype[Any], key: str, default: Any = None) -> Any:
@@ -63,6 +100,8 @@ def noted(dtype: np.dtype[Any], key: str, default: Any = None) -> Any:
 
 def as_dtype(kind: Any) -> np.dtype[Any]:
     """The dtype of a Motif or NumPy type. As in a kernel, `int` and `float` are 32 bits wide."""
+    if kind is bf16:
+        kind = kind.dtype
     return np.dtype(np.int32 if kind is int else np.float32 if kind is float else kind)
 
 

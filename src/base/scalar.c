@@ -11,7 +11,7 @@ static const motif_type types[MOTIF_SCALAR_COUNT] = {
     SCALAR(MOTIF_U8, "u8", 1),     SCALAR(MOTIF_I16, "i16", 2),   SCALAR(MOTIF_U16, "u16", 2),
     SCALAR(MOTIF_I32, "i32", 4),   SCALAR(MOTIF_U32, "u32", 4),   SCALAR(MOTIF_I64, "i64", 8),
     SCALAR(MOTIF_U64, "u64", 8),   SCALAR(MOTIF_F16, "f16", 2),   SCALAR(MOTIF_F32, "f32", 4),
-    SCALAR(MOTIF_F64, "f64", 8)};
+    SCALAR(MOTIF_F64, "f64", 8),   SCALAR(MOTIF_BF16, "bf16", 2)};
 
 const motif_type *scalar_type(motif_scalar scalar) {
     return &types[scalar];
@@ -94,13 +94,26 @@ typedef union {
     double value;
 } Double;
 
+// Rounding to eight digits first leaves the conversion to f32 nothing to do but overflow.
+static uint64_t double_to_bf16(double value) {
+    if (isfinite(value)) {
+        int exponent = fabs(value) < 0x1p-126 ? -126 : ilogb(value);
+        value = ldexp(nearbyint(ldexp(value, 7 - exponent)), exponent - 7);
+    }
+    return (Single){.value = (float)value}.bits >> 16;
+}
+
 double float_from_bits(motif_scalar scalar, uint64_t bits) {
+    if (scalar == MOTIF_BF16)
+        return (Single){.bits = (uint32_t)bits << 16}.value;
     if (scalar == MOTIF_F32)
         return (Single){.bits = (uint32_t)bits}.value;
     return scalar == MOTIF_F64 ? (Double){.bits = bits}.value : half_to_double(bits);
 }
 
 uint64_t float_to_bits(motif_scalar scalar, double value) {
+    if (scalar == MOTIF_BF16)
+        return double_to_bf16(value);
     if (scalar == MOTIF_F32)
         return (Single){.value = (float)value}.bits;
     return scalar == MOTIF_F64 ? (Double){.value = value}.bits : double_to_half(value);
@@ -108,6 +121,8 @@ uint64_t float_to_bits(motif_scalar scalar, double value) {
 
 motif_scalar scalar_promote(motif_scalar a, motif_scalar b) {
     motif_scalar high = a > b ? a : b, low = a > b ? b : a;
+    if (high == MOTIF_BF16 && scalar_is_float(low))
+        return low == MOTIF_F16 ? MOTIF_F32 : low;
     if (!scalar_is_integer(high) || scalar_is_signed(high) || !scalar_is_signed(low))
         return high;
     return high == MOTIF_U64 ? MOTIF_VOID : scalar_integer(2 * scalar_size(high), true);

@@ -10,6 +10,11 @@ static inline bool scalar_is_float(motif_scalar scalar) {
     return scalar >= MOTIF_F16;
 }
 
+// Arithmetic on these goes through f32.
+static inline bool scalar_is_short_float(motif_scalar scalar) {
+    return scalar == MOTIF_F16 || scalar == MOTIF_BF16;
+}
+
 static inline bool scalar_is_integer(motif_scalar scalar) {
     return scalar >= MOTIF_I8 && scalar <= MOTIF_U64;
 }
@@ -21,7 +26,7 @@ static inline bool scalar_is_signed(motif_scalar scalar) {
 
 // In bytes.
 static inline uint32_t scalar_size(motif_scalar scalar) {
-    static const uint8_t sizes[MOTIF_SCALAR_COUNT] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8};
+    static const uint8_t sizes[MOTIF_SCALAR_COUNT] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8, 2};
     return sizes[scalar];
 }
 

@@ -69,6 +69,7 @@ static IrFunction *lower_as_written(IrFunction *function) {
     CodeFormat format = unit->target.format;
     RUN(keep_as_written);
     RUN(settle_groups);
+    RUN(lower_tiles);
     OwnMaths maths = {maths_library(unit), format};
     if (format != CODE_IR) {
         RUN(lower_collectives);
@@ -88,6 +89,7 @@ static IrFunction *lower_for_check(IrFunction *function) {
     function->unit->options.no_optimize = true;
     RUN(settle_groups);
     RUN(fuse_multiply_add);
+    RUN(lower_tiles);
     RUN(lower_maths, maths_find, maths_library(function->unit));
     RUN(schedule_for_gpu);
     RUN(lower_reports);
@@ -101,6 +103,7 @@ static IrFunction *lower_optimised(IrFunction *function) {
     RUN(unroll_loops, 0);
     RUN(promote_private);
     RUN(specialise);
+    RUN(lower_tiles);
     RUN(lower_collectives);
     RUN(lower_maths, maths_find, maths);
     if (function->unit->target.format == CODE_C) {

@@ -39,6 +39,7 @@ static void place_memories(Interface *interface, const IrFunction *function) {
                                           : used && memory->space == SPACE_REPORT)
             bind(interface, function, i);
         if (memory->space == SPACE_SHARED && used) {
+            shared = min_of(round_up(shared, max_of(memory->alignment, 1)), INT32_MAX);
             interface->places[i] = (uint32_t)shared;
             shared = min_of(shared + round_up(memory->bytes, alignment), INT32_MAX);
         }

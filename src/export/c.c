@@ -32,7 +32,7 @@ static const char *claim(Arena *arena, Map *taken, const char *wish) {
 static const char *scalar_in_c(motif_scalar scalar) {
     static const char *const names[MOTIF_SCALAR_COUNT] = {
         "void",     "bool",    "int8_t",   "uint8_t",  "int16_t", "uint16_t", "int32_t",
-        "uint32_t", "int64_t", "uint64_t", "uint16_t", "float",   "double"};
+        "uint32_t", "int64_t", "uint64_t", "uint16_t", "float",   "double",   "uint16_t"};
     return names[scalar];
 }
 
@@ -118,7 +118,7 @@ static void add_parameter(Writer *w, Call *call, const motif_parameter *paramete
     } else if (parameter->kind == MOTIF_PARAMETER_LOCAL) {
         text_format(&call->parameters, "int64_t %s /* bytes */, ", name);
         text_format(&call->arguments, "motif_int(%s)", name);
-    } else if (type->scalar == MOTIF_F16 && is_scalar(type)) {
+    } else if (scalar_is_short_float(type->scalar) && is_scalar(type)) {
         text_format(&call->parameters, "float %s, ", name);
         text_format(&call->arguments, "motif_float(%s)", name);
     } else {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "front/builtin.h"
+#include "ir/tile.h"
 
 // A kernel past one of these is refused.
 enum {
@@ -37,6 +38,7 @@ typedef struct {
     bool read_only, dense;
     uint32_t seen_as;      // a bit for each scalar that an image's channels are accessed as
     uint32_t memory, walk; // its number in that walk's function
+    TileShape tile;        // if it is a share of one
 } Storage;
 
 // Where free names are found: a library that the compiler knows, a module that it has read, or a

@@ -4,7 +4,7 @@
 #include "base/integer.h"
 
 static motif_scalar wider(motif_scalar a, motif_scalar b) {
-    return a > b ? a : b;
+    return scalar_is_float(a) && scalar_is_float(b) ? scalar_promote(a, b) : a > b ? a : b;
 }
 
 // motif_scalar is in the order of C's ranks.

@@ -179,7 +179,7 @@ bool type_equal(const Type *a, const Type *b) {
 const char *scalar_c_name(motif_scalar scalar) {
     static const char *const words[MOTIF_SCALAR_COUNT] = {
         "void", "bool", "char",  "uchar", "short", "ushort", "int",
-        "uint", "long", "ulong", "half",  "float", "double"};
+        "uint", "long", "ulong", "half",  "float", "double", "bfloat"};
     return words[scalar];
 }
 

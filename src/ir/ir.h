@@ -140,7 +140,9 @@ typedef struct {
     // Until lower_images, an access to an image moves a texel's channels as four u32, and a load
     // need not give back what was stored.
     bool image;
-    bool read, written; // set when a function is finished
+    bool read, written;  // set when a function is finished
+    uint16_t alignment;  // of shared memory, if it needs more than usual
+    uint16_t tile_items; // if it is a share of a tile, the size of the group that holds that
 } IrMemory;
 
 // An access is at byte index * stride + offset of a memory. The index is an i32, the product does

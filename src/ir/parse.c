@@ -261,7 +261,7 @@ static IrInst instruction(Parser *p) {
             expected(p, "an op");
     inst.type = take_type(p);
     inst.imm = immediate(p, &inst);
-    if (ir_ops[inst.op].rule == RULE_ACCESS)
+    if (ir_ops[inst.op].rule == RULE_ACCESS || inst.op == IR_TILE_OPERAND)
         inst.access = access(p);
     while (peek(p) == '%')
         PUSH(p->arena, args, label(p, '%'));

@@ -140,7 +140,7 @@ static void print_instruction(Text *text, const IrFunction *function, IrValue va
     if (inst->type != MOTIF_VOID)
         text_format(text, " %s", ir_type_name(text->arena, inst->type));
     print_immediate(text, function->unit, inst);
-    if (ir_ops[inst->op].rule == RULE_ACCESS)
+    if (ir_ops[inst->op].rule == RULE_ACCESS || inst->op == IR_TILE_OPERAND)
         print_access(text, &inst->access);
     for (uint32_t i = 0; i < inst->count; i++)
         text_format(text, " %%%u", inst->args[i]);

@@ -79,7 +79,7 @@ static void verify_access(const Verifier *v) {
     IrType index = operand(v, ACCESS_INDEX);
     require(v, inst->access.memory < v->function->memories.count, "the memory exists");
     require(v, ir_scalar(index) == MOTIF_I32, "the index is an i32");
-    if (inst->op == IR_PREFETCH)
+    if (inst->op != IR_LOAD && inst->op != IR_STORE && inst->op != IR_ATOMIC)
         return;
     IrType data = inst->op == IR_LOAD ? inst->type : operand(v, ACCESS_VALUE);
     motif_scalar stored = inst->access.stored, scalar = ir_scalar(data);

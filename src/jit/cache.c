@@ -101,7 +101,7 @@ static void load(Arena *arena, void *context) {
 
 // These settings change the code, and are no part of the key.
 static bool schedule_is_forced(void) {
-    return getenv("MOTIF_SCHEDULE") || getenv("MOTIF_CHECK_SCHEDULED");
+    return getenv("MOTIF_SCHEDULE") || getenv("MOTIF_TILES") || getenv("MOTIF_CHECK_SCHEDULED");
 }
 
 // Someone who asks for the compiler's dumps wants it to run.

@@ -3,7 +3,7 @@
 
 #include "library/recipe.h"
 
-enum { MAX_OTHER_ARGUMENTS = 8, MAX_HELD = 8 };
+enum { MAX_OTHER_ARGUMENTS = 12, MAX_HELD = 8 };
 
 typedef struct {
     Recipe recipe;

@@ -1,10 +1,11 @@
 // Matrix products. NumPy's rules for vectors and batches reduce both operands to stacks of matrices
 // that are dense along one axis, which the kernels read in place. Any other layout is copied first.
-#include "library/matmul.h"
+#include "library/expression.h"
 
 #include "base/integer.h"
 #include "base/scalar.h"
-#include "runtime/array.h"
+
+#include <stdlib.h>
 
 // An operand with a unit axis added to a vector, and broadcast over the product's batch axes.
 static motif_view as_stack(const motif_view *view, int side, const motif_view *batch) {
@@ -46,8 +47,8 @@ static motif_status find_batch(const motif_view *a, const motif_view *b, motif_v
     return MOTIF_OK;
 }
 
-motif_status matmul_result(const motif_view *a, const motif_view *b, motif_scalar scalar,
-                           motif_view *result) {
+static motif_status describe_result(const motif_view *a, const motif_view *b, motif_scalar scalar,
+                                    motif_view *result) {
     if (a->scalar != b->scalar || a->scalar == MOTIF_VOID)
         return error_set(MOTIF_ERROR_TYPE,
                          "a matrix product takes numbers of one type, not %s and %s",
@@ -63,7 +64,12 @@ motif_status matmul_result(const motif_view *a, const motif_view *b, motif_scala
         result->shape[result->rank++] = length_from_end(a, 2);
     if (b->rank > 1)
         result->shape[result->rank++] = length_from_end(b, 1);
-    return view_complete(result, result);
+    TRY(view_complete(result, result));
+    if (view_count(result) > INT32_MAX)
+        return error_set(MOTIF_ERROR_VALUE,
+                         "the product would have shape %s, which is over the limit of %d elements",
+                         view_shape_label(result).text, INT32_MAX);
+    return MOTIF_OK;
 }
 
 // Element [batch, row, column] is at batch * step + row * lead + column, unless it is transposed.
@@ -122,7 +128,7 @@ static motif_status take_factor(motif_array *array, int side, const motif_view *
 }
 
 static motif_status launch(Feed *feed, const Factor *a, const Factor *b, int64_t batches,
-                           const motif_view *shape, motif_array **result) {
+                           motif_array *result) {
     int64_t m = a->rows;
     // Batches that share their right operand are one tall matrix.
     if (!b->step && !a->transposed && a->step == m * a->lead) {
@@ -133,46 +139,65 @@ static motif_status launch(Feed *feed, const Factor *a, const Factor *b, int64_t
     recipe->form.batched = batches > 1;
     recipe->form.transposed[0] = a->transposed;
     recipe->form.transposed[1] = b->transposed;
-    feed->arguments[0] = motif_buffer(a->flat);
-    feed->arguments[1] = motif_buffer(b->flat);
-    TRY(feed_add_result(feed, *shape, recipe->form.result, result));
-    if (!view_count(shape))
-        return MOTIF_OK;
-    const int64_t sizes[] = {batches, m,       b->columns, a->columns,
-                             a->step, a->lead, b->step,    b->lead};
+    feed_add(feed, motif_buffer(a->flat));
+    feed_add(feed, motif_buffer(b->flat));
+    feed_add(feed, motif_buffer(result));
+    const int64_t sizes[] = {batches, m,       b->columns, a->columns, batches > 1 ? a->step : 0,
+                             a->lead, b->step, b->lead};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         feed_add(feed, motif_int(sizes[i]));
-    return feed_launch(feed, result);
+    return recipe_launch(recipe, feed->device, feed->arguments, feed->argument_count);
 }
 
-motif_status matmul_begin(Feed *feed, motif_array *a, motif_array *b, motif_scalar scalar) {
-    *feed = (Feed){.device = motif_array_device(a), .argument_count = 2};
-    if (feed->device != motif_array_device(b))
-        return error_set(MOTIF_ERROR_VALUE, "a matrix product takes arrays on one device");
-    TRY(matmul_result(motif_array_view(a), motif_array_view(b), scalar, &feed->view));
-    motif_scalar element = motif_array_view(a)->scalar;
-    feed->count = view_count(&feed->view);
-    feed->recipe = (Recipe){{PRIMITIVE_MATMUL, .element = element, .result = feed->view.scalar,
-                             .payload = feed->view.scalar, .input_count = 2,
-                             .inputs = {{element, true}, {element, true}}}};
-    return MOTIF_OK;
-}
+// What the feed has so far is the epilogue.
+static motif_status multiply(Feed *feed, motif_array *a, motif_array *b, motif_scalar product,
+                             motif_array *result) {
+    Recipe *recipe = &feed->recipe;
+    if (!feed->count)
+        return MOTIF_OK;
+    if (!recipe->form.input_count) // a kernel's list of them cannot be empty
+        feed_input(feed, (Input){MOTIF_I32}, motif_int(0));
+    recipe->epilogue = recipe->element;
+    recipe->element = "return 0;";
+    recipe->form.primitive = PRIMITIVE_MATMUL;
+    recipe->form.shaped = false;
+    recipe->form.factor = a->view.scalar;
+    recipe->form.payload = product;
+    recipe->form.always_tiles = getenv("MOTIF_MATMUL_TILES");
 
-motif_status matmul_launch(Feed *feed, motif_array *a, motif_array *b, motif_array **result) {
     motif_view batch;
     Factor left = {0}, right = {0};
-    TRY(find_batch(motif_array_view(a), motif_array_view(b), &batch));
+    TRY(find_batch(&a->view, &b->view, &batch));
     motif_status status = take_factor(a, 0, &batch, &left);
     status = status ?: take_factor(b, 1, &batch, &right);
-    status = status ?: launch(feed, &left, &right, view_count(&batch), &feed->view, result);
+    status = status ?: launch(feed, &left, &right, view_count(&batch), result);
     motif_array_release(left.flat);
     motif_array_release(right.flat);
     return status;
 }
 
+static motif_status multiply_as(motif_scalar product, motif_array *a, motif_array *b,
+                                Feed *epilogue, motif_array *result) {
+    return epilogue ? multiply(epilogue, a, b, product, result)
+                    : WITH_FEED(PRIMITIVE_MATMUL, result, multiply(&feed, a, b, product, result));
+}
+
+static motif_status multiply_alike(motif_array *a, motif_array *b, Feed *epilogue,
+                                   motif_array *result) {
+    return multiply_as(a->view.scalar, a, b, epilogue, result);
+}
+
+static motif_status multiply_to_f32(motif_array *a, motif_array *b, Feed *epilogue,
+                                    motif_array *result) {
+    return multiply_as(MOTIF_F32, a, b, epilogue, result);
+}
+
 motif_status motif_matmul(motif_array *a, motif_array *b, motif_scalar scalar,
                           motif_array **result) {
-    Feed feed;
-    TRY(matmul_begin(&feed, a, b, scalar));
-    return matmul_launch(&feed, a, b, result);
+    motif_view view;
+    if (array_device(a) != array_device(b))
+        return error_set(MOTIF_ERROR_VALUE, "a matrix product takes arrays on one device");
+    TRY(describe_result(&a->view, &b->view, scalar, &view));
+    return lazy_product(scalar == MOTIF_F32 ? multiply_to_f32 : multiply_alike, a, b, &view,
+                        result);
 }

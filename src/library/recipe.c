@@ -19,7 +19,7 @@ Operation operation_named(const char *name) {
 motif_scalar number_for(motif_scalar element) {
     if (scalar_size(element) >= 4)
         return element;
-    return element == MOTIF_F16                                 ? MOTIF_F32
+    return scalar_is_short_float(element)                       ? MOTIF_F32
            : scalar_is_signed(element) || element == MOTIF_BOOL ? MOTIF_I32
                                                                 : MOTIF_U32;
 }
@@ -27,7 +27,7 @@ motif_scalar number_for(motif_scalar element) {
 const char *kernel_type_name(motif_scalar scalar) {
     static const char *const names[MOTIF_SCALAR_COUNT] = {
         "void", "bool", "char",  "uchar", "short", "ushort", "int",
-        "uint", "long", "ulong", "half",  "float", "double"};
+        "uint", "long", "ulong", "half",  "float", "double", "bfloat"};
     return names[scalar];
 }
 
@@ -63,6 +63,11 @@ static void add_results(Declared *d) {
     motif_scalar element = recipe->form.element, number = number_for(element);
     switch ((Primitive)recipe->form.primitive) {
     case PRIMITIVE_SORT: add_sorted(d); break;
+    case PRIMITIVE_MATMUL:
+        add(d, "a", recipe->form.factor, IN);
+        add(d, "b", recipe->form.factor, IN);
+        add(d, "out", element, OUT);
+        break;
     case PRIMITIVE_MAP: add(d, "out", element, OUT); break;
     case PRIMITIVE_SELECT:
         add(d, "out", element, OUT);

@@ -7,7 +7,7 @@
 //   histogram  edges out origin scale highest   likewise
 //   map        out                           likewise
 //   sort       [values] sorted_keys [sorted_values]; only those two if it is `in_place`
-//   matmul     out batches m n k a_step a_lead b_step b_lead; `in0` and `in1` are its operands
+//   matmul     a b out batches m n k a_step a_lead b_step b_lead; the inputs are the epilogue's
 //
 // Unless it is `shaped`, the length is that of the first input. It may be 0, except for a
 // reduction.
@@ -61,7 +61,9 @@ typedef struct {
         bool shaped, exclusive, descending, in_place;
         bool keeps_winner; // argmin and argmax give the value too
         bool numbers_keys; // the payload is each key's position, and the keys are not wanted
-        bool batched, transposed[2]; // of a product's operands
+        uint8_t factor;    // the type of a product's operands
+        bool batched, transposed[2];
+        bool always_tiles; // whatever the sizes and the device, for tests
         uint8_t input_count;
         Input inputs[MAX_INPUTS];
     } form;

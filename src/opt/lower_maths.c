@@ -75,20 +75,21 @@ static const IrFunction *find_helper(Lowering *lowering, const char *name, const
     return lowered;
 }
 
-// The library has no f16 functions: those go through f32.
+// The library has no functions of 16-bit floats: those go through f32.
 static IrValue call_library(IrRewriter *r, IrValue old, const char *name) {
     const IrInst *inst = ir_old(r, old);
     IrValue *args = ir_map_values(r, inst->args, inst->count);
     IrType *types = NEW_ARRAY(r->b->arena, IrType, inst->count);
     for (uint32_t i = 0; i < inst->count; i++) {
-        if (ir_scalar(ir_type(r->b, args[i])) == MOTIF_F16)
+        if (scalar_is_short_float(ir_scalar(ir_type(r->b, args[i]))))
             args[i] = ir_convert(r->b, MOTIF_F32, args[i]);
         types[i] = ir_scalar(ir_type(r->b, args[i]));
     }
     const IrFunction *helper = find_helper(r->context, name, types, inst->count);
     if (!helper && inst->op != IR_CALL)
         return ir_copy(r, old);
-    IrType type = ir_scalar(inst->type) == MOTIF_F16 ? ir_like(inst->type, MOTIF_F32) : inst->type;
+    IrType type =
+        scalar_is_short_float(ir_scalar(inst->type)) ? ir_like(inst->type, MOTIF_F32) : inst->type;
     uint8_t flags = r->b->flags;
     r->b->flags |= IR_PRECISE;
     IrValue result = helper ? inline_helper(r->b, helper, args, inst->count)

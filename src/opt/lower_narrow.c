@@ -1,6 +1,6 @@
 // Values narrower than 32 bits become 32-bit ones. An integer is held extended by its own sign, and
-// an f16 as its bits in a u32; each op is done at 32 bits and its result narrowed again. A float
-// has over twice an f16's digits, so the second rounding changes nothing.
+// a float as its bits in a u32; each op is done at 32 bits and its result narrowed again. A float
+// has over twice their digits, so the second rounding changes nothing.
 #include "opt/passes.h"
 
 #include "ir/rewrite.h"
@@ -19,7 +19,7 @@ static IrType holder_of(IrType type) {
 }
 
 static motif_scalar in_memory(motif_scalar scalar) {
-    return scalar == MOTIF_BOOL ? MOTIF_U8 : scalar == MOTIF_F16 ? MOTIF_U16 : scalar;
+    return scalar == MOTIF_BOOL ? MOTIF_U8 : scalar_is_short_float(scalar) ? MOTIF_U16 : scalar;
 }
 
 static int64_t width_of(motif_scalar scalar) {
@@ -51,14 +51,30 @@ static IrValue round_to_odd(IrBuilder *b, IrValue x) {
     return ir_bitcast(b, MOTIF_F32, ir_binary(b, IR_OR, bits, inexact));
 }
 
+static IrValue widen_float(IrBuilder *b, IrValue bits, motif_scalar from) {
+    if (from == MOTIF_F16)
+        return ir_unary(b, IR_HALF_UNPACK, bits);
+    return ir_bitcast(b, MOTIF_F32, ir_with(b, IR_SHL, bits, 16));
+}
+
+static IrValue narrow_float(IrBuilder *b, IrValue x, motif_scalar to) {
+    if (to == MOTIF_F16)
+        return ir_unary(b, IR_HALF_PACK, x);
+    IrValue bits = ir_bitcast(b, MOTIF_U32, x), upper = ir_with(b, IR_SHR, bits, 16);
+    IrValue to_even = ir_with(b, IR_ADD, ir_with(b, IR_AND, upper, 1), 0x7fff);
+    IrValue is_number = ir_with(b, IR_LE, ir_with(b, IR_AND, bits, INT32_MAX), 0x7f800000);
+    return ir_select(b, is_number, ir_with(b, IR_SHR, ir_binary(b, IR_ADD, bits, to_even), 16),
+                     ir_with(b, IR_OR, upper, 0x40));
+}
+
 static IrValue convert(IrBuilder *b, const IrInst *inst, motif_scalar from) {
     motif_scalar to = ir_scalar(inst->type);
     IrValue x = inst->args[0];
-    if (to == MOTIF_F16)
-        return ir_unary(b, IR_HALF_PACK,
-                        from == MOTIF_F64 ? round_to_odd(b, x) : ir_convert(b, MOTIF_F32, x));
-    if (from == MOTIF_F16)
-        x = ir_unary(b, IR_HALF_UNPACK, x);
+    if (scalar_is_short_float(from))
+        x = widen_float(b, x, from);
+    if (scalar_is_short_float(to))
+        return narrow_float(b, from == MOTIF_F64 ? round_to_odd(b, x) : ir_convert(b, MOTIF_F32, x),
+                            to);
     if (!is_narrow(to))
         return ir_emit(b, (IrInst){IR_CONVERT, inst->flags, to, IR_ARGS(x)});
     if (!scalar_is_float(from))
@@ -69,15 +85,15 @@ static IrValue convert(IrBuilder *b, const IrInst *inst, motif_scalar from) {
                       ir_with(b, IR_MIN, x, (int64_t)scalar_highest(to)));
 }
 
-static IrValue half_op(IrBuilder *b, IrInst inst) {
+static IrValue float_op(IrBuilder *b, IrInst inst, motif_scalar narrow) {
     if (inst.op == IR_NEG || inst.op == IR_ABS)
         return inst.op == IR_NEG ? ir_with(b, IR_XOR, inst.args[0], HALF_SIGN)
                                  : ir_with(b, IR_AND, inst.args[0], HALF_SIGN - 1);
     IrValue *args = (IrValue *)inst.args;
     for (uint32_t i = 0; i < inst.count; i++)
-        args[i] = ir_unary(b, IR_HALF_UNPACK, args[i]);
+        args[i] = widen_float(b, args[i], narrow);
     IrValue result = ir_emit(b, inst);
-    return ir_ops[inst.op].rule == RULE_COMPARE ? result : ir_unary(b, IR_HALF_PACK, result);
+    return ir_ops[inst.op].rule == RULE_COMPARE ? result : narrow_float(b, result, narrow);
 }
 
 static IrValue integer_op(IrBuilder *b, IrInst inst, motif_scalar narrow) {
@@ -105,8 +121,10 @@ static IrValue integer_op(IrBuilder *b, IrInst inst, motif_scalar narrow) {
 static IrValue access(IrBuilder *b, IrInst inst) {
     bool truth = inst.access.stored == MOTIF_BOOL;
     IrValue *args = (IrValue *)inst.args;
-    if (inst.op == IR_ATOMIC && inst.access.stored == MOTIF_F16 && inst.imm < COMBINE_EXCHANGE)
-        fail_at(b->arena, b->position, "there is no atomic arithmetic on f16: use an f32 buffer");
+    if (inst.op == IR_ATOMIC && scalar_is_short_float(inst.access.stored) &&
+        inst.imm < COMBINE_EXCHANGE)
+        fail_at(b->arena, b->position,
+                "there is no atomic arithmetic on 16-bit floats: use an f32 buffer");
     inst.access.stored = in_memory(inst.access.stored);
     inst.type = truth ? ir_like(inst.type, MOTIF_U32) : holder_of(inst.type);
     for (uint32_t i = ACCESS_VALUE; truth && i < inst.count; i++)
@@ -146,11 +164,12 @@ static IrValue visit(IrRewriter *r, IrValue old) {
         return convert(b, &inst, from);
     if (inst.op == IR_BITCAST)
         return cut(b, inst.args[0], in_memory(ir_scalar(inst.type)));
-    if (rule == RULE_FREE || rule == RULE_SELECT || (rule == RULE_COMPARE && from != MOTIF_F16)) {
+    if (rule == RULE_FREE || rule == RULE_SELECT ||
+        (rule == RULE_COMPARE && !scalar_is_float(from))) {
         inst.type = holder_of(inst.type);
         return ir_emit(b, inst);
     }
-    return from == MOTIF_F16 ? half_op(b, inst) : integer_op(b, inst, from);
+    return scalar_is_float(from) ? float_op(b, inst, from) : integer_op(b, inst, from);
 }
 
 IrFunction *lower_narrow(IrFunction *function) {

@@ -31,7 +31,7 @@ static Words record_of(IrBuilder *b, uint32_t site, const IrValue *values, uint3
     PUSH(b->arena, words, ir_bits(b, MOTIF_U32, site));
     for (uint32_t i = 0; i < count; i++) {
         IrValue value = values[i];
-        if (ir_type(b, value) == MOTIF_F16)
+        if (scalar_is_short_float(ir_type(b, value)))
             value = ir_convert(b, MOTIF_F32, value);
         motif_scalar scalar = ir_scalar(ir_type(b, value));
         if (scalar_is_float(scalar))

@@ -31,6 +31,8 @@ IrFunction *fuse_multiply_add(IrFunction *function);
 // Under launch conditions: makes strides constant, marks buffers distinct, removes the bounds
 // checks that affine ranges settle, and marks ops tame.
 IrFunction *specialise(IrFunction *function);
+// Turns products of tiles into loops, on the target's matrix units where it has them.
+IrFunction *lower_tiles(IrFunction *function);
 // Turns group reductions and scans, and the subgroup operations that the target lacks, into shared
 // memory and barriers. Then moves every barrier to where the whole group reaches it together.
 IrFunction *lower_collectives(IrFunction *function);

@@ -115,6 +115,10 @@ static Variance of_instruction(const Analysis *a, IrValue value) {
     case IR_RESULT: return of_result(a, inst->args[0], (uint32_t)inst->imm);
     case IR_LOAD: return of_operands(a, inst, inst->count) | of_contents(a, value);
     case IR_GROUP_REDUCE: return VARIES_WITH_GROUP | turns_around(a, value, 0);
+    case IR_TILE_MULTIPLY:
+    case IR_MATRIX_MULTIPLY:
+        a->stored[inst->access.memory] |= VARIES_WITH_ITEM;
+        return of_operands(a, inst, inst->count);
     case IR_BARRIER: return 0;
     case IR_SUBGROUP_BALLOT:
     case IR_SUBGROUP_REDUCE:

@@ -18,7 +18,7 @@ static Value next_value(motif_scalar scalar, const uint32_t **words) {
     uint64_t bits = *(*words)++;
     if (scalar_size(scalar) == 8)
         bits |= (uint64_t)(*(*words)++) << 32;
-    if (scalar == MOTIF_F16)
+    if (scalar_is_short_float(scalar))
         bits = float_to_bits(scalar, float_from_bits(MOTIF_F32, bits));
     return (Value){scalar, scalar_wrap(scalar, scalar == MOTIF_BOOL ? bits != 0 : bits)};
 }

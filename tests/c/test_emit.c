@@ -185,8 +185,9 @@ ARENA_TEST(every_op_is_spelled_or_lowered) {
             if (has_type(&s, scalar))
                 compile_sample(arena, &s, scalar);
     }
+    // tests/test_tiles.py has the ops of tiles, which only make sense together.
     for (IrOp op = 0; op < IR_OP_COUNT; op++)
-        if (!s.seen[op])
+        if (!s.seen[op] && (op < IR_TILE_OPERAND || op > IR_MATRIX_STORE))
             fail_msg("no sample has %s", ir_ops[op].spelling);
 }
 

@@ -9,6 +9,7 @@
 enum {
     OLDEST_ARCHITECTURE = 50,
     ATOMIC_F64_ARCHITECTURE = 60,
+    MATRIX_ARCHITECTURE = 80,
     POOLED_SHARE = 8, // of the device's memory
     POOLED_HOST_BYTES = 256 << 20
 };
@@ -39,6 +40,11 @@ static Target target_of(CuDevice device) {
         .binding_alignment = 1};
     if (target.version >= ATOMIC_F64_ARCHITECTURE)
         target.features |= HAS_ATOMIC_ADD_F64;
+    if (target.version >= MATRIX_ARCHITECTURE)
+        target.features |= HAS_WARP_MATRICES;
+    // The chips for data centres.
+    if (target.version == 80 || target.version == 90 || target.version == 100)
+        target.features |= HAS_FAST_MATRICES;
     for (unsigned axis = 0; axis < 3; axis++) {
         target.max_local_size[axis] =
             attribute(device, K_CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X + axis);

@@ -32,6 +32,8 @@ typedef struct CUlinkState_st *CuLink;
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                  \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                       \
+    X(CU_JIT_TARGET, 9)                                                                            \
+    X(CU_TARGET_COMPUTE_90A, 0x1005a)                                                              \
     X(CU_JIT_INPUT_PTX, 1)                                                                         \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                 \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                \

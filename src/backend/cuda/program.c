@@ -30,10 +30,17 @@ static motif_status link_ptx(CuLink link, const Artifact *artifact, Bytes *cubin
 
 static motif_status assemble(const Artifact *artifact, Bytes *cubin) {
     char log[LOG_BYTES] = "";
-    unsigned options[] = {K_CU_JIT_ERROR_LOG_BUFFER, K_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(uintptr_t)(sizeof log - 1)};
+    unsigned options[] = {K_CU_JIT_ERROR_LOG_BUFFER, K_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+                          K_CU_JIT_TARGET};
+    void *values[] = {log, (void *)(uintptr_t)(sizeof log - 1),
+                      (void *)(uintptr_t)K_CU_TARGET_COMPUTE_90A};
+    // Hopper's own instructions are only taken for a target that is asked for by name.
+    static const char hopper[] = ".version 8.0\n.target sm_90a";
+    bool named = artifact->code.size > strlen(hopper) &&
+                 !memcmp(artifact->code.data, hopper, strlen(hopper));
     CuLink link;
-    CUDA_TRY(cu.LinkCreate(COUNT_OF(options), options, values, &link), "start its compiler");
+    CUDA_TRY(cu.LinkCreate(COUNT_OF(options) - !named, options, values, &link),
+             "start its compiler");
     motif_status status = link_ptx(link, artifact, cubin);
     cu.LinkDestroy(link);
     return status != MOTIF_OK && *log

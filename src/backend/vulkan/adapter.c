@@ -101,6 +101,13 @@ static void link_optional(Survey *s) {
     }
     if (enable(s, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME))
         link_to(&s->properties, &s->floats, PHYSICAL(FLOAT_CONTROLS_PROPERTIES));
+    if (enable(s, MATRIX_EXTENSION)) {
+        link_to(&a->features, &a->matrices, MATRIX_FEATURES_TYPE);
+        if (enable(s, VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME))
+            link_to(&a->features, &a->small_floats, PHYSICAL(SHADER_FLOAT16_INT8_FEATURES));
+        if (enable(s, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME))
+            link_to(&a->features, &a->memory_model, PHYSICAL(VULKAN_MEMORY_MODEL_FEATURES));
+    }
 }
 
 static void read_device(Survey *s) {
@@ -119,6 +126,7 @@ static void read_device(Survey *s) {
     vulkan->GetPhysicalDeviceFeatures2(a->handle, &a->features);
     // Robust buffer access costs time, and kernels check their own bounds. Double precision needs
     // 64-bit integers for its maths.
+    a->matrices.robust_access = false;
     VkPhysicalDeviceFeatures *core = &a->features.features;
     *core = (VkPhysicalDeviceFeatures){.shaderInt64 = core->shaderInt64,
                                        .shaderFloat64 = core->shaderFloat64 && core->shaderInt64,
@@ -204,6 +212,18 @@ static void describe_subgroups(const Survey *s, Target *target) {
     target->subgroup_size = target->features & HAS_SUBGROUPS ? size : 1;
 }
 
+static uint32_t matrix_features(const Survey *s, const Target *target) {
+    const Adapter *a = s->adapter;
+    if (!a->matrices.matrices || !a->small_floats.shaderFloat16 ||
+        !a->memory_model.vulkanMemoryModelDeviceScope || !a->size_control.computeFullSubgroups ||
+        !(target->features & HAS_SUBGROUPS))
+        return 0;
+    // Only NVIDIA's chips for data centres hold so many warps.
+    uint32_t shapes = matrix_shapes(a->handle);
+    return shapes |
+           when(shapes & HAS_MATRICES_16 && s->nvidia.shaderWarpsPerSM == 64, HAS_FAST_MATRICES);
+}
+
 // Only two vendors tell, so for the rest it is a typical figure.
 static uint32_t count_units(const Survey *s, DeviceKind kind) {
     if (s->nvidia.shaderSMCount)
@@ -240,6 +260,7 @@ static Target describe_target(const Survey *s, DeviceKind kind) {
         target.max_groups[axis] = min_of(limits->maxComputeWorkGroupCount[axis], INT32_MAX);
     }
     describe_subgroups(s, &target);
+    target.features |= matrix_features(s, &target);
     return target;
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "backend/vulkan/loader.h"
+#include "backend/vulkan/matrices.h"
 
-enum { MAX_ADAPTERS = 32, MAX_BINDINGS = 128, MAX_ENABLED_EXTENSIONS = 16 };
+enum { MAX_ADAPTERS = 32, MAX_BINDINGS = 128, MAX_ENABLED_EXTENSIONS = 24 };
 
 // Holds pointers into itself, so it is never copied.
 typedef struct {
@@ -28,6 +28,9 @@ typedef struct {
     VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
     VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
     VkPhysicalDeviceSubgroupSizeControlFeatures size_control;
+    VkPhysicalDeviceShaderFloat16Int8Features small_floats;
+    VkPhysicalDeviceVulkanMemoryModelFeatures memory_model;
+    MatrixFeatures matrices;
 } Adapter;
 
 // The devices that Motif can use, of which there is at least one.

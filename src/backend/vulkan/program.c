@@ -74,12 +74,13 @@ static motif_status create_layouts(const Device *device, Program *program) {
 
 // The few numbers of SPIR-V that the runtime needs. The NDK's sysroot has no header for them.
 enum { OP_CAPABILITY = 17, FIRST_SUBGROUP_CAPABILITY = 61, LAST_SUBGROUP_CAPABILITY = 68 };
+enum { MATRIX_CAPABILITY = 6022 };
 
 // A module's capabilities come first, after five words of header.
-static bool uses_subgroups(Bytes code) {
+static bool has_capability(Bytes code, uint32_t first, uint32_t last) {
     const uint32_t *words = code.data;
     for (size_t i = 5; i + 1 < code.size / 4 && (words[i] & 0xffff) == OP_CAPABILITY; i += 2)
-        if (words[i + 1] >= FIRST_SUBGROUP_CAPABILITY && words[i + 1] <= LAST_SUBGROUP_CAPABILITY)
+        if (words[i + 1] >= first && words[i + 1] <= last)
             return true;
     return false;
 }
@@ -96,10 +97,14 @@ static motif_status create_pipeline(const Device *device, Program *program, VkSh
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
         .requiredSubgroupSize = device->adapter.info.target.subgroup_size};
-    bool pinned = device->adapter.pins_subgroups && uses_subgroups(artifact->code);
+    bool pinned =
+        device->adapter.pins_subgroups &&
+        has_capability(artifact->code, FIRST_SUBGROUP_CAPABILITY, LAST_SUBGROUP_CAPABILITY);
+    bool full = has_capability(artifact->code, MATRIX_CAPABILITY, MATRIX_CAPABILITY);
     VkComputePipelineCreateInfo info = {
         VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .flags = VK_PIPELINE_CREATE_DISPATCH_BASE,
         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, pinned ? &size : NULL,
+                  full ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0,
                   .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = artifact->entry},
         .layout = program->layout};
     VkResult result =

@@ -48,15 +48,20 @@ static const char *memory_base(Ptx *ptx, Text *module, uint32_t number) {
 
 void ptx_declare_memories(Ptx *ptx, Text *module) {
     uint32_t shared_bytes = ptx->interface->shared_bytes;
+    int alignment = WIDEST_ACCESS;
+    EACH (memory, ptx->function->memories)
+        alignment = (int)max_of(alignment, memory->alignment);
     if (shared_bytes > PTX_STATIC_SHARED_BYTES)
-        text_put(module, ".extern .shared .align 16 .b8 $shared[];\n\n");
+        text_format(module, ".extern .shared .align %d .b8 $shared[];\n\n", alignment);
     else if (shared_bytes)
-        ptx_line(ptx, ".shared .align 16 .b8 $shared[%u]", shared_bytes);
+        ptx_line(ptx, ".shared .align %d .b8 $shared[%u]", alignment, shared_bytes);
 
+    ptx_find_sums(ptx);
     ptx->bases = NEW_ARRAY(ptx->arena, const char *, ptx->function->memories.count);
     IR_EACH (value, ptx->function) {
         const IrInst *inst = &ptx->function->insts[value];
-        if (ir_ops[inst->op].rule == RULE_ACCESS && !ptx->bases[inst->access.memory])
+        if (ir_ops[inst->op].rule == RULE_ACCESS && !ptx->bases[inst->access.memory] &&
+            !ptx->sums[inst->access.memory])
             ptx->bases[inst->access.memory] = memory_base(ptx, module, inst->access.memory);
     }
 }
@@ -259,7 +264,11 @@ static Operand atomic(Ptx *ptx, const IrInst *inst) {
 Operand ptx_access(Ptx *ptx, IrValue value) {
     const IrInst *inst = &ptx->function->insts[value];
     Operand result = {0};
-    if (inst->op == IR_ATOMIC) {
+    if (ptx->sums[inst->access.memory]) {
+        result = ptx_sums_access(ptx, inst);
+    } else if (inst->op == IR_COPY_AHEAD) {
+        ptx_copy_ahead(ptx, inst, guard_of(ptx, inst), bracketed(ptx, address_of(ptx, inst), 0));
+    } else if (inst->op == IR_ATOMIC) {
         result = atomic(ptx, inst);
     } else if (inst->op == IR_LOAD) {
         result = result_registers(ptx, inst);

@@ -41,8 +41,11 @@ Bytes emit_ptx(const IrFunction *function, const Interface *interface) {
     ptx_body(&ptx);
 
     Text module = {.arena = arena};
-    text_format(&module, ".version 6.2\n.target sm_%u\n.address_size 64\n\n%s", ptx.architecture,
-                text_string(&declarations));
+    text_format(&module, ".version %s\n.target sm_%u%s\n.address_size 64\n\n%s",
+                ptx.architecture >= 90   ? "8.0"
+                : ptx.architecture >= 80 ? "7.0"
+                                         : "6.2",
+                ptx.architecture, ptx.architecture >= 90 ? "a" : "", text_string(&declarations));
     put_entry(&ptx, &module);
     text_put(&module, "{\n");
     put_registers(&ptx, &module);

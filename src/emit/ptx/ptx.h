@@ -25,6 +25,7 @@ typedef struct {
     bool *warp_uniform;  // for each value, whether it is the same in all of a warp's running lanes
     bool *tracked;       // for each LOOP, whether its BREAKs must update `members`
     const char **bases;  // for each memory, the register that has its address
+    const char ***sums;  // or, if it holds a matrix unit's sums, the registers that it lives in
     const char *members; // the mask of the warp's lanes that reach this point
     uint32_t registers[CLASS_COUNT];
     uint32_t labels;
@@ -56,6 +57,14 @@ Operand ptx_operation(Ptx *ptx, IrValue value);
 void ptx_declare_memories(Ptx *ptx, Text *module);
 Operand ptx_uniform(Ptx *ptx, IrValue fact);
 Operand ptx_access(Ptx *ptx, IrValue value);
+
+// --- matrices.c
+
+void ptx_find_sums(Ptx *ptx);
+// Any instruction that accesses such a memory.
+Operand ptx_sums_access(Ptx *ptx, const IrInst *inst);
+void ptx_copy_ahead(Ptx *ptx, const IrInst *inst, const char *guard, const char *source);
+void ptx_wait_for_copies(Ptx *ptx, const IrInst *inst);
 
 // --- control.c
 

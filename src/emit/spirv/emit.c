@@ -168,6 +168,9 @@ static void emit_value(SpirvEmitter *e, IrValue value) {
     case IR_PREFETCH: return;
     case IR_FENCE:
     case IR_BARRIER: spirv_barrier(e, inst); return;
+    case IR_MATRIX_MULTIPLY:
+    case IR_MATRIX_GATHER:
+    case IR_MATRIX_STORE: spirv_matrix_op(e, inst); return;
     case IR_CONST: define(e, value, emit_constant(e, inst)); return;
     case IR_FACT: define(e, value, spirv_fact(e, value)); return;
     case IR_STAGE_INPUT:
@@ -227,7 +230,8 @@ static void declare_compute_entry(SpirvEmitter *e, SpvId entry) {
 static void declare_entry(SpirvEmitter *e, SpvId entry) {
     SpirvModule *m = e->m;
     spirv_put(m, SECTION_ENTRY, SpvOpMemoryModel,
-              WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
+              WORDS(SpvAddressingModelLogical,
+                    e->has_matrices ? SpvMemoryModelVulkan : SpvMemoryModelGLSL450));
     (spirv_stage(e) ? spirv_stage_entry : declare_compute_entry)(e, entry);
     uint32_t features = e->function->unit->target.features;
     if (features & HAS_FLOAT_CONTROLS)
@@ -247,6 +251,9 @@ Bytes emit_spirv(const IrFunction *function, const Interface *interface) {
     // Drivers differ in how they cut a group of several rows into subgroups.
     e.flat_groups = subgroups && !interface->as_written;
     spirv_require(&m, SpvCapabilityShader, NULL);
+    e.has_matrices = ir_has_op(function, IR_MATRIX_MULTIPLY);
+    if (e.has_matrices)
+        spirv_require_matrices(&m);
     e.glsl = spirv_id(&m);
     spirv_put_text(&m, SECTION_IMPORTS, SpvOpExtInstImport, WORDS(e.glsl), "GLSL.std.450",
                    NO_WORDS);

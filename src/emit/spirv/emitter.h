@@ -23,8 +23,9 @@ typedef struct {
     SpvId uniforms;
     LIST(SpirvView) views;
     LIST(SpvId) inputs; // and outputs
-    Map builtins;
-    bool flat_groups; // a group is declared as one row, from which its local ids are derived
+    Map builtins, fragments;
+    bool has_matrices; // and so Vulkan's memory model, in which accesses say that they are shared
+    bool flat_groups;  // a group is declared as one row, from which its local ids are derived
 } SpirvEmitter;
 
 static inline SpvId spirv_operand(const SpirvEmitter *e, const IrInst *inst, uint32_t number) {
@@ -72,3 +73,8 @@ void spirv_stage_entry(SpirvEmitter *e, SpvId entry);
 void spirv_declare_interface(SpirvEmitter *e);
 SpvId spirv_fact(SpirvEmitter *e, IrValue fact);
 SpvId spirv_access(SpirvEmitter *e, const IrInst *inst);
+// A pointer to word `index + offset` of a shared memory.
+SpvId spirv_shared_word(SpirvEmitter *e, uint32_t memory, SpvId index, uint32_t offset);
+
+void spirv_require_matrices(SpirvModule *m);
+void spirv_matrix_op(SpirvEmitter *e, const IrInst *inst);

@@ -4,7 +4,7 @@
 bool spirv_uses_subgroups(const IrFunction *function) {
     IR_EACH (value, function) {
         IrOp op = function->insts[value].op;
-        if (op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
+        if (op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE || op == IR_MATRIX_MULTIPLY ||
             (op != IR_BARRIER && op != IR_DERIVATIVE && ir_op_is(op, TRAIT_CONVERGENT)))
             return true;
     }
@@ -117,6 +117,8 @@ void spirv_barrier(SpirvEmitter *e, const IrInst *inst) {
     uint32_t order = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask;
     if (inst->op == IR_FENCE || inst->flags & IR_GLOBAL)
         order |= SpvMemorySemanticsUniformMemoryMask;
+    if (e->has_matrices)
+        order |= SpvMemorySemanticsMakeAvailableMask | SpvMemorySemanticsMakeVisibleMask;
     SpvId semantics = spirv_u32(e->m, order);
     SpvId scope = spirv_u32(e->m, inst->op == IR_FENCE ? SpvScopeDevice : SpvScopeWorkgroup);
     if (inst->op == IR_FENCE)

@@ -110,7 +110,7 @@ static SpvId declare_buffer(SpirvEmitter *e, const SpirvView *view, bool ordered
     bool overlaps = may_overlap(e, memory);
     if (!memory->written && !overlaps)
         decorate_member(m, WORDS(block, 0, SpvDecorationNonWritable));
-    if (ordered && (overlaps || (memory->written && memory->read)))
+    if (ordered && !e->has_matrices && (overlaps || (memory->written && memory->read)))
         decorate_member(m, WORDS(block, 0, SpvDecorationCoherent));
     if (overlaps || (memory->written && has_other_views(e, view)))
         spirv_decorate(m, WORDS(variable, SpvDecorationAliased));
@@ -176,7 +176,7 @@ void spirv_declare_interface(SpirvEmitter *e) {
     const IrFunction *f = e->function;
     IR_EACH (value, f) {
         const IrInst *inst = &f->insts[value];
-        if (ir_op_is(inst->op, TRAIT_READS | TRAIT_WRITES))
+        if (inst->op == IR_LOAD || inst->op == IR_STORE || inst->op == IR_ATOMIC)
             find_view(e, inst->access.memory, element_of(e, inst));
     }
     if (e->interface->as_written)
@@ -251,12 +251,27 @@ static uint32_t find_pointers(SpirvEmitter *e, const IrInst *inst, SpvId *pointe
     return count;
 }
 
+SpvId spirv_shared_word(SpirvEmitter *e, uint32_t memory, SpvId index, uint32_t offset) {
+    index = index_with(e, SpvOpIAdd, index, offset);
+    return chain(e, SpvStorageClassWorkgroup, MOTIF_U32,
+                 WORDS(find_view(e, memory, MOTIF_U32)->variable, index));
+}
+
+// Whether an access must say that barriers apply to it. That is its last operand.
+static bool says_shared(const SpirvEmitter *e, const IrInst *inst) {
+    const IrMemory *memory = memory_at(e, inst->access.memory);
+    return e->has_matrices && memory->space != SPACE_PRIVATE &&
+           (memory->written || may_overlap(e, memory));
+}
+
 static SpvId load(SpirvEmitter *e, const IrInst *inst, const SpvId *pointers, uint32_t count) {
     IrType element = element_of(e, inst), part = ir_like(element, ir_scalar(inst->type));
     SpvId parts[IR_MAX_LANES];
-    for (uint32_t i = 0; i < count; i++)
-        parts[i] =
-            spirv_resize(e, part, element, spirv_op(e, SpvOpLoad, element, WORDS(pointers[i])));
+    for (uint32_t i = 0; i < count; i++) {
+        Words operands = WORDS(pointers[i], SpvMemoryAccessNonPrivatePointerMask);
+        operands.count -= !says_shared(e, inst);
+        parts[i] = spirv_resize(e, part, element, spirv_op(e, SpvOpLoad, element, operands));
+    }
     if (count == 1)
         return parts[0];
     return spirv_op(e, SpvOpCompositeConstruct, inst->type, (Words){parts, count});
@@ -268,7 +283,10 @@ static void store(SpirvEmitter *e, const IrInst *inst, const SpvId *pointers, ui
         SpvId value = spirv_operand(e, inst, ACCESS_VALUE);
         if (count > 1)
             value = spirv_op(e, SpvOpCompositeExtract, part, WORDS(value, i));
-        spirv_do(e, SpvOpStore, WORDS(pointers[i], spirv_resize(e, element, part, value)));
+        Words operands = WORDS(pointers[i], spirv_resize(e, element, part, value),
+                               SpvMemoryAccessNonPrivatePointerMask);
+        operands.count -= !says_shared(e, inst);
+        spirv_do(e, SpvOpStore, operands);
     }
 }
 

@@ -48,7 +48,8 @@ static const Builtin op_builtins[] = {
 
 const Builtin *builtin_find(const char *name) {
     static const Builtin *const tables[] = {item_builtins, maths_builtins, geometry_builtins,
-                                            bit_builtins,  stage_builtins, op_builtins};
+                                            bit_builtins,  stage_builtins, tile_builtins,
+                                            op_builtins};
     const Builtin *found = NULL;
     for (size_t i = 0; !found && i < COUNT_OF(tables); i++)
         found = builtin_in(tables[i], name);

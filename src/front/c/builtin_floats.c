@@ -82,7 +82,7 @@ static IrValue is_finite(IrBuilder *b, const IrValue *x) {
 
 static IrValue is_normal(IrBuilder *b, const IrValue *x) {
     IrType type = ir_type(b, x[0]);
-    double least = type == MOTIF_F64 ? 0x1p-1022 : type == MOTIF_F32 ? 0x1p-126 : 0x1p-14;
+    double least = type == MOTIF_F64 ? 0x1p-1022 : type == MOTIF_F16 ? 0x1p-14 : 0x1p-126;
     IrValue large_enough = ir_binary(b, IR_LE, ir_float(b, type, least), ir_unary(b, IR_ABS, x[0]));
     return ir_binary(b, IR_AND, large_enough, is_finite(b, x));
 }

@@ -55,10 +55,10 @@ static Value measure(Lowerer *l, const Call *call) {
     Value x = call->count == 2 ? value_map(l, IR_SUB, call->args, 2) : call->args[0];
     if (type->kind == TYPE_SCALAR)
         return gives_direction ? builtin_call(l, "sign", &x, 1) : value_map(l, IR_ABS, &x, 1);
-    if (type->scalar == MOTIF_F16) {
+    if (scalar_is_short_float(type->scalar)) {
         Value wide =
             measure_quickly(l, value_cast(l, x, type_like(l, type, MOTIF_F32)), gives_direction);
-        return value_cast(l, wide, type_like(l, wide.type, MOTIF_F16));
+        return value_cast(l, wide, type_like(l, wide.type, type->scalar));
     }
     bool quick =
         call->builtin->data & IS_FAST || builder_of(l)->unit->options.math == MOTIF_MATH_FAST;

@@ -70,10 +70,11 @@ static Value whole_and_fraction(Lowerer *l, const Call *call) {
         store_last(l, call, value_map(l, rounding, call->args, 1));
     Value fraction =
         value_map_call(l, rounding == IR_FLOOR ? "fract" : "modf_fraction", call->args, 1);
-    if (rounding != IR_FLOOR || fraction.type->scalar != MOTIF_F16)
+    if (rounding != IR_FLOOR || !scalar_is_short_float(fraction.type->scalar))
         return fraction;
     // Rounding it from an f32 may have made it 1.
-    Value most = value_cast(l, value_real(0x1.ffcp-1), fraction.type);
+    Value most = value_cast(
+        l, value_real(fraction.type->scalar == MOTIF_F16 ? 0x1.ffcp-1 : 0x1.fep-1), fraction.type);
     return builtin_call(l, "minimum", (Value[]){fraction, most}, 2);
 }
 

@@ -8,9 +8,9 @@ typedef struct {
 } ScalarName;
 
 static const ScalarName elements[] = {
-    {"char", MOTIF_I8},  {"uchar", MOTIF_U8},  {"short", MOTIF_I16}, {"ushort", MOTIF_U16},
-    {"int", MOTIF_I32},  {"uint", MOTIF_U32},  {"long", MOTIF_I64},  {"ulong", MOTIF_U64},
-    {"half", MOTIF_F16}, {"float", MOTIF_F32}, {"double", MOTIF_F64}};
+    {"char", MOTIF_I8},  {"uchar", MOTIF_U8},  {"short", MOTIF_I16},  {"ushort", MOTIF_U16},
+    {"int", MOTIF_I32},  {"uint", MOTIF_U32},  {"long", MOTIF_I64},   {"ulong", MOTIF_U64},
+    {"half", MOTIF_F16}, {"float", MOTIF_F32}, {"double", MOTIF_F64}, {"bfloat", MOTIF_BF16}};
 
 // Sizes have 32 bits, as on an OpenCL device with 32 address bits: no buffer has more elements.
 static const ScalarName aliases[] = {{"bool", MOTIF_BOOL},    {"_Bool", MOTIF_BOOL},

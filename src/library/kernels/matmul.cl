@@ -1,9 +1,10 @@
 // Matrix products as the plain loop, which the optimiser tiles. Every result, by any path, leaves
 // through `finish`.
+#define FACTORS global const Factor *a, global const Factor *b
 #define SIZES int m, int n, int k
 #define STRIDES int a_step, int a_lead, int b_step, int b_lead
-#define A(batch, row, i) in0[(batch) * a_step + (A_TRANSPOSED ? (i) * a_lead + (row) : (row) * a_lead + (i))]
-#define B(batch, i, column) in1[(batch) * b_step + (B_TRANSPOSED ? (column) * b_lead + (i) : (i) * b_lead + (column))]
+#define A(batch, row, i) a[(batch) * a_step + (A_TRANSPOSED ? (i) * a_lead + (row) : (row) * a_lead + (i))]
+#define B(batch, i, column) b[(batch) * b_step + (B_TRANSPOSED ? (column) * b_lead + (i) : (i) * b_lead + (column))]
 
 void finish(global Result *out, int i, Sum sum, INPUTS) {
     out[i] = epilogue(i, (Product)sum, PASSED);
@@ -24,12 +25,12 @@ void finish(global Result *out, int i, Sum sum, INPUTS) {
         ADD_PRODUCT(sum, A(batch, row, i), B(batch, i, column));                                   \
     finish(out, (batch * m + row) * n + column, sum, PASSED)
 
-kernel void multiply(INPUTS, global Result *out, SIZES, STRIDES) {
+kernel void multiply(INPUTS, FACTORS, global Result *out, SIZES, STRIDES) {
     WHOLE_PRODUCT;
 }
 
 // Too few results to fill a GPU are summed in slices of `depth` terms, from number `first` on.
-kernel void multiply_slices(INPUTS, global Sum *parts, int m, int n, STRIDES, int first, int start,
+kernel void multiply_slices(FACTORS, global Sum *parts, int m, int n, STRIDES, int first, int start,
                             int depth) {
     int column = get_global_id(0), row = get_global_id(1), slice = get_global_id(2);
     Sum sum = 0;

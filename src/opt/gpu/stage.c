@@ -145,15 +145,15 @@ static IrValue to_shared(const Stager *s, const Footprint *print, const IrValue 
     IrValue loaded = run[place - field];
     if (packed > 1)
         loaded = field_of_word(s->b, loaded, field * 4 / packed, s->f->insts[print->load].type);
-    if (print->value == print->load && ir_type(s->b, loaded) == MOTIF_F16)
+    if (print->value == print->load && scalar_is_short_float(ir_type(s->b, loaded)))
         return word_of_field(s->b, loaded, 0);
     return ir_convert(s->b, shared_scalar(s, print), loaded);
 }
 
 static IrValue from_shared(const Stager *s, const Footprint *print, IrValue kept) {
     motif_scalar scalar = ir_scalar(s->f->insts[print->value].type);
-    return scalar == MOTIF_F16 ? field_of_word(s->b, kept, 0, scalar)
-                               : ir_convert(s->b, scalar, kept);
+    return scalar_is_short_float(scalar) ? field_of_word(s->b, kept, 0, scalar)
+                                         : ir_convert(s->b, scalar, kept);
 }
 
 static IrValue buffer_start(const Stager *s, const Footprint *print) {

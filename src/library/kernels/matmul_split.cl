@@ -1,0 +1,152 @@
+// An f32 product as three of f16. Each row of the left operand, and each column of the right, is
+// scaled by a power of two until its greatest element is just below 2^15. An element x is then
+// high + low / 2^11, to within one unit in its last place, and the product of two lows is dropped.
+//
+// Where that is less accurate than f32 itself, a flag is raised and the plain loop runs instead.
+#define LOW_SCALE 0x1p11f
+// The exponents of a greatest element for which no product or sum overflows, and no scale underflows.
+#define USUAL_EXPONENT 45
+// Scaled elements below this are faint. A few terms that stand out keep all of their splitting's
+// error, where a plain sum would lose little, so at most three quarters may be.
+#define FAINT 0x1p3f
+// Elements below f16's normal range are blurred: each may move a scaled result by 2^-20. That is no
+// more than f32's own rounding if the result is at least BLUR for each.
+#define LEAST_SHARP 0x1p-14f
+#define BLUR 16
+
+// What is known of each row or column, in three arrays of `owners` words after the two flags.
+#define NOTES global uint *notes, int owners, int first_owner
+#define GREATEST(owner) notes[FLAG_WORDS + (owner)]
+#define FAINT_COUNT(owner) notes[FLAG_WORDS + owners + (owner)]
+#define BLURRED_COUNT(owner) notes[FLAG_WORDS + 2 * owners + (owner)]
+#define OWNER(along)                                                                               \
+    (first_owner + (along ? get_group_id(2) * padded_lines + get_group_id(0)                       \
+                          : get_group_id(2) * padded_length + own_column()))
+
+int own_column(void) {
+    return 4 * (get_group_id(1) * COPY_ITEMS + get_local_id(0));
+}
+
+int exponent_of(uint greatest) {
+    return greatest ? (int)(greatest >> 23) - 127 : 0;
+}
+
+float power_of_two(int exponent) {
+    return as_float((exponent + 127) << 23);
+}
+
+// The bits of a float's size are in its order, with NaN last.
+void measure(SOURCE, PADDED, NOTES, bool along) {
+    uint4 sizes = 0;
+    EACH_PLACE(along, line, at)
+    sizes = max(sizes, as_uint4(read_four(FROM_SOURCE, line, at)) & 0x7fffffff);
+    if (along) {
+        uint size = group_reduce(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), "max");
+        if (get_local_id(0) == 0)
+            atomic_max(&GREATEST(OWNER(along)), size);
+    } else if (own_column() < padded_length) {
+        for (int i = 0; i < 4; i++)
+            if (sizes[i] > atomic_load(&GREATEST(OWNER(along) + i)))
+                atomic_max(&GREATEST(OWNER(along) + i), sizes[i]);
+    }
+}
+
+// `counts` has the faint elements in its low half, and the blurred ones in its high half.
+void note_counts(NOTES, int owner, uint greatest, uint counts, int terms) {
+    uint faint = counts & 0xffff;
+    if (counts >> 16)
+        atomic_add(&BLURRED_COUNT(owner), counts >> 16);
+    if (abs(exponent_of(greatest)) > USUAL_EXPONENT ||
+        (greatest && faint && atomic_add(&FAINT_COUNT(owner), faint) + faint > terms - terms / 4))
+        atomic_or(notes, 1);
+}
+
+void split(SOURCE, PADDED, NOTES, global half *high, global half *low, bool along) {
+    bool owns = along || own_column() < padded_length;
+    uint4 greatest = 0, counts = 0;
+    float4 scale, fours[STEPS];
+    for (int i = 0; i < 4; i++) {
+        if (owns)
+            greatest[i] = GREATEST(OWNER(along) + (along ? 0 : i));
+        scale[i] = power_of_two(14 - clamp(exponent_of(greatest[i]), -USUAL_EXPONENT, USUAL_EXPONENT));
+    }
+    EACH_PLACE(along, line, at)
+    fours[turn] = read_four(FROM_SOURCE, line, at);
+    EACH_PLACE(along, line, at) if (at < padded_length) {
+        _Pragma("unroll") for (int i = 0; i < 4; i++) {
+            float scaled = fours[turn][i] * scale[i];
+            half first = scaled;
+            high[PADDED_PLACE(line, at) + i] = first;
+            low[PADDED_PLACE(line, at) + i] = (scaled - (float)first) * LOW_SCALE;
+            counts[i] += (fabs(scaled) < FAINT & line < lines & at + i < length) +
+                         ((fabs(scaled) < LEAST_SHARP & as_uint(fours[turn][i]) << 1 != 0) << 16);
+        }
+    }
+    if (along) {
+        uint total = group_reduce(counts.x + counts.y + counts.z + counts.w, "sum");
+        if (get_local_id(0) == 0)
+            note_counts(notes, owners, 0, OWNER(along), greatest.x, total, length);
+    } else if (owns) {
+        for (int i = 0; i < 4; i++)
+            note_counts(notes, owners, 0, OWNER(along) + i, greatest[i], counts[i], lines);
+    }
+}
+
+#define PREPARE(measure_name, split_name, along)                                                   \
+    COPY_KERNEL measure_name(SOURCE, PADDED, NOTES) {                                              \
+        measure(FROM_SOURCE, padded_lines, padded_length, notes, owners, first_owner, along);      \
+    }                                                                                              \
+    COPY_KERNEL split_name(SOURCE, PADDED, NOTES, global half *high, global half *low) {           \
+        split(FROM_SOURCE, padded_lines, padded_length, notes, owners, first_owner, high, low,     \
+              along);                                                                              \
+    }
+
+PREPARE(measure_along, split_along, true)
+PREPARE(measure_across, split_across, false)
+
+// `first_owner` is the right operand's.
+TILE_KERNEL multiply_split(INPUTS, global const half *a_high, global const half *a_low,
+                           global const half *b_high, global const half *b_low, global Result *out,
+                           int m, int n, STORED_SIZES, STRIDES, NOTES) {
+    if (notes[0])
+        return;
+    int2 corner = tile_corner(m, n, TILE_SIDE, TILE_SIDE);
+    int batch = get_group_id(1);
+    float *sums = tile(TILE_SIDE, TILE_SIDE);
+    tile_multiply(sums, LEFT(a_high, a_step, a_lead, stored_m, stored_k),
+                  RIGHT(b_low, b_step, b_lead, stored_n, stored_k));
+    tile_multiply(sums, LEFT(a_low, a_step, a_lead, stored_m, stored_k),
+                  RIGHT(b_high, b_step, b_lead, stored_n, stored_k));
+    EACH_OF(sums, i)
+    sums[i] *= 1 / LOW_SCALE;
+    tile_multiply(sums, LEFT(a_high, a_step, a_lead, stored_m, stored_k),
+                  RIGHT(b_high, b_step, b_lead, stored_n, stored_k), true);
+
+    // The tile's rows, and then its columns.
+    local float scales[2 * TILE_SIDE], limits[2 * TILE_SIDE];
+    for (int i = get_local_id(0); i < 2 * TILE_SIDE; i += TILE_ITEMS) {
+        int row = corner.x + i, column = corner.y + i - TILE_SIDE;
+        int owner = i < TILE_SIDE ? (a_step ? batch * stored_m : 0) + row
+                                  : first_owner + (b_step ? batch * stored_n : 0) + column;
+        uint greatest = (i < TILE_SIDE ? row < m : column < n) ? GREATEST(owner) : 0;
+        scales[i] = power_of_two(exponent_of(greatest) - 14);
+        limits[i] = greatest ? BLUR * (float)BLURRED_COUNT(owner) : -INFINITY;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    bool blurred = false;
+    EACH_OF(sums, i) {
+        int row = tile_row(sums, i), column = TILE_SIDE + tile_column(sums, i);
+        blurred |= fabs(sums[i]) < limits[row] + limits[column];
+        sums[i] *= scales[row] * scales[column];
+    }
+    if (blurred)
+        atomic_or(notes + 1, 1);
+    FINISH_TILE(sums, TILE_SIDE, TILE_SIDE)
+}
+
+kernel void multiply_if_flagged(INPUTS, FACTORS, global Result *out, SIZES, STRIDES,
+                                global const uint *notes) {
+    if (notes[0] | notes[1]) {
+        WHOLE_PRODUCT;
+    }
+}

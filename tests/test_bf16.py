@@ -1,0 +1,77 @@
+"""bf16 as an element type, against ml_dtypes."""
+
+import functools
+
+import ml_dtypes
+import motif
+import numpy as np
+from motif import Buffer, bf16, f16, f32, f64
+
+equal = functools.partial(np.testing.assert_array_equal, strict=True)
+
+
+def same(found, expected):
+    """NumPy cannot tell that a bf16 is NaN, so they are compared as f32."""
+    assert found.dtype == expected.dtype
+    equal(found.astype("f4"), expected.astype("f4"))
+
+
+def test_conversions_round_to_nearest_even(device):
+    @motif.kernel
+    def convert(x: Buffer[f32], short: Buffer[bf16], back: Buffer[f32]):
+        i = motif.global_id(0)
+        short[i] = x[i]
+        back[i] = bf16(x[i])
+
+    uppers = np.arange(0, 1 << 16, 127, dtype="u4")[:, None] << 16
+    ends = np.array([0x7F7F8000, 0x7F7F7FFF, 0x7F800000, 0x7F800001, 0xFFFFFFFF], "u4")
+    x = np.append(uppers | np.array([0, 0x7FFF, 0x8000, 0x8001], "u4"), ends).view("f4")
+    short, back = np.zeros(len(x), bf16), np.zeros_like(x)
+    convert(x, short, back, grid=len(x), device=device)
+    with np.errstate(all="ignore"):
+        same(short, x.astype(bf16))
+        equal(back, x.astype(bf16).astype("f4"))
+
+
+def test_a_double_is_rounded_once(device, needs):
+    needs(np.float64)
+    x = motif.array([1 + 2**-8 + 2**-40, 1 + 2**-8, -1e300], f64, device)
+    same(x.astype(bf16).numpy(), np.array([1 + 2**-7, 1, -np.inf], bf16))
+
+
+def test_arithmetic_and_promotion(device):
+    third = ml_dtypes.bfloat16(1 / 3)
+
+    @motif.kernel
+    def mix(a: Buffer[bf16], b, h: Buffer[f16], gain: bf16, out: Buffer[f32, 2]):
+        i = motif.global_id(0)
+        out[0, i] = a[i] * b[i] + 0.1
+        out[1, i] = -a[i] / gain if a[i] < b[i] else motif.sqrt(abs(a[i])) * third
+        out[2, i] = a[i] + h[i]
+        out[3, i] = int(a[i])
+
+    a, b = (np.random.default_rng(0).standard_normal((2, 100)) * 50).astype(bf16)
+    h, out = (b.astype("f4") / 7).astype("f2"), np.zeros((4, 100), "f4")
+    mix(a, b, h, 1.7, out, grid=100, device=device)
+    chosen = np.where(a < b, -a / bf16(1.7), np.sqrt(abs(a)) * third)
+    expected = [a * b + bf16(0.1), chosen, a.astype("f4") + h, a.astype("i4")]
+    equal(out, np.array([row.astype("f4") for row in expected]))
+
+
+def test_in_c(device):
+    text = "kernel void twice(global bfloat2 *x) { x[get_global_id(0)] *= (bfloat)2; }"
+    x = np.arange(8).astype(bf16).reshape(4, 2)
+    motif.compile(text, language="c").twice(x, grid=4, device=device)
+    same(x.ravel(), (2 * np.arange(8)).astype(bf16))
+
+
+def test_arrays_and_primitives(device):
+    host = np.array([3, -1e30, 0.5, 2, 7], bf16)
+    x = motif.array(host, device=device)
+    assert x.dtype == ml_dtypes.bfloat16
+    assert "bf16[5]" in repr(x)
+    same((x * 3).numpy(), host * bf16(3))
+    same(motif.sort(x).numpy(), np.sort(host.astype("f4")).astype(bf16))
+    assert motif.sum(x[2:]).item() == 9.5
+    assert motif.argmax(x).item() == 4
+    same(motif.zeros(2, bf16, device).numpy(), np.zeros(2, bf16))
