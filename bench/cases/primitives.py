@@ -48,7 +48,7 @@ def giving(adapter: Callable[[Function], Peer], function: Function) -> Peer:
     """The peer's result is what its function returns, and not one of the arguments."""
 
     def prepare(problem: Problem) -> Contender:
-        latest = []
+        latest: list[Any] = []
 
         def keep(*args: Any) -> None:
             latest.clear()
