@@ -47,6 +47,10 @@ def test_the_drivers_declarations_are_the_toolkits(tmp_path):
         #undef X
         #define X(name, version, parameters) CUresult(*name) parameters = cu##name##version;
         CUDA_FUNCTIONS(X)
+        #define SAME(ours, field, theirs, own) _Static_assert(sizeof(ours) == sizeof(theirs) \\
+            && offsetof(ours, field) == offsetof(theirs, own), #field);
+        SAME(CuResource, pitch, CUDA_RESOURCE_DESC, res.pitch2D.pitchInBytes)
+        SAME(CuSampling, flags, CUDA_TEXTURE_DESC, flags)
     """)
     includes = ["-I", headers[0].parent, "-I", ROOT / "src", "-I", ROOT / "include"]
     subprocess.run(["cc", "-fsyntax-only", "-Werror", *includes, tmp_path / "both.c"], check=True)

@@ -142,7 +142,7 @@ def test_reads_past_the_edge_follow_the_address_mode(device):
         np.testing.assert_array_equal(got, reference.fetch(texels, at.astype(int).T, address))
 
 
-KINDS = {"1d": (11,), "2d": (5, 9), "3d": (3, 4, 6), "1d_array": (3, 7), "array": (3, 5, 4)}
+KINDS = {"1d": (11,), "2d": (5, 8), "3d": (3, 4, 6), "1d_array": (3, 7), "array": (3, 5, 4)}
 
 
 def sampling_kernel(kind, rank):

@@ -9,13 +9,18 @@
 typedef enum {
     BINDING_PARAMETER, // the buffer passed for `parameter`
     BINDING_REPORT,    // the queue's report buffer
-    BINDING_UNIFORMS   // the block of uniforms, where it is over Target.max_uniform_bytes
+    BINDING_UNIFORMS,  // the block of uniforms, where it is over Target.max_uniform_bytes
+    BINDING_TEXTURE    // the image passed for `parameter`, which is also bound as a buffer
 } BindingKind;
+
+// What a texture's linear filter finds past its edges.
+typedef enum { EDGE_CLAMP, EDGE_REPEAT, EDGE_MIRROR, EDGE_COUNT } TextureEdge;
 
 typedef struct {
     BindingKind kind;
     uint32_t parameter;
     bool read, written;
+    TextureEdge edge;
 } Binding;
 
 // The value of `formula`, stored as `scalar` (32 or 64 bits wide) at `offset` of the block.

@@ -106,6 +106,7 @@ static bool fact_exists(const FormulaNode *node, const Signature *signature) {
     case FORMULA_ADDRESS:
     case FORMULA_REPEATS: return buffer;
     case FORMULA_FORMAT:
+    case FORMULA_FILTERS:
     case FORMULA_LEVELS: return buffer && signature->parameters[node->a].image;
     case FORMULA_BYTES: return buffer || is_kind(signature, node->a, MOTIF_PARAMETER_LOCAL);
     case FORMULA_DISJOINT: return buffer && is_kind(signature, node->b, MOTIF_PARAMETER_BUFFER);
@@ -157,14 +158,19 @@ void codec_signature(Codec *codec, Signature *signature) {
 }
 
 static void codec_binding(Codec *codec, Binding *binding, const Signature *signature) {
-    CODEC_FIELD(codec, binding->kind, BINDING_UNIFORMS);
+    CODEC_FIELD(codec, binding->kind, BINDING_TEXTURE);
     CODEC_FIELD(codec, binding->parameter, UINT32_MAX);
     CODEC_FIELD(codec, binding->read, 1);
     CODEC_FIELD(codec, binding->written, 1);
+    if (binding->kind == BINDING_TEXTURE)
+        CODEC_FIELD(codec, binding->edge, EDGE_COUNT - 1);
     codec_expect(codec,
-                 binding->kind != BINDING_PARAMETER ||
+                 (binding->kind != BINDING_PARAMETER && binding->kind != BINDING_TEXTURE) ||
                      is_kind(signature, binding->parameter, MOTIF_PARAMETER_BUFFER),
                  "binding");
+    codec_expect(
+        codec, binding->kind != BINDING_TEXTURE || signature->parameters[binding->parameter].image,
+        "texture");
 }
 
 static void codec_uniform(Codec *codec, Uniform *uniform, Formula last, uint32_t block_bytes) {

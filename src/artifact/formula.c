@@ -81,6 +81,7 @@ static inline __attribute__((always_inline)) int64_t evaluate(const FormulaNode 
     case FORMULA_REPEATS: return facts->arguments[a].repeats;
     case FORMULA_FORMAT: return facts->arguments[a].format;
     case FORMULA_LEVELS: return facts->arguments[a].levels;
+    case FORMULA_FILTERS: return facts->arguments[a].filters;
     case FORMULA_DISJOINT: return disjoint(&facts->arguments[a], &facts->arguments[b]);
     case FORMULA_GRID: return facts->grid[a];
     case FORMULA_LOCAL_SIZE: return facts->local_size[a];

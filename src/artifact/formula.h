@@ -22,6 +22,7 @@ typedef struct {
     bool repeats; // two indices may name one element, as in a broadcast view
     // An image is a buffer of texels, whose `bytes` include its smaller levels.
     uint16_t format, levels;
+    bool filters;
 } ArgumentFacts;
 
 typedef struct {
@@ -59,7 +60,8 @@ typedef struct {
     X(NOT, "not", 1)                                                                               \
     X(SELECT, "select", 3)                                                                         \
     X(FORMAT, "format", 0) /* of the image that is parameter a */                                  \
-    X(LEVELS, "levels", 0)
+    X(LEVELS, "levels", 0)                                                                         \
+    X(FILTERS, "filters", 0) /* the device's samplers can take that image */
 
 typedef enum {
 #define X(name, spelling, operands) FORMULA_##name,

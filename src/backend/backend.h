@@ -6,6 +6,8 @@
 
 #include "artifact/artifact.h"
 
+#include <motif/image.h>
+
 // Each back end casts its own objects to and from these.
 typedef struct BackendDevice BackendDevice;
 typedef struct BackendQueue BackendQueue;
@@ -72,6 +74,7 @@ typedef struct {
         } dispatch;
         struct {
             Range from, to;
+            bool to_texture; // loads all of a texture
         } copy;
         struct {
             Range to; // at any byte address
@@ -90,6 +93,17 @@ typedef struct {
 
 // A point in a queue's work. A queue's marks count up from 1.
 typedef uint64_t Mark;
+
+// A back end's hardware samplers. A texture is a Memory with a `handle` of the back end's own.
+typedef struct {
+    bool copied; // it holds a copy of the texels; otherwise it reads them where they are
+    // For dense texels at this address.
+    bool (*can_filter)(BackendDevice *device, const motif_image_info *image, uint64_t address);
+    // If it fails after setting the handle, the texture is still destroyed.
+    motif_status (*create)(BackendDevice *device, const motif_image_info *image, Range texels,
+                           Memory *texture);
+    void (*destroy)(BackendDevice *device, Memory *texture);
+} Textures;
 
 typedef struct {
     const char *name;
@@ -146,6 +160,8 @@ typedef struct {
                                  BackendGraph **graph);
     motif_status (*graph_run)(BackendQueue *queue, BackendGraph *graph);
     void (*graph_destroy)(BackendDevice *device, BackendGraph *graph);
+
+    const Textures *textures; // optional
 } Backend;
 
 // The build defines MOTIF_WITH_CPU and so on for the back ends that it includes.

@@ -39,6 +39,8 @@ typedef struct {
 } Interface;
 
 Interface interface_of(const IrFunction *function, bool as_written);
+// The number of the binding that an IR_SAMPLE uses.
+uint32_t interface_texture(const Interface *interface, IrSample sample);
 
 Bytes emit_spirv(const IrFunction *function, const Interface *interface);
 Bytes emit_ptx(const IrFunction *function, const Interface *interface);

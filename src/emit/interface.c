@@ -29,6 +29,37 @@ static void bind(Interface *interface, const IrFunction *function, uint32_t numb
                    memory->parameter, memory->read, memory->written});
 }
 
+uint32_t interface_texture(const Interface *interface, IrSample sample) {
+    uint32_t number = 0;
+    for (const Binding *each = interface->bindings.items; number < interface->bindings.count;
+         number++)
+        if (each[number].kind == BINDING_TEXTURE && each[number].parameter == sample.parameter &&
+            each[number].edge == sample.edge)
+            break;
+    return number;
+}
+
+static bool is_bound(const Interface *interface, uint32_t parameter) {
+    EACH (binding, interface->bindings)
+        if (binding->kind == BINDING_PARAMETER && binding->parameter == parameter)
+            return true;
+    return false;
+}
+
+static void place_textures(Interface *interface, const IrFunction *function) {
+    Arena *arena = function->unit->arena;
+    IR_EACH (value, function) {
+        IrSample sample = ir_sample_of(function->insts[value].imm);
+        if (function->insts[value].op != IR_SAMPLE ||
+            interface_texture(interface, sample) < interface->bindings.count)
+            continue;
+        if (!is_bound(interface, sample.parameter))
+            PUSH(arena, interface->bindings, (Binding){BINDING_PARAMETER, sample.parameter, true});
+        PUSH(arena, interface->bindings,
+             (Binding){BINDING_TEXTURE, sample.parameter, true, false, sample.edge});
+    }
+}
+
 static void place_memories(Interface *interface, const IrFunction *function) {
     const IrUnit *unit = function->unit;
     int64_t shared = 0, alignment = unit->target.format == CODE_C ? 64 : 16;
@@ -108,6 +139,7 @@ Interface interface_of(const IrFunction *function, bool as_written) {
                            .uniform_of = NEW_ARRAY(unit->arena, uint32_t, function->count),
                            .as_written = as_written};
     place_memories(&interface, function);
+    place_textures(&interface, function);
     place_facts(&interface, function);
     if (interface.shared_bytes > unit->target.max_shared_bytes)
         fail_at(unit->arena, unit->position,

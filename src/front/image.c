@@ -2,6 +2,7 @@
 // 32-bit values, and lower_images later applies the format. Sampling is in builtins/sampler.py.in.
 #include "front/image.h"
 
+#include "artifact/artifact.h"
 #include "base/embedded.h"
 
 #include <string.h>
@@ -279,6 +280,46 @@ Value image_read(Lowerer *l, const Node *site, Value image, Value at, Value samp
     return call_sampler(l, site, "read", image, xyz, sampler, value_integer(0));
 }
 
+// The edge of a sampler that hardware can stand in for, or -1. Nearest texels stay exact.
+static int hardware_edge(Lowerer *l, Value image, Value sampler) {
+    Integer bits;
+    if (!value_is_known_integer(l, sampler, &bits) || !(bits & MOTIF_SAMPLE_LINEAR) ||
+        image.type->element->scalar != MOTIF_F32 || image.type->target_count != 1 ||
+        image_levels(l, image).parts[0] != image_fact(l, image, FORMULA_LEVELS))
+        return -1;
+    switch ((int)bits & (MOTIF_SAMPLE_REPEAT | MOTIF_SAMPLE_MIRROR)) {
+    case MOTIF_SAMPLE_ZERO: return -1;
+    case MOTIF_SAMPLE_REPEAT: return EDGE_REPEAT;
+    case MOTIF_SAMPLE_MIRROR: return EDGE_MIRROR;
+    default: return EDGE_CLAMP;
+    }
+}
+
+static IrValue *sample_in_hardware(Lowerer *l, Value image, const Value *xyz, Value sampler,
+                                   IrValue level) {
+    IrBuilder *b = l->w.b;
+    motif_image_kind kind = image.type->image;
+    Integer bits = 0;
+    value_is_known_integer(l, sampler, &bits);
+    IrValue args[] = {xyz[0].parts[0], xyz[1].parts[0], xyz[2].parts[0], level};
+    for (uint32_t axis = 0; axis < image_axes(kind) && kind != MOTIF_IMAGE_CUBE; axis++)
+        if (!(bits & MOTIF_SAMPLE_NORMALIZED))
+            args[axis] = ir_binary(b, IR_DIV, args[axis],
+                                   ir_convert(b, MOTIF_F32, image_size(l, image, axis).parts[0]));
+    IrSample sample = {l->storages.items[image.type->targets[0]].description.parameter, kind,
+                       hardware_edge(l, image, sampler)};
+    IrValue texel = ir_emit(b, (IrInst){.op = IR_SAMPLE,
+                                        .type = ir_vector(MOTIF_F32, CHANNELS),
+                                        .count = COUNT_OF(args),
+                                        .args = args,
+                                        .imm = ir_sample_bits(sample)});
+    IrValue *parts = new_parts(l, CHANNELS);
+    for (uint32_t i = 0; i < CHANNELS; i++)
+        parts[i] = ir_extract(b, texel, i);
+    return parts;
+}
+
+// Both ways are built, and lower_images chooses.
 Value image_sample(Lowerer *l, const Node *site, Value image, Value at, Value sampler,
                    Value level) {
     const Type *real = type_scalar(l, MOTIF_F32);
@@ -288,5 +329,16 @@ Value image_sample(Lowerer *l, const Node *site, Value image, Value at, Value sa
         xyz[axis] = value_cast(l, xyz[axis], real);
     level = value_cast(l, level, real);
     bool is_first = known_truth(l, ir_with(l->w.b, IR_LE, level.parts[0], 0)) == 1;
-    return call_sampler(l, site, is_first ? "sample" : "sample_levels", image, xyz, sampler, level);
+    const char *name = is_first ? "sample" : "sample_levels";
+    if (hardware_edge(l, image, sampler) < 0)
+        return call_sampler(l, site, name, image, xyz, sampler, level);
+    const Type *texel = image.type->element;
+    ir_if(l->w.b, ir_with(l->w.b, IR_NE, image_fact(l, image, FORMULA_FILTERS), 0));
+    IrValue *parts = sample_in_hardware(l, image, xyz, sampler, level.parts[0]);
+    ir_else(l->w.b, parts, texel->parts);
+    block_open(l);
+    const IrValue *own = value_parts(l, call_sampler(l, site, name, image, xyz, sampler, level));
+    block_close(l);
+    ir_end_if(l->w.b, own, texel->parts, parts);
+    return value_of(l, texel, parts);
 }

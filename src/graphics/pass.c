@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "base/scalar.h"
 #include "library/kept.h"
+#include "runtime/texture.h"
 
 #include <motif/compiler.h>
 
@@ -83,7 +84,9 @@ motif_status motif_pass_begin(motif_canvas *canvas, const motif_pass_config *giv
     motif_pass *pass = malloc(sizeof *pass);
     if (!pass)
         return error_out_of_memory();
-    *pass = (motif_pass){canvas, config, .collector = {config.queue->device, &pass->recording}};
+    *pass = (motif_pass){
+        canvas, config,
+        .collector = {config.queue->device, &pass->recording, .destination = config.queue}};
     canvas->references++;
     queue_retain(config.queue);
     motif_status status = canvas->format.samples > 1 ? restore_samples(pass) : MOTIF_OK;
@@ -142,6 +145,13 @@ static void use_array(const motif_array *array, motif_queue *queue) {
 // The queue is locked.
 static motif_status submit(motif_pass *pass, const Pass *described, motif_queue *queue) {
     motif_canvas *canvas = pass->canvas;
+    for (uint32_t i = 0; i < pass->draws.count; i++)
+        for (int stage = 0; stage < STAGE_COUNT; stage++)
+            TRY(queue_load_textures(queue, &pass->draws.items[i].stages[stage],
+                                    pass->held.items[i].code[stage]));
+    for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++)
+        if (canvas->images[i])
+            textures_note_write(motif_image_array(canvas->images[i])->allocation);
     queue->serial++;
     tracked_use(&canvas->tracked, queue);
     for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++)

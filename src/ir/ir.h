@@ -162,6 +162,20 @@ typedef struct {
     uint16_t alignment; // in bytes, if a vector access is known to be aligned beyond its scalar
 } IrAccess;
 
+typedef struct {
+    uint8_t parameter;
+    uint8_t kind; // a motif_image_kind
+    uint8_t edge; // a TextureEdge
+} IrSample;
+
+static inline uint64_t ir_sample_bits(IrSample sample) {
+    return (uint64_t)sample.parameter << 16 | sample.kind << 8 | sample.edge;
+}
+
+static inline IrSample ir_sample_of(uint64_t bits) {
+    return (IrSample){(uint8_t)(bits >> 16), (uint8_t)(bits >> 8), (uint8_t)bits};
+}
+
 enum { ACCESS_INDEX, ACCESS_PREDICATE, ACCESS_VALUE, ACCESS_EXPECTED }; // operands
 enum { FOR_BEGIN, FOR_END, FOR_INITIAL };
 

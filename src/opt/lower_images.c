@@ -10,12 +10,13 @@
 #include "ir/assume.h"
 #include "ir/rewrite.h"
 
-enum { CHANNELS = 4, LARGEST_TEXEL = 16 };
+enum { CHANNELS = 4, LARGEST_TEXEL = 16, MAX_TEXTURES = 16 };
 
 // What is settled for one image parameter.
 typedef struct {
     motif_scalar seen_as;
     motif_format format; // MOTIF_FORMAT_DEFAULT if only the launch knows it
+    bool in_hardware;    // is where it is filtered
 } Image;
 
 // One access, and the parts of its image's format.
@@ -153,12 +154,27 @@ static void store_texel(const Texel *t, IrValue values) {
     move_words(t, words, true);
 }
 
+// Hardware does not agree on the channels that a format lacks.
+static IrValue sampled_channel(IrRewriter *r, IrValue old) {
+    const IrInst *inst = ir_old(r, old);
+    const Image *images = r->context;
+    uint32_t channel = (uint32_t)ir_old(r, inst->args[1])->imm;
+    IrSample sample = ir_sample_of(ir_old(r, inst->args[0])->imm);
+    if (channel < motif_format_channels(images[sample.parameter].format))
+        return ir_copy(r, old);
+    return ir_float(r->b, MOTIF_F32, channel == CHANNELS - 1);
+}
+
 static IrValue visit(IrRewriter *r, IrValue old) {
     const IrInst *inst = ir_old(r, old);
+    if (inst->op == IR_EXTRACT && ir_old(r, inst->args[0])->op == IR_SAMPLE)
+        return sampled_channel(r, old);
     if (inst->op == IR_FACT) {
         FormulaNode fact = r->b->unit->formulas.nodes.items[inst->imm];
         if (fact.op == FORMULA_FORMAT)
             return known_or_fact(r->b, r->context, fact.a);
+        if (fact.op == FORMULA_FILTERS)
+            return ir_i32(r->b, ((const Image *)r->context)[fact.a].in_hardware);
     }
     if (ir_ops[inst->op].rule != RULE_ACCESS || !r->from->memories.items[inst->access.memory].image)
         return ir_copy(r, old);
@@ -184,6 +200,36 @@ static motif_format settle_format(IrUnit *unit, uint32_t parameter) {
     return format;
 }
 
+// Whether the device's samplers filter an image, which they may if it does not change meanwhile.
+// That alters results a little, so it is a condition of the variant either way. `textures` counts
+// those that are bound.
+static bool settle_sampler(const IrFunction *function, uint32_t parameter, uint32_t *textures) {
+    IrUnit *unit = function->unit;
+    FormulaTable *table = &unit->formulas;
+    uint32_t edges = 0;
+    IR_EACH (value, function) {
+        IrSample sample = ir_sample_of(function->insts[value].imm);
+        if (function->insts[value].op == IR_SAMPLE && sample.parameter == parameter)
+            edges |= 1U << sample.edge;
+    }
+    bool has_samplers = unit->target.format == CODE_SPIRV || unit->target.format == CODE_PTX;
+    if (!edges || !has_samplers || !unit->sample || unit->options.math == MOTIF_MATH_EXACT ||
+        *textures + __builtin_popcount(edges) > MAX_TEXTURES)
+        return false;
+    Formula may = formula(table, FORMULA_FILTERS, parameter, 0);
+    EACH (memory, function->memories)
+        if (memory->space == SPACE_BUFFER && memory->written)
+            may = formula(table, FORMULA_AND, may,
+                          formula(table, FORMULA_DISJOINT, parameter, memory->parameter));
+    bool does = ir_sample(unit, may, false);
+    ir_require(unit, does ? may : formula(table, FORMULA_NOT, may, 0));
+    ir_explain(unit, "%s is filtered %s", unit->signature.parameters[parameter].name,
+               does ? "by the device's samplers"
+                    : "in software, since it is written here or the samplers cannot take it");
+    *textures += does ? __builtin_popcount(edges) : 0;
+    return does;
+}
+
 // Later passes see a buffer of whole texels, or of bytes if their size is not known.
 static motif_parameter as_buffer(Arena *arena, motif_parameter image, motif_format format) {
     motif_type *type = arena_copy(arena, scalar_type(MOTIF_U8), sizeof *type);
@@ -200,7 +246,7 @@ IrFunction *lower_images(IrFunction *function) {
         any |= memory->image;
     if (!any)
         return function;
-    uint32_t count = unit->signature.parameter_count;
+    uint32_t count = unit->signature.parameter_count, textures = 0;
     Image *images = NEW_ARRAY(unit->arena, Image, count);
     motif_parameter *parameters =
         arena_copy(unit->arena, unit->signature.parameters, count * sizeof *parameters);
@@ -210,6 +256,7 @@ IrFunction *lower_images(IrFunction *function) {
             continue;
         uint32_t i = memory->parameter;
         images[i] = (Image){parameters[i].type->scalar, settle_format(unit, i)};
+        images[i].in_hardware = settle_sampler(function, i, &textures);
         parameters[i] = as_buffer(unit->arena, parameters[i], images[i].format);
         memory->scalar = scalar_integer(
             images[i].format && parameters[i].type->size < 4 ? parameters[i].type->size : 4, false);

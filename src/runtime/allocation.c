@@ -1,12 +1,14 @@
 #include "runtime/allocation.h"
 
 #include "runtime/deferred.h"
+#include "runtime/texture.h"
 
 #include <stdlib.h>
 
 static void destroy(Tracked *tracked) {
     Allocation *allocation = (Allocation *)tracked;
     motif_device *device = tracked->device;
+    textures_drop(allocation);
     if (allocation->owned) {
         device->backend->memory_destroy(device->handle, &allocation->memory);
         device->bytes -= tracked->bytes;

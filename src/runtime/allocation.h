@@ -16,6 +16,11 @@ typedef struct {
     _Atomic bool pending;     // its contents are yet to be computed, and it may have no memory
     _Atomic bool exposed;     // the host or another library may write it
     _Atomic uint32_t readers; // how many pending allocations are computed from it
+
+    // See texture.h. The list is guarded by the device's lock.
+    struct Texture *textures;
+    _Atomic bool sampled;
+    _Atomic uint64_t writes; // since it was first sampled
 } Allocation;
 
 motif_status allocation_create(motif_device *device, MemoryKind kind, uint64_t bytes,

@@ -132,7 +132,7 @@ static void name_features(motif_device *device) {
     static const struct {
         Feature feature;
         const char *name;
-    } names[MAX_FEATURE_NAMES - 1] = {{HAS_I64, "i64"},
+    } names[MAX_FEATURE_NAMES - 2] = {{HAS_I64, "i64"},
                                       {HAS_F64, "f64"},
                                       {HAS_SMALL_ACCESS, "small_access"},
                                       {HAS_FMA, "fma"},
@@ -147,6 +147,8 @@ static void name_features(motif_device *device) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (device->details.target.features & names[i].feature)
             *next++ = names[i].name;
+    if (device->backend->textures)
+        *next = "samplers";
 }
 
 void device_init(motif_device *device, const Backend *backend, uint32_t index,

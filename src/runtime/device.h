@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MAX_QUEUES = 64, MAX_FEATURE_NAMES = 12 };
+enum { MAX_QUEUES = 64, MAX_FEATURE_NAMES = 13 };
 
 typedef enum { DEVICE_WORKING, DEVICE_LOST, DEVICE_FORKED } DeviceHealth;
 

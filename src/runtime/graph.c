@@ -4,6 +4,7 @@
 
 #include "runtime/deferred.h"
 #include "runtime/scratch.h"
+#include "runtime/texture.h"
 
 #include <stdlib.h>
 
@@ -96,8 +97,10 @@ static motif_status run_native(motif_graph *graph, uint32_t times, motif_queue *
     pthread_mutex_lock(&queue->lock);
     queue->serial++;
     tracked_use(&graph->native->tracked, queue);
-    EACH (allocation, graph->recording.allocations)
+    EACH (allocation, graph->recording.allocations) {
         tracked_use(&(*allocation)->tracked, queue);
+        textures_note_write(*allocation);
+    }
     motif_status status = MOTIF_OK;
     for (; times > 0 && status == MOTIF_OK; times--)
         status = queue->device->backend->graph_run(queue->handle, graph->native->handle);
@@ -130,7 +133,7 @@ motif_status motif_graph_run(motif_graph *graph, uint32_t times, motif_queue *qu
     bool repeats = times > 1 || graph->steps_run == steps;
     graph->steps_run = steps;
     if (queue->device->backend->graph_create && repeats && steps && !recording->reads_grids &&
-        !queue->recording)
+        !recording->loads_textures && !queue->recording)
         return run_native(graph, times, queue);
     for (; times > 0; times--)
         TRY(run_once(recording, queue));

@@ -10,7 +10,8 @@ static uint32_t dispatch_touches(const Command *command, const Loaded *code, Tou
     for (uint32_t i = 0; i < code->artifact.bindings.count; i++) {
         const Binding *binding = &code->artifact.bindings.items[i];
         const Range *range = &command->dispatch.bindings[i];
-        if (binding->kind == BINDING_PARAMETER && range->memory)
+        if ((binding->kind == BINDING_PARAMETER || binding->kind == BINDING_TEXTURE) &&
+            range->memory)
             touches[count++] = (Touch){*range, binding->written};
     }
     return count;

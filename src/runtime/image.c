@@ -215,9 +215,7 @@ void motif_image_release(motif_image *image) {
     motif_array_release((motif_array *)image);
 }
 
-motif_image_info motif_image_describe(const motif_image *image) {
-    ImageForm form = image->array.image;
-    const int64_t *shape = image->array.view.shape;
+motif_image_info image_info(ImageForm form, const int64_t *shape) {
     uint32_t rank = image_rank(form.kind), axes = image_axes(form.kind);
     return (motif_image_info){(uint32_t)shape[rank - 1],
                               axes > 1 ? (uint32_t)shape[rank - 2] : 1,
@@ -225,6 +223,10 @@ motif_image_info motif_image_describe(const motif_image *image) {
                               form.format,
                               form.kind,
                               form.levels};
+}
+
+motif_image_info motif_image_describe(const motif_image *image) {
+    return image_info(image->array.image, image->array.view.shape);
 }
 
 motif_array *motif_image_array(motif_image *image) {

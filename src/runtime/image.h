@@ -14,6 +14,8 @@ motif_status image_texels(const motif_view *channels, bool integer, ImageForm *f
                           motif_view *texels);
 // Whether kernels can reach the texels where they are, if the first is at this address.
 bool image_addressable(const motif_view *channels, const motif_view *texels, uint64_t address);
+// `shape` is that of the texels.
+motif_image_info image_info(ImageForm form, const int64_t *shape);
 // The bytes of the levels after the first; 0 for a plain array.
 int64_t image_tail_bytes(const motif_array *array);
 // array_range(), with those.

@@ -5,6 +5,7 @@
 #include "runtime/queue.h"
 #include "runtime/recording.h"
 #include "runtime/sequence.h"
+#include "runtime/texture.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -206,13 +207,38 @@ static const void *pack_uniforms(Launch *launch, const Artifact *artifact) {
 static void list_bindings(const Launch *launch, const Artifact *artifact, Range *ranges) {
     EACH (binding, artifact->bindings) {
         Range range = {0};
-        if (binding->kind == BINDING_PARAMETER) {
+        if (binding->kind == BINDING_PARAMETER || binding->kind == BINDING_TEXTURE) {
             const ArgumentFacts *facts = &launch->arguments[binding->parameter];
             range = (Range){facts->bytes ? launch->memories[binding->parameter] : NULL,
                             facts->address, (uint64_t)facts->bytes};
         }
         *ranges++ = range;
     }
+}
+
+// Replaces the range of each texture's texels by the texture's own.
+static motif_status submit_sampling(const Launch *launch, const Loaded *variant, motif_queue *queue,
+                                    Command *command, Range *ranges) {
+    const Binding *bindings = variant->artifact.bindings.items;
+    motif_status status = MOTIF_OK;
+    uint32_t bound = 0;
+    for (; status == MOTIF_OK && bound < variant->artifact.bindings.count; bound += !status) {
+        if (bindings[bound].kind != BINDING_TEXTURE)
+            continue;
+        uint32_t index = bindings[bound].parameter;
+        motif_image_info image = launch_image(launch, index);
+        status =
+            launch->arguments[index].filters
+                ? texture_acquire(ranges[bound], &image,
+                                  queue->destination ? queue->destination : queue, &ranges[bound])
+                : launch_refuse(launch, index, MOTIF_ERROR_VALUE, "cannot be filtered here");
+    }
+    if (status == MOTIF_OK)
+        status = queue_submit(queue, command, variant);
+    while (bound--)
+        if (bindings[bound].kind == BINDING_TEXTURE)
+            allocation_release(allocation_of(ranges[bound].memory));
+    return status;
 }
 
 motif_status launch_dispatch(Launch *launch, const Loaded *variant, motif_queue *queue,
@@ -237,6 +263,9 @@ motif_status launch_dispatch(Launch *launch, const Loaded *variant, motif_queue 
                              launch->device->details.target.max_groups[axis]);
         command.dispatch.groups[axis] = (uint32_t)groups;
     }
+    EACH (binding, artifact->bindings)
+        if (binding->kind == BINDING_TEXTURE)
+            return submit_sampling(launch, variant, queue, &command, ranges);
     return queue_submit(queue, &command, variant);
 }
 

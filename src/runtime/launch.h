@@ -59,6 +59,7 @@ motif_status launch_on(motif_queue *queue, motif_kernel *kernel, const motif_arg
 // Parts of the above.
 motif_status launch_bind(Launch *launch, uint32_t index, const motif_argument *argument);
 motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argument *argument);
+motif_image_info launch_image(const Launch *launch, uint32_t index);
 motif_status launch_refuse(const Launch *launch, uint32_t index, motif_status status,
                            const char *format, ...) PRINTF_LIKE(4, 5);
 motif_status launch_staged(const Launch *launch, motif_queue *queue,

@@ -204,6 +204,21 @@ static motif_status check_image(const Launch *launch, uint32_t index, ImageForm 
     return MOTIF_OK;
 }
 
+motif_image_info launch_image(const Launch *launch, uint32_t index) {
+    const ArgumentFacts *facts = &launch->arguments[index];
+    return image_info((ImageForm){facts->format, parameter_of(launch, index)->image, facts->levels},
+                      facts->shape);
+}
+
+// For dense texels that are, or will be copied to be, in an allocation.
+static bool can_filter(const Launch *launch, uint32_t index, uint64_t address) {
+    motif_device *device = launch->device;
+    const Textures *textures = device ? device->backend->textures : NULL;
+    motif_image_info image = launch_image(launch, index);
+    return textures && (device->handle || device_open(device) == MOTIF_OK) &&
+           textures->can_filter(device->handle, &image, address);
+}
+
 // A plain array takes the parameter's kind, and the format that its items suggest.
 static motif_status bind_image(Launch *launch, uint32_t index, const motif_argument *argument,
                                bool reachable) {
@@ -221,13 +236,16 @@ static motif_status bind_image(Launch *launch, uint32_t index, const motif_argum
         return launch_refuse(launch, index, MOTIF_ERROR_VALUE,
                              "is read-only, and the kernel writes to it");
     launch->addressable[index] = image_addressable(&channels, &texels, facts->address);
-    if (reachable && launch->addressable[index] && texels.strided)
+    bool in_place = reachable && launch->addressable[index];
+    if (in_place && texels.strided)
         set_strided(facts, &texels);
     else
         set_dense(facts, &texels, texels.item_size);
     facts->bytes += is_image ? image_tail_bytes(argument->array) : 0;
     facts->format = form.format;
     facts->levels = (uint16_t)form.levels;
+    facts->filters = (!in_place || (launch->memories[index] && !texels.strided)) &&
+                     can_filter(launch, index, in_place ? facts->address : 0);
     return check_size(launch, index, texels.item_size);
 }
 

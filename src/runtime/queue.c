@@ -6,6 +6,7 @@
 #include "runtime/output.h"
 #include "runtime/recording.h"
 #include "runtime/scratch.h"
+#include "runtime/texture.h"
 
 #include <stdlib.h>
 
@@ -193,17 +194,39 @@ motif_status queue_bind_report(motif_queue *queue, const Command *command, const
 
 static motif_status submit_to_device(motif_queue *queue, Command *command, const Loaded *code) {
     const Backend *backend = queue->device->backend;
+    if (code)
+        TRY(queue_load_textures(queue, command, code));
     Touch touches[MAX_TOUCHES];
     uint32_t count = command_touches(command, code, touches);
     queue->serial++;
-    for (uint32_t i = 0; i < count; i++)
-        tracked_use(&allocation_of(touches[i].range.memory)->tracked, queue);
+    for (uint32_t i = 0; i < count; i++) {
+        Allocation *allocation = allocation_of(touches[i].range.memory);
+        tracked_use(&allocation->tracked, queue);
+        if (touches[i].written)
+            textures_note_write(allocation);
+    }
     if (backend->needs_barriers)
         command->barrier = hazards_add(&queue->hazards, touches, count);
     motif_status status = backend->submit(queue->handle, command, 1);
     if (status != MOTIF_OK)
         hazards_forget(&queue->hazards);
     return status;
+}
+
+motif_status queue_load_textures(motif_queue *queue, const Command *command, const Loaded *code) {
+    for (uint32_t i = 0; i < code->artifact.bindings.count; i++) {
+        const Binding *binding = &code->artifact.bindings.items[i];
+        Command load;
+        if (binding->kind != BINDING_TEXTURE ||
+            !texture_needs_load(command->dispatch.bindings[i], queue, &load))
+            continue;
+        motif_status status = submit_to_device(queue, &load, NULL);
+        if (status != MOTIF_OK) {
+            textures_note_write(allocation_of(load.copy.from.memory));
+            return status;
+        }
+    }
+    return MOTIF_OK;
 }
 
 static motif_status interpret(const motif_device *runner, const Command *command) {

@@ -8,6 +8,7 @@
 struct motif_queue {
     motif_device *device;
     struct Recording *recording; // if it belongs to a graph, where its commands go
+    motif_queue *destination;    // of what is recorded, if that is known already
     BackendQueue *handle;
     bool adopted;        // another library also gives it work
     uint32_t slot;       // in the device's table; the default queue has 0
@@ -54,6 +55,8 @@ motif_queue *queue_next(motif_device *device, uint64_t slots, motif_queue *previ
 motif_status queue_submit(motif_queue *queue, Command *command, const Loaded *code);
 // Points a dispatch at the queue's report buffer, if it wants one. The queue is locked.
 motif_status queue_bind_report(motif_queue *queue, const Command *command, const Loaded *code);
+// Brings the textures that a dispatch samples up to date. The queue is locked.
+motif_status queue_load_textures(motif_queue *queue, const Command *command, const Loaded *code);
 
 // Starts the work so far, and names its end. The queue is locked.
 motif_status queue_mark(motif_queue *queue, Mark *mark);

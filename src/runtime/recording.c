@@ -2,6 +2,7 @@
 
 #include "runtime/launch.h"
 #include "runtime/queue.h"
+#include "runtime/texture.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ static void keep_step(Arena *arena, void *context) {
     for (uint32_t i = command_touches(command, code, touches); i-- > 0;)
         hold(recording, allocation_of(touches[i].range.memory));
     if (code) {
+        recording->loads_textures |= textures_are_loaded(code);
         command->dispatch.bindings = arena_copy(arena, command->dispatch.bindings,
                                                 code->artifact.bindings.count * sizeof(Range));
         command->dispatch.uniforms =

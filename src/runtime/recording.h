@@ -27,6 +27,7 @@ typedef struct Recording {
     LIST(Recorded) steps;
     LIST(Allocation *) allocations; // it holds a reference to each, and to the calls' programs
     bool reads_grids;               // some call has a grid array, and so has no steps
+    bool loads_textures;            // which depends on what was written before each run
     bool within_call;
 } Recording;
 

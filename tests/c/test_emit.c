@@ -168,10 +168,10 @@ static void compile_sample(Arena *arena, Sampler *s, motif_scalar scalar) {
 
 ARENA_TEST(every_op_is_spelled_or_lowered) {
     // Only helpers have parameters, and only the CPU's own schedule makes the next three. The rest
-    // belong to vertex and fragment functions.
+    // belong to vertex and fragment functions, and to devices that have samplers.
     static const IrOp never_in_kernels[] = {IR_PARAM,     IR_LANES,       IR_PERMUTE,
                                             IR_MASK_BITS, IR_STAGE_INPUT, IR_STAGE_OUTPUT,
-                                            IR_DISCARD,   IR_DERIVATIVE};
+                                            IR_DISCARD,   IR_DERIVATIVE,  IR_SAMPLE};
     Sampler s = {0};
     for (size_t i = 0; i < COUNT_OF(never_in_kernels); i++)
         s.seen[never_in_kernels[i]] = true;

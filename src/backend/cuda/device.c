@@ -100,6 +100,7 @@ static motif_status open_device(uint32_t index, BackendDevice **opened) {
         free(device);
         return cuda_failure(result, "open the device");
     }
+    cuda_read_texture_limits(device);
     pthread_mutex_init(&device->lock, NULL);
     device->pools[MEMORY_DEVICE].limit = info.memory_bytes / POOLED_SHARE;
     device->pools[MEMORY_HOST].limit = POOLED_HOST_BYTES;
@@ -170,4 +171,5 @@ const Backend cuda_backend = {.name = "cuda",
                               .timer_destroy = destroy_timer,
                               .graph_create = cuda_graph_create,
                               .graph_run = cuda_graph_run,
-                              .graph_destroy = cuda_graph_destroy};
+                              .graph_destroy = cuda_graph_destroy,
+                              .textures = &cuda_textures};

@@ -24,11 +24,21 @@ typedef struct {
     uint64_t bytes, limit;
 } Pool;
 
+enum {
+    TEXTURE_WIDTH,
+    TEXTURE_HEIGHT,
+    TEXTURE_PITCH,
+    TEXTURE_ALIGNMENT,
+    TEXTURE_PITCH_ALIGNMENT,
+    TEXTURE_LIMIT_COUNT
+};
+
 struct BackendDevice {
     CuDevice ordinal;
     CuContext context;
     pthread_mutex_t lock; // of the pools
     Pool pools[2];
+    int texture_limits[TEXTURE_LIMIT_COUNT];
 };
 
 // Pinned memory that is filled in turn, and an event for the last work that uses each slot.
@@ -105,6 +115,11 @@ static inline uint32_t cuda_block_bytes(const Command *command) {
         command->kind == COMMAND_DISPATCH ? command->dispatch.program : NULL;
     return program && program->uniforms_in_buffer ? program->artifact->uniform_bytes : 0;
 }
+
+// --- texture.c; a texture's handle points to a CuTexture for each TextureEdge.
+
+extern const Textures cuda_textures;
+void cuda_read_texture_limits(BackendDevice *device);
 
 // --- graph.c
 

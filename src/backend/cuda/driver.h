@@ -15,6 +15,24 @@ typedef struct CUevent_st *CuEvent;
 typedef struct CUgraph_st *CuGraph;
 typedef struct CUgraphExec_st *CuGraphExec;
 typedef struct CUlinkState_st *CuLink;
+typedef unsigned long long CuTexture;
+struct CUDA_RESOURCE_DESC_st;
+struct CUDA_TEXTURE_DESC_st;
+struct CUDA_RESOURCE_VIEW_DESC_st;
+
+// The first of those, for rows of texels, and the second.
+typedef struct {
+    unsigned kind;
+    CuPointer address;
+    unsigned format, channels;
+    size_t width, height, pitch;
+    char rest[96];
+} CuResource;
+
+typedef struct {
+    unsigned edges[3], filter, flags;
+    char rest[84];
+} CuSampling;
 
 // X(the toolkit's name, value); ours has K_ before it.
 #define CUDA_CONSTANTS(X)                                                                          \
@@ -39,6 +57,24 @@ typedef struct CUlinkState_st *CuLink;
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                           \
+    X(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT, 14)                                                   \
+    X(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT, 51)                                             \
+    X(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH, 70)                                      \
+    X(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT, 71)                                     \
+    X(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH, 72)                                      \
+    X(CU_AD_FORMAT_UNSIGNED_INT8, 1)                                                               \
+    X(CU_AD_FORMAT_UNSIGNED_INT16, 2)                                                              \
+    X(CU_AD_FORMAT_SIGNED_INT8, 8)                                                                 \
+    X(CU_AD_FORMAT_SIGNED_INT16, 9)                                                                \
+    X(CU_AD_FORMAT_HALF, 16)                                                                       \
+    X(CU_AD_FORMAT_FLOAT, 32)                                                                      \
+    X(CU_RESOURCE_TYPE_PITCH2D, 3)                                                                 \
+    X(CU_TR_ADDRESS_MODE_WRAP, 0)                                                                  \
+    X(CU_TR_ADDRESS_MODE_CLAMP, 1)                                                                 \
+    X(CU_TR_ADDRESS_MODE_MIRROR, 2)                                                                \
+    X(CU_TR_FILTER_MODE_LINEAR, 1)                                                                 \
+    X(CU_TRSF_NORMALIZED_COORDINATES, 2)                                                           \
+    X(CU_TRSF_SRGB, 16)                                                                            \
     X(CU_EVENT_DISABLE_TIMING, 2)
 
 enum {
@@ -90,6 +126,10 @@ enum {
     X(EventQuery, , (CuEvent))                                                                     \
     X(EventSynchronize, , (CuEvent))                                                               \
     X(EventElapsedTime, , (float *, CuEvent, CuEvent))                                             \
+    X(TexObjectCreate, ,                                                                           \
+      (CuTexture *, const struct CUDA_RESOURCE_DESC_st *, const struct CUDA_TEXTURE_DESC_st *,     \
+       const struct CUDA_RESOURCE_VIEW_DESC_st *))                                                 \
+    X(TexObjectDestroy, , (CuTexture))                                                             \
     X(GraphInstantiateWithFlags, , (CuGraphExec *, CuGraph, unsigned long long))                   \
     X(GraphLaunch, , (CuGraphExec, CuStream))                                                      \
     X(GraphDestroy, , (CuGraph))                                                                   \

@@ -48,8 +48,13 @@ static CuResult launch(CuStream stream, const Command *command, const void *bloc
     const Artifact *artifact = program->artifact;
     const void *parameters[MAX_BINDINGS + 1];
     uint32_t buffers = artifact->bindings.count - program->uniforms_in_buffer;
-    for (uint32_t i = 0; i < buffers; i++)
-        parameters[i] = &command->dispatch.bindings[i].address;
+    for (uint32_t i = 0; i < buffers; i++) {
+        const Binding *binding = &artifact->bindings.items[i];
+        const Range *range = &command->dispatch.bindings[i];
+        parameters[i] = &range->address;
+        if (binding->kind == BINDING_TEXTURE)
+            parameters[i] = (const CuTexture *)range->memory->handle + binding->edge;
+    }
     parameters[buffers] = block ? (const void *)&block : command->dispatch.uniforms;
     const uint32_t *groups = command->dispatch.groups, *size = artifact->local_size;
     return cu.LaunchKernel(program->function, groups[0], groups[1], groups[2], size[0], size[1],

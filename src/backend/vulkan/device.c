@@ -1,6 +1,7 @@
 // Opening devices, and the back end's table.
 #include "backend/vulkan/queue.h"
 
+#include "backend/vulkan/texture.h"
 #include "base/integer.h"
 
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static motif_status create_device(Device *device, VkPhysicalDevice handle) {
         vulkan->GetDeviceQueue(created, adapter->family, i, &device->lanes[i].handle);
         pthread_mutex_init(&device->lanes[i].lock, NULL);
     }
+    TRY(vulkan_samplers_create(device));
     return vulkan_memory_create((BackendDevice *)device, MEMORY_DEVICE, 16, &device->nothing);
 }
 
@@ -47,6 +49,7 @@ static void close_device(BackendDevice *opened) {
     if (device->nothing.handle)
         vulkan_memory_destroy(opened, &device->nothing);
     vulkan_release_idle_blocks(device);
+    vulkan_samplers_destroy(device);
     if (device->handle)
         vulkan->DestroyDevice(device->handle, NULL);
     for (uint32_t i = 0; i < device->lane_count; i++)
@@ -97,4 +100,5 @@ const Backend vulkan_backend = {
     .graph_create = vulkan_graph_create,
     .graph_run = vulkan_graph_run,
     .graph_destroy = vulkan_graph_destroy,
+    .textures = &vulkan_textures,
 };

@@ -31,6 +31,7 @@ typedef struct {
     pthread_mutex_t heap_lock;
     Heap heaps[MEMORY_HOST + 1];
     Memory nothing; // what an empty range is bound to
+    VkSampler samplers[EDGE_COUNT];
 } Device;
 
 motif_status vulkan_memory_create(BackendDevice *opened, MemoryKind kind, uint64_t bytes,

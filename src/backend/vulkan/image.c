@@ -68,8 +68,9 @@ motif_status vulkan_image_create(Device *device, ImageShape shape, Image *image)
     VkImageCreateInfo info = {
         VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
         .flags = shape.view == VK_IMAGE_VIEW_TYPE_CUBE ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
-        .imageType =
-            shape.view <= VK_IMAGE_VIEW_TYPE_3D ? (VkImageType)shape.view : VK_IMAGE_TYPE_2D,
+        .imageType = shape.view <= VK_IMAGE_VIEW_TYPE_3D         ? (VkImageType)shape.view
+                     : shape.view == VK_IMAGE_VIEW_TYPE_1D_ARRAY ? VK_IMAGE_TYPE_1D
+                                                                 : VK_IMAGE_TYPE_2D,
         .format = vulkan_format(shape.format),
         .extent = {shape.width, shape.height ?: 1, shape.depth ?: 1},
         .mipLevels = shape.levels ?: 1,

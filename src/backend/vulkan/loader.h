@@ -27,7 +27,7 @@
     X(CmdDispatch) X(CmdDispatchBase) X(CmdCopyBuffer) X(CmdFillBuffer)                            \
     X(CmdPipelineBarrier) X(CmdExecuteCommands) X(CmdResetQueryPool) X(CmdWriteTimestamp)          \
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences)               \
-    X(CreateSemaphore) X(DestroySemaphore)                                                         \
+    X(CreateSampler) X(DestroySampler) X(CreateSemaphore) X(DestroySemaphore)                                                         \
     X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults)                                  \
     X(GetPhysicalDeviceFormatProperties) X(GetPhysicalDeviceImageFormatProperties)                 \
     X(CreateImage) X(DestroyImage) X(GetImageMemoryRequirements) X(BindImageMemory)                \

@@ -1,5 +1,5 @@
 // Compute pipelines, and the stored caches that make them quick to build again.
-#include "backend/vulkan/device.h"
+#include "backend/vulkan/texture.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +49,8 @@ static motif_status create_layouts(const Device *device, Program *program) {
     VkDescriptorSetLayoutBinding bindings[MAX_BINDINGS];
     program->push_bytes = artifact->uniform_bytes;
     for (uint32_t i = 0; i < artifact->bindings.count; i++) {
-        bindings[i] =
-            (VkDescriptorSetLayoutBinding){i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, program->stage};
+        bindings[i] = (VkDescriptorSetLayoutBinding){
+            i, vulkan_descriptor_type(&artifact->bindings.items[i]), 1, program->stage};
         if (artifact->bindings.items[i].kind == BINDING_UNIFORMS)
             program->push_bytes = 0;
     }

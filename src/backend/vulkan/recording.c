@@ -1,5 +1,6 @@
 #include "backend/vulkan/recording.h"
 
+#include "backend/vulkan/texture.h"
 #include "base/integer.h"
 
 #include <string.h>
@@ -13,10 +14,12 @@ enum {
 
 static motif_status create_pools(Device *device, Recording *recording, bool replayed) {
     const char *action = "make a command buffer";
-    VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, RECORDING_DESCRIPTORS};
-    VkDescriptorPoolCreateInfo descriptors = {VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                              .maxSets = RECORDING_COMMANDS, .poolSizeCount = 1,
-                                              .pPoolSizes = &size};
+    VkDescriptorPoolSize sizes[] = {
+        {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, RECORDING_DESCRIPTORS},
+        {VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, RECORDING_DESCRIPTORS}};
+    VkDescriptorPoolCreateInfo descriptors = {
+        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = RECORDING_COMMANDS,
+        .poolSizeCount = COUNT_OF(sizes), .pPoolSizes = sizes};
     TRY(vulkan_check(
         vulkan->CreateDescriptorPool(device->handle, &descriptors, NULL, &recording->descriptors),
         action));
@@ -184,12 +187,18 @@ motif_status recorder_bind(Recorder *recorder, const Command *command, VkPipelin
     const Program *program = (Program *)command->dispatch.program;
     const Artifact *artifact = program->artifact;
     VkDevice device = recorder->device->handle;
+    const Binding *bindings = artifact->bindings.items;
     VkDescriptorBufferInfo buffers[MAX_BINDINGS];
+    VkDescriptorImageInfo images[MAX_BINDINGS];
     for (uint32_t i = 0; i < artifact->bindings.count; i++) {
         Range range = command->dispatch.bindings[i];
-        if (artifact->bindings.items[i].kind == BINDING_UNIFORMS)
+        if (bindings[i].kind == BINDING_UNIFORMS)
             TRY(stage(recorder, artifact->uniform_bytes, command->dispatch.uniforms, NULL, &range));
-        buffers[i] = describe_range(recorder->device, range, artifact->target.binding_alignment);
+        if (bindings[i].kind == BINDING_TEXTURE)
+            images[i] = vulkan_texture_describe(recorder->device, range.memory, bindings[i].edge);
+        else
+            buffers[i] =
+                describe_range(recorder->device, range, artifact->target.binding_alignment);
     }
     VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                         .descriptorPool = recorder->open->descriptors,
@@ -198,11 +207,20 @@ motif_status recorder_bind(Recorder *recorder, const Command *command, VkPipelin
     VkDescriptorSet set;
     TRY(vulkan_check(vulkan->AllocateDescriptorSets(device, &info, &set), "bind buffers"));
     // A write that runs past one binding goes on into the next.
-    VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set,
-                                  .descriptorCount = artifact->bindings.count,
-                                  .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                  .pBufferInfo = buffers};
-    vulkan->UpdateDescriptorSets(device, 1, &write, 0, NULL);
+    for (uint32_t i = 0, end; i < artifact->bindings.count; i = end) {
+        VkDescriptorType type = vulkan_descriptor_type(&bindings[i]);
+        for (end = i + 1;
+             end < artifact->bindings.count && vulkan_descriptor_type(&bindings[end]) == type;)
+            end++;
+        VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                      .dstSet = set,
+                                      .dstBinding = i,
+                                      .descriptorCount = end - i,
+                                      .descriptorType = type,
+                                      .pImageInfo = &images[i],
+                                      .pBufferInfo = &buffers[i]};
+        vulkan->UpdateDescriptorSets(device, 1, &write, 0, NULL);
+    }
     vulkan->CmdBindDescriptorSets(
         recorder->open->commands,
         artifact->stage ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE, layout,
@@ -271,7 +289,11 @@ motif_status recorder_add(Recorder *recorder, const Command *command) {
     }
     case COMMAND_COPY:
         TRY(start(recorder, (Load){.work = command->copy.from.bytes}, command->barrier));
-        copy(recorder->open, command->copy.from, command->copy.to);
+        if (command->copy.to_texture)
+            vulkan_texture_load(recorder->open->commands, command->copy.to.memory,
+                                command->copy.from);
+        else
+            copy(recorder->open, command->copy.from, command->copy.to);
         return MOTIF_OK;
     case COMMAND_FILL:
         return fill(recorder, command->fill.to, command->fill.byte, command->barrier);

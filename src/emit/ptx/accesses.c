@@ -278,3 +278,16 @@ Operand ptx_access(Ptx *ptx, IrValue value) {
     }
     return result;
 }
+
+Operand ptx_sample(Ptx *ptx, const IrInst *inst) {
+    const char *texture = ptx_register(ptx, MOTIF_U64);
+    Operand result = ptx_registers(ptx, inst->type);
+    IrType pair = ir_vector(MOTIF_F32, 2);
+    Operand at = ptx_registers(ptx, pair);
+    ptx_move(ptx, pair, at, (Operand){{ptx_operand(ptx, inst, 0), ptx_operand(ptx, inst, 1)}});
+    ptx_line(ptx, "ld.param.u64 %s, [$binding%u]", texture,
+             interface_texture(ptx->interface, ir_sample_of(inst->imm)));
+    ptx_line(ptx, "tex.2d.v4.f32.f32 %s, [%s, %s]", register_list(ptx, result.lanes, 4), texture,
+             register_list(ptx, at.lanes, 2));
+    return result;
+}

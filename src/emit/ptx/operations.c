@@ -162,6 +162,7 @@ Operand ptx_operation(Ptx *ptx, IrValue value) {
     switch (inst->op) {
     case IR_CONST: return splat(immediate(ptx, ir_scalar(inst->type), inst->imm));
     case IR_FACT: return splat(ptx_uniform(ptx, value).lanes[0]);
+    case IR_SAMPLE: return ptx_sample(ptx, inst);
     case IR_SPLAT: return splat(ptx_operand(ptx, inst, 0));
     case IR_PACK:
         for (uint32_t lane = 0; lane < inst->count; lane++)

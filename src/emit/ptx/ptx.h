@@ -56,6 +56,7 @@ Operand ptx_operation(Ptx *ptx, IrValue value);
 // Declares the memories, in the module and in the function, and takes their addresses.
 void ptx_declare_memories(Ptx *ptx, Text *module);
 Operand ptx_uniform(Ptx *ptx, IrValue fact);
+Operand ptx_sample(Ptx *ptx, const IrInst *inst); // of a 2D image with one level
 Operand ptx_access(Ptx *ptx, IrValue value);
 
 // --- matrices.c

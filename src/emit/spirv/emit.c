@@ -173,6 +173,7 @@ static void emit_value(SpirvEmitter *e, IrValue value) {
     case IR_MATRIX_STORE: spirv_matrix_op(e, inst); return;
     case IR_CONST: define(e, value, emit_constant(e, inst)); return;
     case IR_FACT: define(e, value, spirv_fact(e, value)); return;
+    case IR_SAMPLE: define(e, value, spirv_sample(e, inst)); return;
     case IR_STAGE_INPUT:
     case IR_STAGE_OUTPUT:
     case IR_DISCARD:

@@ -21,6 +21,7 @@ typedef struct {
     SpvId block; // the label of the block being written
     SpvId glsl;  // the GLSL.std.450 instructions
     SpvId uniforms;
+    SpvId *textures; // the variable of each binding that has been sampled
     LIST(SpirvView) views;
     LIST(SpvId) inputs; // and outputs
     Map builtins, fragments;
@@ -70,6 +71,9 @@ SpvId spirv_stage_op(SpirvEmitter *e, const IrInst *inst);
 SpvId spirv_stage_zero(SpirvEmitter *e); // as spirv_hidden_zero
 void spirv_stage_entry(SpirvEmitter *e, SpvId entry);
 
+SpvId spirv_sample(SpirvEmitter *e, const IrInst *inst);
+
+SpvId spirv_declare_binding(SpirvEmitter *e, SpvStorageClass storage, SpvId type, uint32_t binding);
 void spirv_declare_interface(SpirvEmitter *e);
 SpvId spirv_fact(SpirvEmitter *e, IrValue fact);
 SpvId spirv_access(SpirvEmitter *e, const IrInst *inst);

@@ -59,11 +59,12 @@ static void decorate_member(SpirvModule *m, Words operands) {
     spirv_put(m, SECTION_DECORATIONS, SpvOpMemberDecorate, operands);
 }
 
-static SpvId declare_binding(SpirvEmitter *e, SpvId block, uint32_t binding) {
+SpvId spirv_declare_binding(SpirvEmitter *e, SpvStorageClass storage, SpvId type,
+                            uint32_t binding) {
     SpirvModule *m = e->m;
     if (m->version < 0x103)
         spirv_extension(m, "SPV_KHR_storage_buffer_storage_class");
-    SpvId variable = declare_variable(m, SpvStorageClassStorageBuffer, block, 0);
+    SpvId variable = declare_variable(m, storage, type, 0);
     spirv_decorate(m, WORDS(variable, SpvDecorationDescriptorSet,
                             e->interface->first_set + (spirv_stage(e) == MOTIF_STAGE_FRAGMENT)));
     spirv_decorate(m, WORDS(variable, SpvDecorationBinding, e->interface->first_binding + binding));
@@ -105,7 +106,8 @@ static SpvId declare_buffer(SpirvEmitter *e, const SpirvView *view, bool ordered
     spirv_decorate(m, WORDS(array, SpvDecorationArrayStride, type_size(view->element)));
     SpvId block = declare_block(m, WORDS(array), NULL);
     decorate_member(m, WORDS(block, 0, SpvDecorationOffset, 0));
-    SpvId variable = declare_binding(e, block, e->interface->places[view->memory]);
+    SpvId variable = spirv_declare_binding(e, SpvStorageClassStorageBuffer, block,
+                                           e->interface->places[view->memory]);
 
     bool overlaps = may_overlap(e, memory);
     if (!memory->written && !overlaps)
@@ -168,7 +170,8 @@ static void declare_uniforms(SpirvEmitter *e) {
             decorate_member(m, WORDS(block, i, SpvDecorationNonWritable));
     }
     e->uniforms = interface->uniforms_in_buffer
-                      ? declare_binding(e, block, interface->bindings.count - 1)
+                      ? spirv_declare_binding(e, SpvStorageClassStorageBuffer, block,
+                                              interface->bindings.count - 1)
                       : declare_variable(m, SpvStorageClassPushConstant, block, 0);
 }
 

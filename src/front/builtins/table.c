@@ -29,7 +29,7 @@ static Value lower_op(Lowerer *l, const Call *call) {
             ir_emit(l->w.b, (IrInst){.op = op, .type = packs ? MOTIF_U32 : MOTIF_F32, IR_ARGS(x)}));
     }
     IrRule rule = ir_ops[op].rule;
-    if (op < IR_ADD || op > IR_LE || op == IR_CALL)
+    if (op < IR_ADD || op > IR_LE || op == IR_CALL || op == IR_SAMPLE)
         refuse(l, "%s cannot be called", call->name);
     const Type *type = values_unify(l, call->args, call->count);
     if (!suits(rule, type->scalar) ||
