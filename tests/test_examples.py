@@ -62,6 +62,8 @@ def test_torch_op():
     x = torch.randn(7, 9, device="cuda" if torch.cuda.is_available() else "cpu", requires_grad=True)
     results = [function(x.T) for function in (swish, torch.nn.functional.silu)]
     torch.testing.assert_close(*results)
+    compiled = torch.compile(lambda x: 2 * swish(x), fullgraph=True)
+    torch.testing.assert_close(compiled(x), 2 * swish(x))
     torch.testing.assert_close(*(torch.autograd.grad(each.sum(), x) for each in results))
 
 

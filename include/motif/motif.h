@@ -23,6 +23,7 @@
 #include <motif/kernel.h>
 #include <motif/lazy.h>
 #include <motif/primitives.h>
+#include <motif/profile.h>
 #include <motif/queue.h>
 #include <motif/spec.h>
 

@@ -34,6 +34,11 @@ static bool read_number(PyObject *value, motif_scalar scalar, motif_argument *ar
     return argument->real != -1 || !PyErr_Occurred();
 }
 
+static bool read_array(PyObject *value, motif_argument *argument) {
+    argument->array = handle_array(value);
+    return argument->array;
+}
+
 bool read_argument(PyObject *value, motif_argument *argument) {
     argument->kind = MOTIF_ARGUMENT_DEFAULT;
     argument->scalar = MOTIF_VOID;
@@ -44,9 +49,8 @@ bool read_argument(PyObject *value, motif_argument *argument) {
         return read_integer(value, argument);
     } else if (PyFloat_CheckExact(value) || PyBool_Check(value)) {
         return read_number(value, PyBool_Check(value) ? MOTIF_BOOL : MOTIF_F64, argument);
-    } else if (handle_array(value)) {
+    } else if (read_array(value, argument)) {
         argument->kind = MOTIF_ARGUMENT_ARRAY;
-        argument->array = handle_array(value);
     } else if (PyBytes_CheckExact(value)) {
         *argument = motif_bytes(PyBytes_AsString(value), PyBytes_Size(value));
     } else {
@@ -105,6 +109,7 @@ static bool bind_converted(Call *call, uint32_t index, PyObject *value) {
 static bool bind(Call *call, uint32_t index, PyObject *value) {
     motif_argument *argument = &call->arguments[index];
     if (!read_argument(value, argument) ||
+        (argument->kind == MOTIF_ARGUMENT_DEFAULT && !cupy_borrow(call, value, argument)) ||
         (argument->kind == MOTIF_ARGUMENT_DEFAULT && !dlpack_borrow(call, value, argument)))
         return false;
     return is_complete(argument, &call->info->parameters[index]) ||
@@ -199,6 +204,7 @@ bool call_begin(Call *call, PyObject *compiled, PyObject *args, PyObject *kwargs
     call->compiled = compiled;
     call->kept = NULL;
     call->stream_count = 0;
+    call->cupy_device = -1;
     call->config = (motif_launch_config){.interrupted = interrupted};
     if (!as_kernel(PyTuple_GetItem(compiled, COMPILED_HANDLE), &call->kernel))
         return false;

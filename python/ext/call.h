@@ -22,6 +22,7 @@ typedef struct {
     PyObject *kept; // NULL, or a list of the objects that arguments point into
     motif_argument arguments[MOTIF_MAX_PARAMETERS];
     motif_name names[MOTIF_MAX_PARAMETERS];
+    int cupy_device; // whose CuPy stream is among the streams, or -1
     uint32_t stream_count;
     Stream streams[MOTIF_MAX_PARAMETERS + 1];
 } Call;
@@ -38,6 +39,8 @@ motif_status call_launch_in_streams(Call *call);
 
 // Reads a tensor that has DLPack's exchange table; for anything else the kind stays as it is.
 bool dlpack_borrow(Call *call, PyObject *object, motif_argument *argument);
+// Likewise a CuPy array of scalars.
+bool cupy_borrow(Call *call, PyObject *object, motif_argument *argument);
 
 // Reads a number, bytes, an Array or a NumPy array; for anything else the kind is
 // MOTIF_ARGUMENT_DEFAULT.

@@ -9,9 +9,9 @@ typedef struct {
 } Handle;
 
 static const char *const class_names[] = {
-    "Device",         "Queue",          "Event",         "Timer", "Array",
-    "Image",          "Program",        "KernelHandle",  "Graph", "GraphicsHandle",
-    "GraphicsHandle", "GraphicsHandle", "GraphicsHandle"};
+    "Device",         "Queue",          "Event",          "Timer",         "Array",
+    "Image",          "Program",        "KernelHandle",   "Profile",       "Graph",
+    "GraphicsHandle", "GraphicsHandle", "GraphicsHandle", "GraphicsHandle"};
 
 static PyTypeObject *handle_type;
 
@@ -24,6 +24,7 @@ static void release(HandleKind kind, void *pointer) {
     case HANDLE_ARRAY: motif_array_release(pointer); break;
     case HANDLE_IMAGE: motif_image_release(pointer); break;
     case HANDLE_PROGRAM: motif_program_release(pointer); break;
+    case HANDLE_PROFILE: motif_profile_release(pointer); break;
     case HANDLE_GRAPH: motif_graph_release(pointer); break;
     case HANDLE_PIPELINE: motif_pipeline_release(pointer); break;
     case HANDLE_CANVAS: motif_canvas_release(pointer); break;
@@ -120,6 +121,10 @@ int as_kernel(PyObject *object, void *kernel) {
 
 int as_graph(PyObject *object, void *graph) {
     return handle_convert(object, HANDLE_GRAPH, graph);
+}
+
+int as_profile(PyObject *object, void *profile) {
+    return handle_convert(object, HANDLE_PROFILE, profile);
 }
 
 bool handles_init(PyObject *module) {

@@ -71,11 +71,12 @@ static bool fill(PyObject *module) {
     PyMethodDef *tables[] = {device_functions, queue_functions,     array_functions,
                              image_functions,  program_functions,   kernel_functions,
                              graph_functions,  primitive_functions, spec_functions,
-                             dlpack_functions, graphics_functions};
+                             dlpack_functions, graphics_functions,  profile_functions};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;
-    return numpy_init() && devices_init() && handles_init(module) && launcher_init(module) &&
+    return numpy_init() && cupy_init() && devices_init() && handles_init(module) &&
+           launcher_init(module) &&
            PyModule_AddStringConstant(module, "version", motif_version()) == 0;
 }
 

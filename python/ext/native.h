@@ -30,6 +30,7 @@ typedef enum {
     HANDLE_IMAGE,
     HANDLE_PROGRAM,
     HANDLE_KERNEL,
+    HANDLE_PROFILE,
     HANDLE_GRAPH,
     HANDLE_PIPELINE,
     HANDLE_CANVAS,
@@ -60,6 +61,7 @@ int as_format(PyObject *object, void *format); // a name, or None for the defaul
 int as_program(PyObject *object, void *program);
 int as_kernel(PyObject *object, void *kernel);
 int as_graph(PyObject *object, void *graph);
+int as_profile(PyObject *object, void *profile);
 int as_view(PyObject *object, void *view); // a NumPy array or a Layout
 int as_options(PyObject *object, void *result);
 int as_name(PyObject *object, void *result);    // its strings belong to the object
@@ -75,13 +77,19 @@ bool numpy_init(void);
 bool numpy_view(PyObject *object, motif_view *view);
 // MOTIF_VOID for anything but a NumPy number of a type that kernels have.
 motif_scalar numpy_scalar(PyObject *object);
+// Likewise for a dtype.
+motif_scalar numpy_dtype(PyObject *object);
 PyObject *layout_object(const motif_view *view);
 
+// A tuple of up to MOTIF_MAX_RANK integers.
+bool read_lengths(PyObject *tuple, int64_t *lengths, uint32_t *count);
+
+bool cupy_init(void);
 bool launcher_init(PyObject *module);
 
 extern PyMethodDef device_functions[], queue_functions[], array_functions[], image_functions[],
     program_functions[], kernel_functions[], graph_functions[], primitive_functions[],
-    spec_functions[], dlpack_functions[], graphics_functions[];
+    spec_functions[], dlpack_functions[], graphics_functions[], profile_functions[];
 
 // Defines a function of the module, whose arguments are in the tuple `args`.
 #define FUNCTION(name) static PyObject *name(PyObject *Py_UNUSED(module), PyObject *args)

@@ -3,6 +3,20 @@
 // order it with each of them in both directions, and the host never waits.
 #include "call.h"
 
+// The package's answer. Nearly every launch is in the stream of the one before.
+static PyObject *adopt(Stream stream) {
+    static Stream latest;
+    static PyObject *answer;
+    if (answer && latest.device == stream.device && latest.handle == stream.handle)
+        return Py_NewRef(answer);
+    PyObject *fresh = PyObject_CallFunction(hook("adopt"), "iK", stream.device, stream.handle);
+    PyObject *old = answer;
+    answer = Py_XNewRef(fresh);
+    latest = stream;
+    Py_XDECREF(old);
+    return fresh;
+}
+
 bool call_add_stream(Call *call, Stream stream) {
     if (call->stream_count && call->streams[0].device != stream.device) {
         PyErr_Format(PyExc_ValueError, "the arguments are on both cuda:%d and cuda:%d",
@@ -12,7 +26,7 @@ bool call_add_stream(Call *call, Stream stream) {
     for (uint32_t i = 0; i < call->stream_count; i++)
         if (call->streams[i].handle == stream.handle)
             return true;
-    PyObject *adopted = PyObject_CallFunction(hook("adopt"), "iK", stream.device, stream.handle);
+    PyObject *adopted = adopt(stream);
     if (!call_keep(call, adopted) || !as_queue(PyTuple_GetItem(adopted, 1), &stream.queue))
         return false;
     call->streams[call->stream_count++] = stream;

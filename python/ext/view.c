@@ -37,6 +37,10 @@ static motif_scalar scalar_of(const PyArray_Descr *dtype) {
     }
 }
 
+motif_scalar numpy_dtype(PyObject *object) {
+    return PyArray_DescrCheck(object) ? scalar_of((PyArray_Descr *)object) : MOTIF_VOID;
+}
+
 motif_scalar numpy_scalar(PyObject *object) {
     if (!PyArray_IsScalar(object, Generic))
         return MOTIF_VOID;
@@ -67,7 +71,7 @@ bool numpy_view(PyObject *object, motif_view *view) {
     return true;
 }
 
-static bool read_lengths(PyObject *tuple, int64_t *lengths, uint32_t *count) {
+bool read_lengths(PyObject *tuple, int64_t *lengths, uint32_t *count) {
     Py_ssize_t size = PyTuple_Size(tuple);
     if (size > MOTIF_MAX_RANK) {
         PyErr_Format(PyExc_ValueError, "an array has at most %d axes, not %zd", MOTIF_MAX_RANK,

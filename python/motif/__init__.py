@@ -23,6 +23,7 @@ from ._image import Image, Texture, empty_image, image
 from ._kernel import Kernel, Trial, kernel
 from ._matmul import matmul
 from ._primitives import *
+from ._profile import Profile, ProfileRow, profile
 from ._program import Program, compile, export, load
 from ._queue import Event, Queue, Timer
 from ._reflection import Parameter
@@ -58,6 +59,7 @@ __all__ = [
 ]
 # fmt: on
 __all__ += ["Image", "Texture", "empty_image", "image"]
+__all__ += ["Profile", "ProfileRow", "profile"]
 __all__ += _builtins.__all__
 __all__ += ["Canvas", "Pass", "Pipeline", "Window"]
 __all__ += _stages.__all__

@@ -21,8 +21,6 @@ from ._vectors import Aggregate
 
 def convert(compiled: Compiled, index: int, value: Any) -> tuple[Any, Any]:
     """Gives a value that the extension can read, or None; and a motif_name, or None."""
-    if borrowed := _exchange.borrow_cupy(value):
-        return borrowed, None
     parameter = compiled.parameters[index]
     try:
         if parameter.kind == "constant":

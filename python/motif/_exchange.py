@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _native, _streams
-from ._types import SCALARS, scalar_code, scalar_dtype
+from ._types import scalar_code
 
 CPU, CUDA, CUDA_MANAGED = 1, 2, 13  # DLPack's device types
-_SCALAR_CODES = {scalar_dtype(code): code for code in range(1, len(SCALARS))}
 
 
 class Layout(NamedTuple):
@@ -100,17 +99,6 @@ def _borrow(value: Any, index: int) -> Borrowed:
     if torch and isinstance(value, torch.Tensor):  # whose interface names no stream
         return Borrowed(layout, index, torch.cuda.current_stream(index).cuda_stream)
     return Borrowed(layout, index, interface.get("stream") or _streams.LEGACY)
-
-
-def borrow_cupy(value: Any) -> tuple[Any, ...] | None:
-    """The items of a Borrowed, or None: a short cut, at a fraction of the interface's cost."""
-    cupy = sys.modules.get("cupy")
-    if cupy is None or type(value) is not cupy.ndarray or value.dtype not in _SCALAR_CODES:
-        return None
-    memory, strides = value.data, None if value.flags.c_contiguous else value.strides
-    layout = memory.ptr, _SCALAR_CODES[value.dtype], 0, value.shape, strides, False
-    index = memory.device_id
-    return layout, index, cupy.cuda.get_current_stream(index).ptr
 
 
 def argument(value: Any) -> Any:

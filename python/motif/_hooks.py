@@ -12,6 +12,7 @@ from ._errors import error
 from ._graph import Graph
 from ._graphics import GraphicsHandle
 from ._image import Image
+from ._profile import Profile
 from ._program import Program
 from ._queue import Event, Queue, Timer
 from ._reflection import KernelHandle
@@ -25,6 +26,7 @@ __all__ = [
     "GraphicsHandle",
     "Image",
     "KernelHandle",
+    "Profile",
     "Program",
     "Queue",
     "Timer",

@@ -4,6 +4,8 @@
 #include "base/integer.h"
 #include "base/scalar.h"
 
+#include <string.h>
+
 static const struct {
     const char *spelling;
     uint32_t operands;
@@ -108,7 +110,46 @@ int64_t formula_evaluate_node(const FormulaNode *node, const LaunchFacts *facts,
     return evaluate(node, facts, values);
 }
 
-void formula_evaluate(const FormulaTable *table, const LaunchFacts *facts, int64_t *values) {
-    for (uint32_t i = 0; i < table->nodes.count; i++)
+static void evaluate_from(uint32_t first, const FormulaTable *table, const LaunchFacts *facts,
+                          int64_t *values) {
+    for (uint32_t i = first; i < table->nodes.count; i++)
         values[i] = evaluate(&table->nodes.items[i], facts, values);
+}
+
+void formula_evaluate(const FormulaTable *table, const LaunchFacts *facts, int64_t *values) {
+    evaluate_from(0, table, facts, values);
+}
+
+size_t formula_memo_bytes(const FormulaTable *table) {
+    return table->nodes.count * (sizeof(int64_t) + sizeof(uint32_t) + sizeof(bool));
+}
+
+FormulaMemo formula_memo(const FormulaTable *table, const int64_t *values, int64_t *room) {
+    uint32_t count = table->nodes.count;
+    FormulaMemo memo = {memcpy(room, values, count * sizeof *values), (uint32_t *)(room + count)};
+    memo.used = (bool *)(memo.facts + count);
+    for (uint32_t i = 0; i < count; i++) {
+        const FormulaNode *node = &table->nodes.items[i];
+        const uint32_t operands[] = {node->a, node->b, node->c};
+        for (uint32_t k = 0; k < COUNT_OF(operands) && k < ops[node->op].operands; k++)
+            memo.used[operands[k]] = true;
+        if (node->op != FORMULA_CONSTANT && !ops[node->op].operands)
+            memo.facts[memo.fact_count++] = i;
+    }
+    return memo;
+}
+
+void formula_evaluate_again(const FormulaTable *table, const FormulaMemo *memo,
+                            const LaunchFacts *facts, int64_t *values) {
+    memcpy(values, memo->values, table->nodes.count * sizeof *values);
+    for (const uint32_t *fact = memo->facts; fact < memo->facts + memo->fact_count; fact++) {
+        int64_t value = evaluate(&table->nodes.items[*fact], facts, values);
+        if (value == memo->values[*fact])
+            continue;
+        values[*fact] = value;
+        if (memo->used[*fact]) {
+            evaluate_from(*fact + 1, table, facts, values);
+            return;
+        }
+    }
 }

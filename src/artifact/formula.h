@@ -97,6 +97,22 @@ void formula_evaluate(const FormulaTable *table, const LaunchFacts *facts, int64
 int64_t formula_evaluate_node(const FormulaNode *node, const LaunchFacts *facts,
                               const int64_t *values);
 
+// What a table came to at one launch. Most launches of a kernel have the same sizes and layouts,
+// and then only their facts need be read.
+typedef struct {
+    int64_t *values;
+    uint32_t *facts; // the nodes that are facts, in order
+    uint32_t fact_count;
+    bool *used; // for each node, whether another has it as an operand
+} FormulaMemo;
+
+size_t formula_memo_bytes(const FormulaTable *table);
+// `room` is that many zeroed bytes.
+FormulaMemo formula_memo(const FormulaTable *table, const int64_t *values, int64_t *room);
+// Gives what formula_evaluate() does.
+void formula_evaluate_again(const FormulaTable *table, const FormulaMemo *memo,
+                            const LaunchFacts *facts, int64_t *values);
+
 // Building folds constants and identities.
 FormulaTable formula_table(Arena *arena);
 Formula formula_add_node(FormulaTable *table, FormulaNode node);

@@ -3,6 +3,7 @@
 #include "runtime/graph.h"
 
 #include "runtime/deferred.h"
+#include "runtime/profile.h"
 #include "runtime/scratch.h"
 #include "runtime/texture.h"
 
@@ -133,7 +134,7 @@ motif_status motif_graph_run(motif_graph *graph, uint32_t times, motif_queue *qu
     bool repeats = times > 1 || graph->steps_run == steps;
     graph->steps_run = steps;
     if (queue->device->backend->graph_create && repeats && steps && !recording->reads_grids &&
-        !recording->loads_textures && !queue->recording)
+        !recording->loads_textures && !queue->recording && !profile_is_running())
         return run_native(graph, times, queue);
     for (; times > 0; times--)
         TRY(run_once(recording, queue));

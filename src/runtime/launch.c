@@ -139,12 +139,32 @@ motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *de
 }
 
 // The block of uniforms is built after the values.
-motif_status launch_fit(Launch *launch, const Artifact *artifact, uint32_t ticket, Fit *fit) {
+static motif_status fit_with(Launch *launch, const Artifact *artifact, uint32_t ticket,
+                             const FormulaMemo *memo, Fit *fit) {
+    const FormulaTable *table = &artifact->formulas;
     launch->facts.ticket = ticket;
-    TRY(launch_evaluate(launch, &artifact->formulas, artifact->uniform_bytes / 8 + 1));
+    TRY(reserve(launch, (size_t)table->nodes.count + artifact->uniform_bytes / 8 + 1));
+    if (memo)
+        formula_evaluate_again(table, memo, &launch->facts, launch->values);
+    else
+        formula_evaluate(table, &launch->facts, launch->values);
     *fit = !launch->values[artifact->condition]   ? FIT_WRONG
            : launch->values[artifact->preference] ? FIT_PREFERRED
                                                   : FIT_RIGHT;
+    return MOTIF_OK;
+}
+
+motif_status launch_fit(Launch *launch, const Artifact *artifact, uint32_t ticket, Fit *fit) {
+    return fit_with(launch, artifact, ticket, NULL, fit);
+}
+
+static motif_status fit_loaded(Launch *launch, Loaded *code, Fit *fit) {
+    bool remembers = code->memo_ready;
+    TRY(fit_with(launch, &code->artifact, code->ticket, remembers ? &code->memo : NULL, fit));
+    if (!remembers && *fit == FIT_PREFERRED && !atomic_exchange(&code->memo_claimed, true)) {
+        code->memo = formula_memo(&code->artifact.formulas, launch->values, code->memo_room);
+        code->memo_ready = true;
+    }
     return MOTIF_OK;
 }
 
@@ -152,7 +172,7 @@ static motif_status consider(Launch *launch, Loaded *candidate, Loaded **best, F
     if (candidate->device != launch->device)
         return MOTIF_OK;
     Fit fit;
-    TRY(launch_fit(launch, &candidate->artifact, candidate->ticket, &fit));
+    TRY(fit_loaded(launch, candidate, &fit));
     if (fit == FIT_PREFERRED && (candidate->grade == 0 || candidate->displaced))
         fit = FIT_RIGHT;
     if (fit > *best_fit || (fit == FIT_RIGHT && candidate->grade > (*best)->grade)) {

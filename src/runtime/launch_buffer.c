@@ -153,16 +153,23 @@ static motif_status locate(Launch *launch, uint32_t index, const motif_argument 
     return MOTIF_OK;
 }
 
+// Other libraries always state their strides.
+static bool states_dense_strides(const motif_view *view, int64_t size) {
+    return view->strides[view->rank - 1] == size &&
+           (view->rank == 1 || view->strides[0] == view->shape[1] * size);
+}
+
 // Nearly every argument is a dense array of the parameter's own scalar and rank.
 static bool is_plain(const motif_parameter *parameter, const motif_view *view, uint64_t address) {
     uint32_t size = parameter->type->size;
     bool plain = view->scalar == parameter->type->scalar && size == scalar_size(view->scalar) &&
-                 view->rank == parameter->rank && view->rank <= 2 && !view->strided &&
+                 view->rank == parameter->rank && view->rank <= 2 &&
                  (!view->item_size || view->item_size == size) && !(address & (size - 1)) &&
                  !(view->read_only && parameter->written);
     return plain && (uint64_t)view->shape[0] <= INT32_MAX &&
            (view->rank == 1 || ((uint64_t)view->shape[1] <= INT32_MAX &&
-                                view->shape[0] * view->shape[1] <= INT32_MAX));
+                                view->shape[0] * view->shape[1] <= INT32_MAX)) &&
+           (!view->strided || states_dense_strides(view, size));
 }
 
 static motif_status bind_any(Launch *launch, uint32_t index, const motif_view *given,

@@ -18,7 +18,7 @@ static void enrol(Loaded *loaded) {
 motif_status loaded_create(motif_device *device, const Loadable *loadable, Loaded **result) {
     motif_device *runner = loadable->runner ? loadable->runner : device;
     TRY(device_open(runner));
-    Loaded *loaded = malloc(sizeof *loaded);
+    Loaded *loaded = calloc(1, sizeof *loaded + formula_memo_bytes(&loadable->artifact->formulas));
     if (!loaded)
         return error_out_of_memory();
     *loaded = (Loaded){*loadable->artifact, device, runner, .name = loadable->name,

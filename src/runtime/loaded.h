@@ -21,6 +21,11 @@ struct Loaded {
     _Atomic bool displaced; // by a tuned variant
 
     Loaded *next_on_device, **link;
+
+    // Of the first launch that preferred it. It is written once, so launches read it with no lock.
+    _Atomic bool memo_claimed, memo_ready;
+    FormulaMemo memo;
+    int64_t memo_room[];
 };
 
 typedef struct {

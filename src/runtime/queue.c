@@ -4,6 +4,7 @@
 #include "runtime/allocation.h"
 #include "runtime/deferred.h"
 #include "runtime/output.h"
+#include "runtime/profile.h"
 #include "runtime/recording.h"
 #include "runtime/scratch.h"
 #include "runtime/texture.h"
@@ -192,7 +193,7 @@ motif_status queue_bind_report(motif_queue *queue, const Command *command, const
     return MOTIF_OK;
 }
 
-static motif_status submit_to_device(motif_queue *queue, Command *command, const Loaded *code) {
+motif_status queue_send_to_device(motif_queue *queue, Command *command, const Loaded *code) {
     const Backend *backend = queue->device->backend;
     if (code)
         TRY(queue_load_textures(queue, command, code));
@@ -250,15 +251,25 @@ static motif_status submit_to_host(motif_queue *queue, const Command *command, c
     return status;
 }
 
-motif_status queue_submit(motif_queue *queue, Command *command, const Loaded *code) {
-    if (queue->recording)
-        return recording_add(queue, command, code);
+motif_status queue_send(motif_queue *queue, Command *command, const Loaded *code,
+                        motif_timer *timer) {
     Findings *findings = NULL;
     pthread_mutex_lock(&queue->lock);
     motif_status status = queue_bind_report(queue, command, code);
+    if (status == MOTIF_OK && timer)
+        status = timer_stamp(timer, false);
     if (status == MOTIF_OK)
         status = queue->device->backend->host ? submit_to_host(queue, command, code, &findings)
-                                              : submit_to_device(queue, command, code);
+                                              : queue_send_to_device(queue, command, code);
+    if (status == MOTIF_OK && timer)
+        status = timer_stamp(timer, true);
     pthread_mutex_unlock(&queue->lock);
     return findings ? findings_deliver(findings, status) : status;
+}
+
+motif_status queue_submit(motif_queue *queue, Command *command, const Loaded *code) {
+    if (queue->recording)
+        return recording_add(queue, command, code);
+    return profile_is_running() ? profile_submit(queue, command, code)
+                                : queue_send(queue, command, code, NULL);
 }

@@ -53,6 +53,11 @@ motif_queue *queue_next(motif_device *device, uint64_t slots, motif_queue *previ
 // `bindings`, in which the report buffer's place is filled in here. A host device reports the
 // kernel's fault at once.
 motif_status queue_submit(motif_queue *queue, Command *command, const Loaded *code);
+// Its part for a queue that runs. `timer` may be NULL; nothing else comes between its stamps.
+motif_status queue_send(motif_queue *queue, Command *command, const Loaded *code,
+                        motif_timer *timer);
+// And that one's part for a device other than the host. The queue is locked.
+motif_status queue_send_to_device(motif_queue *queue, Command *command, const Loaded *code);
 // Points a dispatch at the queue's report buffer, if it wants one. The queue is locked.
 motif_status queue_bind_report(motif_queue *queue, const Command *command, const Loaded *code);
 // Brings the textures that a dispatch samples up to date. The queue is locked.

@@ -1,6 +1,7 @@
 // Timers: a pair of timestamps in a queue's work, or on a host device two readings of the clock.
+#include "runtime/timer.h"
+
 #include "runtime/deferred.h"
-#include "runtime/queue.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -12,7 +13,7 @@ struct motif_timer {
     motif_queue *queue;
     BackendTimer *handle;
     TimerState state;
-    struct timespec times[2];
+    double times[2];
 };
 
 static void destroy(Tracked *tracked) {
@@ -42,21 +43,33 @@ motif_status motif_timer_create(motif_queue *queue, motif_timer **result) {
     return MOTIF_OK;
 }
 
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+motif_status timer_stamp(motif_timer *timer, bool stop) {
+    motif_queue *queue = timer->queue;
+    if (queue->device->backend->host) {
+        timer->times[stop] = seconds_now();
+    } else {
+        Command command = {COMMAND_TIMESTAMP, .timestamp = {timer->handle, stop}};
+        TRY(queue_send_to_device(queue, &command, NULL));
+        tracked_use(&timer->tracked, queue);
+    }
+    timer->state = stop ? TIMER_STOPPED : TIMER_RUNNING;
+    return MOTIF_OK;
+}
+
 static motif_status stamp(motif_timer *timer, bool stop) {
     motif_queue *queue = timer->queue;
     TRY(device_open(queue->device));
     TRY(deferred_flush(queue->device, queue));
-    if (queue->device->backend->host) {
-        clock_gettime(CLOCK_MONOTONIC, &timer->times[stop]);
-    } else {
-        Command command = {COMMAND_TIMESTAMP, .timestamp = {timer->handle, stop}};
-        TRY(queue_submit(queue, &command, NULL));
-        pthread_mutex_lock(&queue->lock);
-        tracked_use(&timer->tracked, queue);
-        pthread_mutex_unlock(&queue->lock);
-    }
-    timer->state = stop ? TIMER_STOPPED : TIMER_RUNNING;
-    return MOTIF_OK;
+    pthread_mutex_lock(&queue->lock);
+    motif_status status = timer_stamp(timer, stop);
+    pthread_mutex_unlock(&queue->lock);
+    return status;
 }
 
 motif_status motif_timer_start(motif_timer *timer) {
@@ -69,16 +82,22 @@ motif_status motif_timer_stop(motif_timer *timer) {
     return stamp(timer, true);
 }
 
+motif_status timer_await(motif_timer *timer, double *seconds) {
+    motif_device *device = timer->queue->device;
+    TRY(device_open(device));
+    if (device->backend->host) {
+        *seconds = timer->times[1] - timer->times[0];
+        return MOTIF_OK;
+    }
+    TRY(queue_settle(timer->queue));
+    return device->backend->timer_read(device->handle, timer->handle, seconds);
+}
+
 motif_status motif_timer_read(motif_timer *timer, double *seconds) {
     if (timer->state != TIMER_STOPPED)
         return error_set(MOTIF_ERROR_VALUE, "the timer has not been started and stopped");
-    TRY(motif_queue_synchronize(timer->queue));
-    motif_device *device = timer->queue->device;
-    if (!device->backend->host)
-        return device->backend->timer_read(device->handle, timer->handle, seconds);
-    *seconds = (double)(timer->times[1].tv_sec - timer->times[0].tv_sec) +
-               (double)(timer->times[1].tv_nsec - timer->times[0].tv_nsec) * 1e-9;
-    return MOTIF_OK;
+    TRY(timer_await(timer, seconds));
+    return queue_deliver(timer->queue);
 }
 
 void motif_timer_release(motif_timer *timer) {
