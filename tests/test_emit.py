@@ -163,21 +163,63 @@ def test_variables_are_reused_and_values_inlined_rightly(device):
     np.testing.assert_array_equal(out, expected)
 
 
-def test_the_text_means_the_same_with_no_undefined_behaviour(tmp_path):
+def run_cuda_text(kernel, folder, *arrays):
+    """Runs a kernel's CUDA C on the host, for each of the first array's items, under UBSan."""
     if not shutil.which("clang++"):
         pytest.skip("no clang++")
-    (tmp_path / "k.cpp").write_text(f"""
+    (folder / "k.cpp").write_text(f"""
         #define __global__
+        #define __device__
         #define __launch_bounds__(items)
         static struct {{ unsigned x; }} blockIdx, blockDim, threadIdx;
         static int max(int a, int b) {{ return a > b ? a : b; }}
-        {tangles.emit("cuda")}
-        extern "C" void run(int *x, int *out) {{
-            for (; threadIdx.x < 256; threadIdx.x++) tangles_kernel(x, out);
+        {kernel.emit("cuda")}
+        extern "C" void run(int **arrays) {{
+            for (; threadIdx.x < {len(arrays[0])}; threadIdx.x++)
+                {kernel.name}_kernel({", ".join(f"arrays[{i}]" for i in range(len(arrays)))});
         }}""")
     checks = ["-fsanitize=signed-integer-overflow,shift", "-fsanitize-trap=all"]
-    subprocess.run(["clang++", *checks, "-shared", "-fPIC", "k.cpp"], cwd=tmp_path, check=True)
+    subprocess.run(["clang++", *checks, "-shared", "-fPIC", "k.cpp"], cwd=folder, check=True)
+    addresses = np.uintp([array.ctypes.data for array in arrays])
+    ctypes.CDLL(str(folder / "a.out")).run(addresses.ctypes)
+
+
+def test_the_text_means_the_same_with_no_undefined_behaviour(tmp_path):
     x, expected = tangled_inputs()
     out = np.zeros_like(x)
-    ctypes.CDLL(str(tmp_path / "a.out")).run(x.ctypes, out.ctypes)
+    run_cuda_text(tangles, tmp_path, x, out)
     np.testing.assert_array_equal(out, expected)
+
+
+DIVISIONS = """
+    kernel void divide(global const T *a, global const T *b, global T *out) {
+        int i = get_global_id(0);
+        do {
+            out[5 * i] = a[i] / b[i];
+            out[5 * i + 1] = a[i] % b[i];
+        } while (0);
+        out[5 * i + 2] = __motif_floor_div(a[i], b[i]);
+        out[5 * i + 3] = __motif_floor_mod(a[i], b[i]);
+        out[5 * i + 4] = a[i] / 3 + a[i] % 5;
+    }"""
+
+
+@pytest.mark.parametrize("target", LANGUAGES)
+@pytest.mark.parametrize("name", ["int", "uint", "long"])
+def test_division_reads_as_division(target, name, tmp_path):
+    text = motif.compile(DIVISIONS, "c", {"T": name}).divide.emit(target)
+    assert " / 3" in text and "motif_div_" in text
+    assert not re.search(r"\^|>>|while", text)
+    compiles(target, text, tmp_path)
+
+
+def test_division_as_written_keeps_its_meaning_at_the_edges(tmp_path):
+    kernel = motif.compile(DIVISIONS, "c", {"T": "int"}).divide
+    edges = np.int32([-(2**31), -7, -6, -1, 0, 1, 2, 2**31 - 1])
+    a, b = np.repeat(edges, 8), np.tile(edges, 8)
+    expected, out = np.zeros((2, 64, 5), np.int32)
+    kernel(a, b, expected, grid=64, device="check")
+    run_cuda_text(kernel, tmp_path, a, b, out)
+    np.testing.assert_array_equal(out, expected)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(out[:, 2:4].T, [a // b, a % b])

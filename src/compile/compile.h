@@ -20,6 +20,8 @@ typedef struct {
     uint32_t schedule;
     bool ragged;                       // for sizes and addresses that are multiples of nothing
     uint32_t first_set, first_binding; // of the buffers, in a shader as written
+    // With no sample, for launches whose sliding windows (a radius, taps) are this wide.
+    uint32_t window;
 } VariantRequest;
 
 typedef struct {

@@ -54,13 +54,14 @@ static const IrFunction *find_unless_own(void *context, const char *callee, cons
     return maths_find(maths->library, callee, types, count);
 }
 
-static IrFunction *lower_for_emitter(IrFunction *function, HelperFinder *find, void *maths) {
+static IrFunction *lower_for_emitter(IrFunction *function, HelperFinder *find, void *maths,
+                                     bool for_people) {
     RUN(lower_reports);
     RUN(lower_narrow);
     RUN(lower_maths, find, maths);
     RUN(lower_memory);
     RUN(check_loop_limit);
-    RUN(lower_arithmetic);
+    RUN(lower_arithmetic, for_people);
     return function;
 }
 
@@ -80,7 +81,10 @@ static IrFunction *lower_as_written(IrFunction *function) {
         RUN(schedule_for_cpu);
     else
         RUN(map_whole_groups);
-    return format == CODE_IR ? function : lower_for_emitter(function, find_unless_own, &maths);
+    if (format == CODE_IR)
+        return function;
+    bool for_people = format != CODE_C && format != CODE_SPIRV && format != CODE_PTX;
+    return lower_for_emitter(function, find_unless_own, &maths, for_people);
 }
 
 // The interpreter is the reference for the lowerings, so it gets as few of them as can be.
@@ -112,7 +116,7 @@ static IrFunction *lower_optimised(IrFunction *function) {
         RUN(schedule_for_gpu);
         RUN(widen_accesses);
     }
-    return lower_for_emitter(function, maths_find, maths);
+    return lower_for_emitter(function, maths_find, maths, false);
 }
 
 // The rasteriser does the scheduling, and one variant serves every draw.
@@ -135,7 +139,7 @@ static IrFunction *lower_stage(IrFunction *function, bool as_written) {
     function->layout = (IrLayout){true, {1, 1, 1}, {FORMULA_TRUE, FORMULA_TRUE, FORMULA_TRUE}};
     void *maths = maths_library(unit);
     RUN(lower_maths, maths_find, maths);
-    return lower_for_emitter(function, maths_find, maths);
+    return lower_for_emitter(function, maths_find, maths, false);
 }
 
 static Bytes emit(const IrFunction *function, const Interface *interface) {
@@ -196,6 +200,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     unit->options.no_optimize |= request->as_written;
     unit->sample = request->sample;
     unit->ragged = request->ragged;
+    unit->window = request->window;
     const char *forced = getenv("MOTIF_SCHEDULE");
     unit->schedule = forced && !request->schedule ? strtoul(forced, NULL, 10) : request->schedule;
     IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);

@@ -218,6 +218,8 @@ typedef struct {
     Target target;
     Speculation speculation;
     bool ragged;               // no size or address is assumed to be a multiple of anything
+    uint32_t window;           // ahead of time, the turns that sliding windows are taken to have
+    bool has_window;           // and whether any was
     const LaunchFacts *sample; // the launch that it is compiled for; NULL ahead of time
     LIST(int64_t) sampled;     // the formulas' values at that launch
     Formula condition, preference;

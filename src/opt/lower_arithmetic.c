@@ -206,14 +206,14 @@ static IrValue float_extreme(IrBuilder *b, IrOp op, IrValue x, IrValue y) {
 
 // --- The pass.
 
-static bool needs_lowering(const IrFunction *function, const IrInst *inst) {
+static bool needs_lowering(const IrFunction *function, const IrInst *inst, bool keeps_division) {
     uint32_t features = function->unit->target.features;
     motif_scalar scalar = ir_scalar(inst->type);
     uint64_t divisor;
     switch (inst->op) {
     case IR_DIV:
     case IR_REM:
-        return scalar_is_integer(scalar) &&
+        return scalar_is_integer(scalar) && !keeps_division &&
                (!(inst->flags & IR_TAME) ||
                 (ir_constant_of(function, inst->args[1], &divisor) &&
                  (is_power_of_two(divisor) || multiplies_instead(function->unit, scalar))));
@@ -228,15 +228,15 @@ static bool needs_lowering(const IrFunction *function, const IrInst *inst) {
     case IR_POPCOUNT:
     case IR_CLZ:
     case IR_MUL_HIGH: return scalar_size(scalar) == 8;
-    default:
-        return inst->op == IR_FLOOR_DIV || inst->op == IR_FLOOR_MOD || inst->op == IR_CTZ ||
-               inst->op == IR_WRAP;
+    case IR_FLOOR_DIV:
+    case IR_FLOOR_MOD: return !keeps_division;
+    default: return inst->op == IR_CTZ || inst->op == IR_WRAP;
     }
 }
 
 static IrValue visit(IrRewriter *r, IrValue old) {
     const IrInst *inst = ir_old(r, old);
-    if (!needs_lowering(r->from, inst))
+    if (!needs_lowering(r->from, inst, *(const bool *)r->context))
         return ir_copy(r, old);
     IrBuilder *b = r->b;
     IrOp op = inst->op;
@@ -259,9 +259,9 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     }
 }
 
-IrFunction *lower_arithmetic(IrFunction *function) {
+IrFunction *lower_arithmetic(IrFunction *function, bool keeps_division) {
     IR_EACH (value, function)
-        if (needs_lowering(function, &function->insts[value]))
-            return ir_rewrite(function, visit, NULL);
+        if (needs_lowering(function, &function->insts[value], keeps_division))
+            return ir_rewrite(function, visit, &keeps_division);
     return function;
 }

@@ -51,10 +51,11 @@ IrFunction *lower_maths(IrFunction *function, HelperFinder *find, void *context)
 
 // --- Down to what emitters spell; emit/emit.h lists what is left.
 
-IrFunction *lower_reports(IrFunction *function);    // BOUND, FAULT and PRINT
-IrFunction *lower_narrow(IrFunction *function);     // 8- and 16-bit values, and bools in memory
-IrFunction *lower_arithmetic(IrFunction *function); // to tame ops that the target has
-IrFunction *lower_memory(IrFunction *function);     // to accesses and atomics that the target has
+IrFunction *lower_reports(IrFunction *function); // BOUND, FAULT and PRINT
+IrFunction *lower_narrow(IrFunction *function);  // 8- and 16-bit values, and bools in memory
+// To tame ops that the target has. In text that people read, division may be left to the printer.
+IrFunction *lower_arithmetic(IrFunction *function, bool keeps_division);
+IrFunction *lower_memory(IrFunction *function); // to accesses and atomics that the target has
 // Reports a fault if the driver has cut a loop short (Target.max_loop_turns).
 IrFunction *check_loop_limit(IrFunction *function);
 // On a GPU, merges neighbouring accesses into wide ones.

@@ -268,6 +268,10 @@ Expr expression_of(Printer *printer, IrValue value) {
         operands[i] = operand(printer, value, i);
     if (inst.op == IR_CALL)
         return call(printer, &inst, operands);
+    if (inst.op == IR_FLOOR_DIV || inst.op == IR_FLOOR_MOD ||
+        ((inst.op == IR_DIV || inst.op == IR_REM) && scalar_is_integer(ir_scalar(inst.type)) &&
+         !(inst.flags & IR_TAME)))
+        return whole_division(printer, inst, operands);
     if (inst.op == IR_EXTRACT && insts[inst.args[1]].op == IR_CONST)
         inst.imm = insts[inst.args[1]].imm % ir_lanes(operands[0].type);
     if (inst.count == 2 && insts[inst.args[1]].op == IR_CONST)

@@ -206,6 +206,8 @@ const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from
 // The dialect's name for a function of the maths library, and its length; or NULL.
 const char *find_function(const Dialect *dialect, const char *callee, size_t *length);
 Expr negation(Printer *printer, IrValue condition);
+// Of a scalar DIV, REM, FLOOR_DIV or FLOOR_MOD that was not lowered.
+Expr whole_division(Printer *printer, IrInst inst, const Expr *operands);
 Expr expression_of(Printer *printer, IrValue value);
 
 // --- accesses.c
