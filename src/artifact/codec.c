@@ -1,6 +1,8 @@
 // Numbers, strings and lists in their stored form, and the header of a stored file.
 #include "artifact/codec.h"
 
+#include "artifact/packing.h"
+
 #include <string.h>
 
 typedef struct {
@@ -18,8 +20,14 @@ Codec codec_reader(Arena *arena, Bytes bytes) {
     return (Codec){arena, true, start, start + bytes.size};
 }
 
+static bool is_packed(const FileKind *kind, uint32_t version) {
+    return kind->first_packed && version >= kind->first_packed;
+}
+
 Bytes codec_seal(const Codec *codec, const FileKind *kind) {
     Bytes body = text_bytes(&codec->written);
+    if (is_packed(kind, kind->version))
+        body = bytes_pack(codec->arena, body);
     Header header = {
         .version = kind->version, .size = body.size, .checksum = hash_bytes(body.data, body.size)};
     memcpy(header.magic, kind->magic, sizeof header.magic);
@@ -48,7 +56,11 @@ Codec codec_unseal(Arena *arena, Bytes file, const FileKind *kind) {
     Codec codec = codec_reader(arena, body);
     codec_expect(&codec, header.version && !header.zero && header.size == body.size, "header");
     codec_expect(&codec, header.checksum == hash_bytes(body.data, body.size), "checksum");
-    return codec;
+    if (!is_packed(kind, header.version))
+        return codec;
+    body = bytes_unpack(arena, body);
+    codec_expect(&codec, body.data, "compression");
+    return codec_reader(arena, body);
 }
 
 void codec_expect(const Codec *codec, bool condition, const char *what) {

@@ -7,7 +7,10 @@
 static void describe_target(Text *text, const Target *target) {
     uint32_t version = target->version;
     switch (target->format) {
-    case CODE_C: text_format(text, "cpu %s", cpu_isa_name(version)); break;
+    case CODE_C:
+        text_format(text, "cpu %s",
+                    version < ISA_COUNT ? cpu_isa_name(version) : "of another kind");
+        break;
     case CODE_PTX: text_format(text, "ptx sm_%u", version); break;
     case CODE_SPIRV: text_format(text, "spirv %u.%u", version >> 8, version & 0xff); break;
     default: text_put(text, target->format == CODE_OPENCL ? "opencl" : "metal");

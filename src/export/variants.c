@@ -1,5 +1,6 @@
 // For each target a kernel gets an optimised variant for round sizes and aligned arrays, another
 // for ragged ones if that differs, and a plain one for the launches that meet neither's condition.
+// A kernel with a sliding window first gets the optimised ones for each small, odd width.
 // A sequence gets the target's plan, and those variants of each kernel in it.
 #include "export/variants.h"
 
@@ -7,11 +8,14 @@
 
 #include <string.h>
 
+// Only narrow windows are bound by memory, and gain from aligned accesses.
+enum { NARROWEST_WINDOW = 3, WIDEST_ROUND_WINDOW = 5, WIDEST_WINDOW = 15 };
+
 typedef struct {
     Arena *arena;
     const Instance *instance;
-    Target target;
-    ArchivedVariant variants[3];
+    VariantRequest request;
+    ArchivedVariant variants[WIDEST_WINDOW + 3];
     uint32_t count;
 } Compiling;
 
@@ -24,26 +28,53 @@ static bool same_bytes(Bytes a, Bytes b) {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
-static void compile(Arena *scratch, void *context) {
-    Compiling *job = context;
-    const IrFunction *function = job->instance->function;
-    VariantRequest request = {job->target, SPECULATE_SHAPES};
-    Artifact round = compile_variant(scratch, function, &request).artifact;
-    request.ragged = true;
-    Artifact ragged = compile_variant(scratch, function, &request).artifact;
-    request.speculation = SPECULATE_NOTHING;
-    Artifact plain = compile_variant(scratch, function, &request).artifact;
+static void yield_to(Arena *arena, Artifact *artifact, const Artifact *better) {
+    FormulaTable *table = &artifact->formulas;
+    Formula *copies = NEW_ARRAY(arena, Formula, better->formulas.nodes.count);
+    Formula serves = formula_import(table, &better->formulas, better->condition, copies);
+    artifact->preference =
+        formula(table, FORMULA_AND, artifact->preference, formula(table, FORMULA_NOT, serves, 0));
+}
 
-    // No compiler will make a better one, so each is preferred unless an earlier one is right.
-    round.preference = ragged.preference = FORMULA_TRUE;
-    if (!same_bytes(round.code, ragged.code)) {
-        keep(scratch, job, round, true);
-        Formula *copies = NEW_ARRAY(scratch, Formula, round.formulas.nodes.count);
-        Formula better = formula_import(&ragged.formulas, &round.formulas, round.condition, copies);
-        ragged.preference = formula(&ragged.formulas, FORMULA_NOT, better, 0);
+static void add_optimised(Arena *scratch, void *context) {
+    Compiling *job = context;
+    VariantRequest request = job->request;
+    request.ragged = request.window > WIDEST_ROUND_WINDOW;
+    Variant round = compile_variant(scratch, job->instance->function, &request);
+    if (request.window && !round.function->unit->has_window)
+        return;
+    Artifact ragged = round.artifact;
+    if (!request.ragged) {
+        request.ragged = true;
+        ragged = compile_variant(scratch, job->instance->function, &request).artifact;
+    }
+
+    // No compiler will make a better one, so each is preferred unless an earlier one may be right.
+    bool follows_windows = job->count && !request.window;
+    round.artifact.preference = ragged.preference = follows_windows ? FORMULA_FALSE : FORMULA_TRUE;
+    if (!same_bytes(round.artifact.code, ragged.code)) {
+        keep(scratch, job, round.artifact, true);
+        yield_to(scratch, &ragged, &round.artifact);
     }
     keep(scratch, job, ragged, true);
-    keep(scratch, job, plain, false);
+}
+
+static void add_plain(Arena *scratch, void *context) {
+    Compiling *job = context;
+    VariantRequest request = {job->request.target, SPECULATE_NOTHING, .ragged = true};
+    keep(scratch, job, compile_variant(scratch, job->instance->function, &request).artifact, false);
+}
+
+static motif_status add_all(Compiling *job) {
+    for (uint32_t width = NARROWEST_WINDOW; width <= WIDEST_WINDOW; width += 2) {
+        job->request.window = width;
+        TRY(arena_run_once(add_optimised, job));
+        if (!job->count)
+            break;
+    }
+    job->request.window = 0;
+    TRY(arena_run_once(add_optimised, job));
+    return arena_run_once(add_plain, job);
 }
 
 motif_status export_variants(Arena *arena, const motif_kernel *source, Target target,
@@ -54,10 +85,10 @@ motif_status export_variants(Arena *arena, const motif_kernel *source, Target ta
                          "'%s' cannot be built ahead of time: give each parameter a type, and none "
                          "Const",
                          name);
-    Compiling job = {arena, source->instances, target};
+    Compiling job = {arena, source->instances, {target, SPECULATE_SHAPES}};
     if (!job.instance->function)
         return error_set(MOTIF_ERROR_VALUE, "'%s' was not compiled from source here", name);
-    TRY(arena_run_once(compile, &job));
+    TRY(add_all(&job));
     *kernel = (ArchivedKernel){source->info.options, *job.instance->signature};
     for (uint32_t i = 0; i < job.count; i++)
         PUSH(arena, kernel->variants, job.variants[i]);

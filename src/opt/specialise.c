@@ -99,14 +99,18 @@ static bool launch_is_large(IrUnit *unit) {
     return unit->schedule || ir_prefer(unit, large, false);
 }
 
+static bool is_argument(const IrUnit *unit, Formula fact) {
+    FormulaOp op = unit->formulas.nodes.items[fact].op;
+    return op == FORMULA_SCALAR || op == FORMULA_SHAPE;
+}
+
 // Whether a loop's turns are a plain sum of arguments and lengths, all small at this launch.
 static bool is_small_argument(IrUnit *unit, Affine turns) {
     if (!affine_is_uniform(turns) || !turns.count)
         return false;
     bool small = true;
     for (uint32_t i = 0; i < turns.count; i++) {
-        FormulaOp op = unit->formulas.nodes.items[turns.terms[i].factor].op;
-        if (op != FORMULA_SCALAR && op != FORMULA_SHAPE)
+        if (!is_argument(unit, turns.terms[i].factor))
             return false;
         int64_t value = formula_estimate(unit, turns.terms[i].factor);
         small &= value >= 0 && value <= 2 * FEW_TURNS;
@@ -116,8 +120,8 @@ static bool is_small_argument(IrUnit *unit, Affine turns) {
     return launch_is_large(unit) && ir_prefer(unit, few, false) && small;
 }
 
-static void fix_loop_bound(IrUnit *unit, KnownFacts *known, Formula fact, uint32_t line) {
-    int64_t value = formula_estimate(unit, fact);
+static void fix_loop_bound(IrUnit *unit, KnownFacts *known, Formula fact, int64_t value,
+                           uint32_t line) {
     if (find_known(known, fact) || !assume_value(unit, known, fact, value))
         return;
     Text name = {.arena = unit->arena};
@@ -126,18 +130,57 @@ static void fix_loop_bound(IrUnit *unit, KnownFacts *known, Formula fact, uint32
                text_string(&name), (long long)value, line);
 }
 
+// Whether a form moves with a loop's counter just as it does with some axis of the grid.
+static bool slides(const IrFunction *function, Affine form, IrValue loop) {
+    for (const Term *turn = form.terms; turn < form.terms + form.count; turn++) {
+        const IrInst *atom = &function->insts[turn->atom];
+        if (atom->op != IR_COUNTER || atom->parent != loop)
+            continue;
+        for (const Term *id = form.terms; id < form.terms + form.count; id++)
+            if (function->insts[id->atom].op == IR_GLOBAL_ID && id->factor == turn->factor)
+                return true;
+    }
+    return false;
+}
+
+static bool is_window(const IrFunction *function, Forms *forms, IrValue loop) {
+    for (IrValue value = loop + 1; value < function->insts[loop].last; value++) {
+        IrOp op = function->insts[value].op;
+        if ((op == IR_ADD || op == IR_SUB) && slides(function, affine_of(forms, value), loop))
+            return true;
+    }
+    return false;
+}
+
+// Ahead of time there is no launch to learn from, so only a window's width is worth a guess.
+static void fix_window(const IrFunction *function, Forms *forms, KnownFacts *known, IrValue loop,
+                       Affine turns) {
+    IrUnit *unit = function->unit;
+    if (turns.count != 1 || !affine_is_uniform(turns) || turns.terms->multiple <= 0 ||
+        !is_argument(unit, turns.terms->factor) || llabs(turns.constant) > unit->window ||
+        !is_window(function, forms, loop))
+        return;
+    fix_loop_bound(unit, known, turns.terms->factor,
+                   (unit->window - turns.constant) / turns.terms->multiple,
+                   function->insts[loop].position.line);
+    unit->has_window = true;
+}
+
 static IrFunction *specialise_loop_bounds(IrFunction *function) {
     IrUnit *unit = function->unit;
-    if (unit->speculation != SPECULATE_VALUES || !unit->sample || unit->options.no_optimize ||
-        !ir_has_op(function, IR_FOR))
+    bool has_values = unit->window || (unit->sample && unit->speculation == SPECULATE_VALUES);
+    if (!has_values || unit->options.no_optimize || !ir_has_op(function, IR_FOR))
         return function;
     Forms *forms = affine_analyse(function);
     KnownFacts known = {0};
     IR_EACH (loop, function) {
         Affine turns = loop_turns(forms, function, loop);
-        if (is_small_argument(unit, turns))
+        if (unit->window)
+            fix_window(function, forms, &known, loop, turns);
+        else if (is_small_argument(unit, turns))
             for (uint32_t i = 0; i < turns.count; i++)
                 fix_loop_bound(unit, &known, turns.terms[i].factor,
+                               formula_estimate(unit, turns.terms[i].factor),
                                function->insts[loop].position.line);
     }
     return known.count ? ir_rewrite(function, substitute, &known) : function;

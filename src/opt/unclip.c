@@ -65,7 +65,7 @@ static bool assume_short_and_exact(const Unclipper *u, IrValue loop, const Windo
         Affine end = affine_plus(affine_of(u->forms, i ? w->high : w->last), w->extra);
         needs = both(unit, needs, range_within(u->ranges, end, INT32_MIN, INT32_MAX, loop));
     }
-    return (unit->sample || !w->turns.count) && ir_assume(unit, needs);
+    return (unit->sample || unit->window || !w->turns.count) && ir_assume(unit, needs);
 }
 
 static void build_window(IrRewriter *r, IrValue loop, const Window *w) {

@@ -127,6 +127,7 @@ typedef struct {
     Bytes bytes;
     motif_entry *const *entries; // NULL unless it is linked
     uint32_t entry_count;
+    motif_program **program;
 } Opening;
 
 static void link_entries(Arena *arena, const Archive *archive, const Opening *opening) {
@@ -142,7 +143,7 @@ static void link_entries(Arena *arena, const Archive *archive, const Opening *op
 
 static void read_archive(motif_program *program, const void *context) {
     const Opening *opening = context;
-    Codec codec = codec_unseal(&program->arena, opening->bytes, &archive_kind);
+    Codec codec = codec_reader(&program->arena, opening->bytes);
     Archive *archive = NEW(&program->arena, Archive);
     codec_archive(&codec, archive);
     if (opening->entries)
@@ -155,8 +156,17 @@ static void read_archive(motif_program *program, const void *context) {
             program_declare_fixed(program, &kernel->signature, kernel->options, kernel);
 }
 
+// The unpacked body is needed only while it is read.
+static void unseal(Arena *arena, void *context) {
+    Opening *opening = context;
+    Codec body = codec_unseal(arena, opening->bytes, &archive_kind);
+    opening->bytes = (Bytes){body.at, (size_t)(body.end - body.at)};
+    arena_check(arena, program_create(&provider, read_archive, opening, opening->program));
+}
+
 static motif_status open_archive(Opening opening, motif_program **program) {
-    motif_status status = program_create(&provider, read_archive, &opening, program);
+    opening.program = program;
+    motif_status status = arena_run_once(unseal, &opening);
     if (status != MOTIF_ERROR_FILE)
         return status;
     return error_set(status, "cannot open %s: %s", opening.name, motif_last_error()->message);

@@ -88,7 +88,7 @@ ARENA_TEST(damage_is_refused_with_its_reason) {
         bytes[at] ^= 0x10;
     }
     bytes[8]++;
-    assert_refused(bytes, file.size, "version 2, which is newer");
+    assert_refused(bytes, file.size, "version 3, which is newer");
 }
 
 typedef struct {
@@ -100,7 +100,7 @@ static void open_sealed(Arena *arena, void *context) {
     Mutant *mutant = context;
     Codec writer = codec_writer(arena);
     text_append(&writer.written, mutant->body.data, mutant->body.size);
-    Bytes file = codec_seal(&writer, &archive_kind);
+    Bytes file = codec_seal(&writer, &(FileKind){archive_kind.magic, 1});
     motif_program *program = NULL;
     motif_status status = motif_archive_open(file.data, file.size, &program);
     assert_true(status == MOTIF_OK || status == MOTIF_ERROR_FILE);
@@ -118,7 +118,8 @@ ARENA_TEST(wrong_contents_under_a_right_checksum_are_checked_too) {
     motif_program_release(program);
     Bytes file;
     assert_ok(file_read(arena, path, SIZE_MAX, &file));
-    Mutant mutant = {{(const char *)file.data + 32, file.size - 32}};
+    Codec body = codec_unseal(arena, file, &archive_kind);
+    Mutant mutant = {{body.at, (size_t)(body.end - body.at)}};
     uint8_t *bytes = (uint8_t *)mutant.body.data;
     for (size_t at = 0; at < 1500; at++) {
         bytes[at] ^= 0x81;

@@ -3,7 +3,11 @@
 // run.
 #include "fuzzing.h"
 
+#include "artifact/packing.h"
 #include "runtime/archive.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static void rehearse_kernel(motif_kernel *kernel) {
     const ArchivedKernel *archived = kernel->instances->details;
@@ -16,11 +20,10 @@ static void rehearse_kernel(motif_kernel *kernel) {
     launch_end(&launch);
 }
 
-static void open_sealed(Arena *arena, void *context) {
-    const Bytes *body = context;
+static void open_as(Arena *arena, const Bytes *body, uint32_t version) {
     Codec writer = codec_writer(arena);
     text_append(&writer.written, body->data, body->size);
-    Bytes file = codec_seal(&writer, &archive_kind);
+    Bytes file = codec_seal(&writer, &(FileKind){archive_kind.magic, version});
     motif_program *program;
     if (!accepted(motif_archive_open(file.data, file.size, &program)))
         return;
@@ -30,6 +33,18 @@ static void open_sealed(Arena *arena, void *context) {
     EACH (kernel, program->declared)
         rehearse_kernel(*kernel);
     motif_program_release(program);
+}
+
+// The first version's body is plain, and the latest's is compressed.
+static void open_sealed(Arena *arena, void *context) {
+    const Bytes *body = context;
+    open_as(arena, body, 1);
+    open_as(arena, body, archive_kind.version);
+    if (body->size % 64 != 0)
+        return; // packing is slow
+    Bytes again = bytes_unpack(arena, bytes_pack(arena, *body));
+    if (!again.data || again.size != body->size || memcmp(again.data, body->data, again.size) != 0)
+        abort();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -80,7 +80,7 @@ def archive_seeds() -> Iterator[bytes]:
     for program in (motif.load(CACHED), motif.compile(fields, "c")):
         with tempfile.TemporaryDirectory() as folder:
             motif.export(program, f"{folder}/a.motif", targets=["metal"])
-            yield Path(folder, "a.motif").read_bytes()[HEADER_BYTES:]
+            yield Path(folder, "a.motif").read_bytes()[HEADER_BYTES:]  # compressed
     for path in (ROOT / "tests/c/data").glob("*.motif"):
         yield path.read_bytes()[HEADER_BYTES:]
 
