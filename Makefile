@@ -16,8 +16,9 @@ AGAIN_ON ?= tests/test_language_numbers.py tests/test_language_together.py tests
 export MOTIF_TEST_BUILD := $(abspath $(BUILD))
 
 .PHONY: test setup build lint test-c test-python test-limits test-widths test-isa test-arm clean
+.PHONY: test-asan test-tsan fuzz
 
-test: lint test-c test-python test-limits test-widths test-isa test-arm
+test: lint test-c test-python test-limits test-widths test-isa test-arm test-asan test-tsan
 
 setup: build/system.stamp $(VENV)/ready.stamp
 
@@ -64,6 +65,25 @@ test-isa: build
 
 test-arm: setup
 	tests/arm.sh -q -m 'on_device and not slow' $(AGAIN_ON)
+
+# The C tests under AddressSanitizer with UndefinedBehaviorSanitizer, and under ThreadSanitizer.
+SANITIZED = cmake -S . -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Sanitized \
+    -DCMAKE_C_FLAGS='-O1 -gline-tables-only' -DMOTIF_TESTS=ON
+
+build/asan/build.ninja: | setup
+	$(SANITIZED) -B build/asan -DMOTIF_SANITIZE=address,undefined -DMOTIF_FUZZ=ON
+
+build/tsan/build.ninja: | setup
+	$(SANITIZED) -B build/tsan -DMOTIF_SANITIZE=thread
+
+test-asan test-tsan: test-%: build/%/build.ninja
+	cmake --build build/$*
+	ctest --test-dir build/$* --output-on-failure -j $(JOBS)
+
+FUZZ_SECONDS ?= 1200
+fuzz: build build/asan/build.ninja
+	cmake --build build/asan --target fuzzers
+	PYTHONPATH=python python tests/fuzz/run.py build/asan $(FUZZ_SECONDS)
 
 clean:
 	rm -rf build $(VENV) python/motif/*.so

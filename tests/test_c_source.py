@@ -1,8 +1,5 @@
 """C source as text: the preprocessor, how files are saved, errors, and limits."""
 
-import re
-import time
-
 import motif
 import numpy as np
 import pytest
@@ -210,42 +207,6 @@ def test_errors_name_the_place_and_the_cause(text, place, message):
     error = error_of(text)
     assert f":{place}: error:" in error
     assert message in error
-
-
-def doubling(first, step):
-    return first + "".join(step.format(n + 1, n) for n in range(60))
-
-
-DEEP = 100_000
-OVERSIZED = {
-    "parentheses": in_kernel("*out = " + "(" * DEEP + "1" + ")" * DEEP + ";"),
-    "blocks": in_kernel("{" * DEEP + "}" * DEEP),
-    "prefixes": in_kernel("*out = " + "-(int)" * DEEP + "1;"),
-    "sum": in_kernel("*out = " + "*out + " * DEEP + "1;"),
-    "else if": in_kernel("if (*out) ; else " * DEEP + ";"),
-    "pointers": in_kernel("int " + "*" * DEEP + "p;"),
-    "arrays": in_kernel("int a" + "[1]" * DEEP + ";"),
-    "structs": "struct {" * DEEP,
-    "enums": "enum { a = sizeof(" * DEEP,
-    "attributes": "__attribute__((aligned(sizeof(" * DEEP,
-    "initialisers": in_kernel("int a = " + "{" * DEEP),
-    "condition": "#if " + "(" * DEEP,
-    "macro calls": "#define f(x) x\n" + "f(" * DEEP + ")" * DEEP,
-    "macro tokens": doubling("#define m0 ;\n", "#define m{0} m{1} m{1}\n") + "m60",
-    "macro text": doubling(f'#define m0 "{"x" * DEEP}"\n', "#define m{0} m{1} m{1}\n") + "m60",
-    "bare attributes": "__attribute__((aligned(" * DEEP,
-    "name": "x" * DEEP,
-    "empty macros": doubling("#define m0\n", "#define m{0} m{1} m{1}\n") + "m60",
-    "pasting": "#define m(x) x##x\n#define e(x) m(x)\n" + "e(" * 60 + "a" + ")" * 60,
-    "source": " " * (17 << 20),
-}
-
-
-@pytest.mark.parametrize("name", OVERSIZED)
-def test_input_past_a_limit_is_refused_quickly(name):
-    start = time.process_time()
-    assert re.search("more than|limit", error_of(OVERSIZED[name]))
-    assert time.process_time() - start < 1
 
 
 @pytest.mark.parametrize("guard", ["", "#if __COUNTER__ % 50 < 49"])

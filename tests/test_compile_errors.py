@@ -134,30 +134,6 @@ def test_a_helper_is_shown_with_its_calls():
     assert "in inner(), called from here" in lines[3] and messages[0] == messages[1]
 
 
-def doubling(levels):
-    helpers = "".join(f"def f{n + 1}(x): return f{n}(f{n}(x))\n" for n in range(levels))
-    return f"def f0(x): return x * x + 1\n{helpers}{HEAD}    a[i] = f{levels}(a[i])"
-
-
-PAST_LIMITS = {
-    "16 MB": lambda: "#" * (17 << 20),
-    "nested more than 200": lambda: HEAD + "    a[i] = " + "(" * 10**5,
-    "more than 200 deep": lambda: HEAD + "    a[i] = " + "-" * 10**5 + "1",
-    "more than 600 deep": lambda: HEAD + "    a[i] = i" + " + i" * 10**4,
-    "limit of 1048576 operations": lambda: doubling(40),
-    "calls itself": lambda: f"def f(x): return f(x - 1) + f(x - 2)\n{HEAD}    a[i] = f(i)",
-    "more than 1000 deep": lambda: f"A = B\nB = A\n{HEAD}    a[i] = A",
-    "too large for any type": lambda: HEAD + "    a[i] = 9 ** 9 ** 9",
-    "a tuple holds at most": lambda: "T = 1\n" + "T = T, T\n" * 40 + HEAD + "    T",
-    "NUL": lambda: HEAD + "\0",
-}
-
-
-@pytest.mark.parametrize("cause", PAST_LIMITS)
-def test_input_past_a_limit_is_refused(cause):
-    assert cause in str(failure(PAST_LIMITS[cause]()))
-
-
 SAVED = '''\
 """A module with host code beside its kernel: ünïcödé, {braces} and 'quotes'."""
 import sys, numpy as np

@@ -5,9 +5,9 @@
 #include "base/integer.h"
 #include "front/stage.h"
 
-#include <string.h>
+#include <motif/kernel.h>
 
-enum { MAX_PARAMETERS = 255 };
+#include <string.h>
 
 const Module *front_parse(Arena *arena, const motif_source *source) {
     Module *module = NEW(arena, Module);
@@ -134,8 +134,9 @@ static const char *name_of(const Node *kernel) {
 
 static void start_parameters(Lowerer *l, Job *job) {
     walk_move(l, job->function->at);
-    if (job->function->list.count > MAX_PARAMETERS)
-        refuse(l, "a kernel has at most %d parameters; gather some in a struct", MAX_PARAMETERS);
+    if (job->function->list.count > MOTIF_MAX_PARAMETERS)
+        refuse(l, "a kernel has at most %d parameters; gather some in a struct",
+               MOTIF_MAX_PARAMETERS);
     l->stage = job->function->stage;
     job->declared = job->function->list;
     bool may_take = l->stage == MOTIF_STAGE_FRAGMENT && job->declared.count;

@@ -65,10 +65,6 @@ static motif_status complete_kernel(motif_kernel *kernel) {
 }
 
 static void declare_kernel(motif_program *program, KernelDeclaration declared) {
-    if (declared.parameter_count > MOTIF_MAX_PARAMETERS)
-        arena_fail(&program->arena, MOTIF_ERROR_COMPILE,
-                   "kernel '%s' has %u parameters, and the limit is %d", declared.name,
-                   declared.parameter_count, MOTIF_MAX_PARAMETERS);
     motif_kernel *kernel = program_declare(program);
     kernel->info = (motif_kernel_info){declared.name, declared.options, declared.parameter_count,
                                        declared.parameters, declared.stage};

@@ -1,0 +1,38 @@
+"""The manual. A page's `python` blocks run in order, as one file; `py` marks a mere fragment."""
+
+import re
+from pathlib import Path
+
+import pytest
+from processes import python
+
+ROOT = Path(__file__).parents[1]
+PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def examples(page):
+    """The page's Python, with each line where the page has it."""
+    parts = re.split(r"(?ms)(?<=^```python\n)(.*?)(?=^```)", page.read_text())
+    return "".join(part if n % 2 else "\n" * part.count("\n") for n, part in enumerate(parts))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("name", [name for name, page in PAGES.items() if examples(page).strip()])
+def test_examples_run(name, tmp_path, monkeypatch):
+    script = tmp_path / f"{name}.py"
+    script.write_text(examples(PAGES[name]))
+    monkeypatch.chdir(tmp_path)
+    python(script)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", PAGES[name].read_text())
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = PAGES[name].parent / (path or name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)

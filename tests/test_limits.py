@@ -1,0 +1,146 @@
+"""The limits of docs/limits.md, and memory that stays flat."""
+
+import ctypes
+import gc
+import re
+import resource
+import time
+
+import motif
+import numpy as np
+import pytest
+from processes import python
+
+
+def in_kernel(body):
+    return f"kernel void run(global int *out) {{\n{body}\n}}"
+
+
+def doubling(first, step):
+    return first + "".join(step.format(n + 1, n) for n in range(60))
+
+
+DEEP = 100_000
+OVERSIZED = {
+    "parentheses": in_kernel("*out = " + "(" * DEEP + "1" + ")" * DEEP + ";"),
+    "blocks": in_kernel("{" * DEEP + "}" * DEEP),
+    "prefixes": in_kernel("*out = " + "-(int)" * DEEP + "1;"),
+    "sum": in_kernel("*out = " + "*out + " * DEEP + "1;"),
+    "else if": in_kernel("if (*out) ; else " * DEEP + ";"),
+    "pointers": in_kernel("int " + "*" * DEEP + "p;"),
+    "arrays": in_kernel("int a" + "[1]" * DEEP + ";"),
+    "structs": "struct {" * DEEP,
+    "enums": "enum { a = sizeof(" * DEEP,
+    "attributes": "__attribute__((aligned(sizeof(" * DEEP,
+    "initialisers": in_kernel("int a = " + "{" * DEEP),
+    "condition": "#if " + "(" * DEEP,
+    "macro calls": "#define f(x) x\n" + "f(" * DEEP + ")" * DEEP,
+    "macro tokens": doubling("#define m0 ;\n", "#define m{0} m{1} m{1}\n") + "m60",
+    "macro text": doubling(f'#define m0 "{"x" * DEEP}"\n', "#define m{0} m{1} m{1}\n") + "m60",
+    "bare attributes": "__attribute__((aligned(" * DEEP,
+    "name": "x" * DEEP,
+    "empty macros": doubling("#define m0\n", "#define m{0} m{1} m{1}\n") + "m60",
+    "pasting": "#define m(x) x##x\n#define e(x) m(x)\n" + "e(" * 60 + "a" + ")" * 60,
+    "source": " " * (17 << 20),
+}
+
+
+HEAD = "from motif import *\n@kernel\ndef k(a: Buffer):\n    i = global_id(0)\n    "
+
+
+def repeat(text, count):
+    return "".join(text.format(n, n + 1) for n in range(count))
+
+
+def calling(levels, helper):
+    return f"def f0(x): return x * x + 1\n{repeat(helper, levels)}{HEAD}a[i] = f{levels}(a[i])"
+
+
+def python_past_limits():
+    """Each text, after a part of its error."""
+    yield "16 MB", "#" * (17 << 20)
+    yield "nested more than 200", HEAD + "a[i] = " + "(" * DEEP
+    yield "more than 200 deep", HEAD + "a[i] = " + "-" * DEEP + "1"
+    yield "200", HEAD + "".join(f"if i:\n     {' ' * n}" for n in range(300)) + "pass"
+    yield "more than 600 deep", HEAD + "a[i] = i" + " + i" * DEEP
+    yield "deep", HEAD + "if i: pass" + "\n    elif i: pass" * DEEP
+    yield "limit of 1048576 operations", calling(40, "def f{1}(x): return f{0}(f{0}(x))\n")
+    yield "64", calling(100, "def f{1}(x): return f{0}(x)\n")
+    yield "calls itself", f"def f(x): return f(x - 1) + f(x - 2)\n{HEAD}a[i] = f(i)"
+    yield "more than 1000 deep", f"A = B\nB = A\n{HEAD}a[i] = A"
+    yield "too large for any type", HEAD + "a[i] = 9 ** 9 ** 9"
+    yield "a tuple holds at most", "T = 1\n" + "T = T, T\n" * 40 + HEAD + "T"
+    yield "128 parameters", HEAD.replace("a: Buffer", repeat("p{}: int, ", 129))
+    yield "128 parameters", HEAD.replace("a: Buffer", repeat("p{}: int, ", DEEP))
+    yield "private", HEAD + "private(float, 2**14 + 1)[i] = 0"
+    yield "", HEAD + "shared(float, (2**20, 2**20))[i, i] = 0"
+    yield "4096", HEAD + "t = [j for j in range(10**9)]"
+    yield (
+        "32",
+        "from motif import *\nS0 = int\n"
+        + repeat("@struct\nclass S{1}:\n x: S{0}\n", 40)
+        + HEAD
+        + "S40",
+    )
+    yield (
+        "64",
+        HEAD + "b = a\n" + repeat("    if i == {}: b = private(float, 9)\n", 70) + "    b[i] = 0",
+    )
+    yield "256", HEAD + f"print({'a[i], ' * 257})"
+    yield "30", HEAD + f"assert i, f'{'{a[i]}' * 31}'"
+    yield "NUL", HEAD + "\0"
+
+
+def refusals():
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+    cases = [("python", *case) for case in python_past_limits()]
+    for language, cause, text in cases + [("c", "more than|limit", c) for c in OVERSIZED.values()]:
+        start = time.process_time()
+        with pytest.raises(motif.CompileError, match=re.compile(f"error:.*({cause})|16 MB")):
+            for kernel in motif.compile(text, language).kernels.values():
+                kernel.emit("ir")
+        assert time.process_time() - start < 1, text[:200]
+
+
+def test_input_past_a_limit_is_refused_within_a_second_and_a_gigabyte():
+    python("-c", "import test_limits; test_limits.refusals()", OPENBLAS_NUM_THREADS="1")
+
+
+class Heap(ctypes.Structure):
+    _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+
+def heap_growth(step, count):
+    """The bytes that the C heap gains over `count` steps, once as many as a tenth have warmed it."""
+    measure, used = ctypes.CDLL(None).mallinfo2, []
+    measure.restype = Heap
+    for turns in (count // 10, count):
+        for n in range(turns):
+            step(n + turns)
+        gc.collect()  # a Program and its kernels refer to each other
+        counts = measure().counts
+        used.append(counts[4] + counts[7])  # mapped, and in use
+    return used[1] - used[0]
+
+
+@motif.kernel
+def bump(x: motif.Buffer[motif.i32], by: int):
+    x[motif.global_id(0)] += by
+
+
+@pytest.mark.backends("cpu", "cuda")
+def test_memory_is_flat_over_a_million_launches(device):
+    x = motif.zeros(4, np.int32, device=device)
+    assert heap_growth(lambda n: bump(x, n & 1), 1_000_000) < 1 << 18
+    assert x.numpy()[0] == 550_000
+
+
+@pytest.mark.slow
+def test_memory_is_flat_over_ten_thousand_compiles():
+    x = np.zeros(1, np.float32)
+
+    def step(n):
+        motif.compile(f"{HEAD}a[i] = {n}").k(x, device="check")
+        assert x[0] == n
+
+    assert heap_growth(step, 10_000) < 1 << 20
