@@ -111,7 +111,7 @@ class Heap(ctypes.Structure):
 
 
 def heap_growth(step, count):
-    """The bytes that the C heap gains over `count` steps, once as many as a tenth have warmed it."""
+    """The bytes that the C heap gains over `count` steps, after a tenth as many to warm it."""
     measure, used = ctypes.CDLL(None).mallinfo2, []
     measure.restype = Heap
     for turns in (count // 10, count):
