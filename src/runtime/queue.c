@@ -221,7 +221,7 @@ motif_status queue_load_textures(motif_queue *queue, const Command *command, con
         if (binding->kind != BINDING_TEXTURE ||
             !texture_needs_load(command->dispatch.bindings[i], queue, &load))
             continue;
-        motif_status status = submit_to_device(queue, &load, NULL);
+        motif_status status = queue_send_to_device(queue, &load, NULL);
         if (status != MOTIF_OK) {
             textures_note_write(allocation_of(load.copy.from.memory));
             return status;
