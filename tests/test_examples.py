@@ -56,6 +56,16 @@ def test_logistic_regression(device, features, labels, start, steps, expected):
         )
 
 
+@pytest.mark.backends("check", "cpu")
+def test_histogram_equalisation(device):
+    equalise = runpy.run_path(str(ROOT / "examples/equalise.py"))["equalise"]
+    grey = np.random.default_rng(0).normal(120, 8, (20, 30)).astype(np.uint8)
+    ranks = np.searchsorted(np.sort(grey, None), grey, "right") - (grey == grey.min()).sum()
+    with device:
+        np.testing.assert_allclose(equalise(grey), 255 * ranks / ranks.max(), atol=0.501)
+        assert (equalise(np.full((2, 2), 9, np.uint8)) == 9).all()
+
+
 def test_torch_op():
     torch = pytest.importorskip("torch")
     swish = runpy.run_path(str(ROOT / "examples/torch_op.py"))["swish"]

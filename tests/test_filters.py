@@ -68,6 +68,14 @@ def test_separable_weights_that_are_wider_than_the_image(device, edge):
         assert_close(result, correlated(x, np.outer(down, across), edge))
 
 
+@every_edge
+@pytest.mark.backends("check")
+@pytest.mark.parametrize("channels", [1, 3, 7])
+def test_channels_stay_apart(device, edge, channels):
+    x, weights = random(4, 3, channels), random(2, 9, seed=1)
+    assert_close(motif.convolve2d(x, weights, edge, device=device), correlated(x, weights, edge))
+
+
 def test_weights_that_are_too_many_for_a_tile(device):
     x, down, across = random(4, 40), random(3, seed=1), random(901, seed=2)
     result = motif.convolve2d(x, down, across=across, device=device)
@@ -106,6 +114,17 @@ def test_bytes_are_rounded(device):
     row = np.float32([1, 4, 6, 4, 1]) / 16
     result = motif.convolve2d(motif.array(pixels, device=device), row, dtype=u8)
     assert (result.numpy() == np.rint(correlated(pixels, np.outer(row, row)))).all()
+    odd = f32([-np.inf, -0.6, 0.5, 1.5, 254.5, 255.5, 1e30, np.nan])
+    assert motif.stencil(odd, [1], dtype=u8, device=device).tolist() == [
+        0,
+        0,
+        0,
+        2,
+        254,
+        255,
+        255,
+        0,
+    ]
 
 
 @pytest.mark.backends("check")
@@ -161,7 +180,7 @@ def test_a_recorded_convolution(device):
         (lambda: motif.stencil(random(1, 1, 1, 1), [1]), "one to three axes"),
         (lambda: motif.stencil(random(4), [1], edge="reflect"), "clamp, wrap, mirror, zero"),
         (lambda: motif.stencil(np.int32([1]), [2**40]), "does not fit"),
-        (lambda: motif.convolve2d(random(4, 4, 5), [1]), "up to 4 channels"),
+        (lambda: motif.convolve2d(random(4), [1]), "height, width, channels"),
         (lambda: motif.convolve2d(random(4, 4), [[1]], across=[1]), "both flat"),
     ],
 )
@@ -234,6 +253,17 @@ def test_a_convolution_spec(device, op):
             kernel(x, row, result, 3, device=device)
         with pytest.raises(ValueError, match="the input's shape"):
             kernel(x, row, result[1:], 2, device=device)
+
+
+@pytest.mark.backends("check")
+def test_a_separable_spec_of_vectors(device):
+    spec = Spec("convolve2d").buffer("x", "in", motif.float3).buffer("result", "out", motif.float3)
+    kernel = (
+        spec.buffer("down", "in").buffer("across", "in").constant("radius").op("separable").build()
+    )
+    x, result, (down, across) = random(5, 9, 3), np.zeros((5, 9, 3), f32), random(2, 3, seed=1)
+    kernel(x, result, down, across, 1, device=device)
+    assert_close(result, correlated(x, np.outer(down, across)))
 
 
 @pytest.mark.backends("check")

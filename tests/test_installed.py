@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -61,3 +62,15 @@ def test_pkg_config(prefix, tmp_path):
     )
     run("cc", ROOT / "examples/vecadd.c", "-o", tmp_path / "vecadd", *flags.split())
     assert run(tmp_path / "vecadd", env=os.environ | {"LD_LIBRARY_PATH": folder.parent}).strip()
+
+
+def test_the_audio_chain(prefix, tmp_path):
+    (library,) = prefix.glob("**/libmotif.so")
+    flags = f"-I{prefix}/include", library, f"-Wl,-rpath,{library.parent}", "-lm"
+    run("cc", ROOT / "examples/audio_chain.c", "-o", tmp_path / "chain", *flags)
+    peaks = [float(line.split()[-1]) for line in run(tmp_path / "chain").splitlines()]
+    i = np.arange(512)
+    ramp, taps = np.minimum(i / 64, 1), np.array([1, 4, 6, 4, 1]) / 16
+    clipped = [np.tanh(0.6 * block * np.sin(0.0576 * i)) for block in range(1, 5)]
+    smooth = np.array([np.convolve(np.pad(each, 2, "edge"), taps, "valid") for each in clipped])
+    np.testing.assert_allclose(peaks, abs(smooth * ramp**2 * (3 - 2 * ramp)).max(1), atol=1e-4)

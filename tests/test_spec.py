@@ -453,13 +453,8 @@ def test_a_spec_that_makes_no_sense(template, words, op, body, reason):
 )
 def test_a_bad_body_is_shown_with_its_line(template, op):
     words = "x:in y:out" + " n:out:u32" * (template == "geometry_emit")
-    with pytest.raises(motif.CompileError, match=r"<body>:2:5: error: 'gian' is not declared"):
-        spec_of(
-            template,
-            words,
-            op,
-            "float a;\na = gian; return a;".replace("return a", "return a" * bool(op)),
-        ).build()
+    with pytest.raises(motif.CompileError, match="<body>:2:5: error: 'gian' is not declared"):
+        spec_of(template, words, op, "float a;\na = gian;").build()
     with pytest.raises(motif.CompileError, match="<type of x>.*'flot'"):
         spec_of("elementwise", "x:inout:flot", "abs").build()
     for body in ["x[i] +", "/* open", "#if 0"]:

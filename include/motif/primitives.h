@@ -80,7 +80,7 @@ typedef struct motif_filter {
 // Filters an array of one to three axes.
 MOTIF_API motif_status motif_stencil(motif_array *array, const motif_filter *filter,
                                      motif_array **result);
-// Filters each channel of an array of (height, width) or (height, width, 1 to 4 channels).
+// Filters each channel of an array of (height, width) or (height, width, channels).
 MOTIF_API motif_status motif_convolve2d(motif_array *array, const motif_filter *filter,
                                         motif_array **result);
 // The same for the first level of a 2D image, giving one of its format. sRGB is filtered as light.

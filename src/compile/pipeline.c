@@ -107,6 +107,7 @@ static IrFunction *lower_optimised(IrFunction *function) {
     RUN(unroll_loops, 0);
     RUN(promote_private);
     RUN(specialise);
+    RUN(unroll_loops, 0); // those whose bounds it made constants
     RUN(lower_tiles);
     RUN(lower_collectives);
     RUN(lower_maths, maths_find, maths);

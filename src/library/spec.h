@@ -56,6 +56,7 @@ typedef struct {
     const char *function;
     motif_resolver resolve;
     void *scope;
+    uint32_t step; // for two axes, how many channels a row's elements take turns in; 0 for 1
 } SpecExtras;
 
 typedef struct {

@@ -11,8 +11,6 @@
 
 #include <string.h>
 
-enum { TILE_ROWS = 8, CPU_TILE_BYTES = 32 << 10, GPU_TILE_BYTES = 16 << 10, CPU_BLOCK = 8 };
-
 // A copy of the spec, whose ports a planner may change.
 static Spec *own_copy(Arena *arena, const Spec *spec) {
     Spec *copy = arena_copy(arena, spec, sizeof *spec);
@@ -126,39 +124,38 @@ static void plan_sorting(Arena *arena, const void *context, const Target *target
 
 // --- Separable convolutions.
 
-// Each channel of a buffer is filtered alike, so a row is taken as its scalars. It gives how far
-// apart a channel's then are.
-static uint32_t flatten_channels(Spec *spec) {
+// Each channel of a buffer is filtered alike, so a row is taken as its scalars.
+static void flatten_channels(Spec *spec) {
     Port *ports[] = {spec->operands[0], spec->result};
-    uint32_t step = spec->columns;
     if (ports[0]->image || ports[1]->image)
-        return 1;
+        return;
     for (int i = 0; i < 2; i++) {
         ports[i]->pitched = true;
         ports[i]->type = scalar_type(ports[i]->type->scalar);
         ports[i]->type_text = kernel_type_name(ports[i]->type->scalar);
     }
+    spec->extras.step = spec->extras.step ?: spec->columns;
     spec->columns = 1;
-    return step;
 }
 
 typedef struct {
-    uint32_t step, span, block;
+    uint32_t rows, span, block;
 } Tile;
 
-static Tile choose_tile(Planning *p, Spec *spec) {
-    const Target *target = p->target;
-    bool on_cpu = target->format == CODE_C;
-    Tile tile = {flatten_channels(spec)};
-    uint32_t item = scalar_size(spec->number) * power_of_two_above(spec->columns);
-    tile.span = (on_cpu ? CPU_TILE_BYTES : GPU_TILE_BYTES) / (TILE_ROWS * item);
-    tile.block = on_cpu ? CPU_BLOCK / power_of_two_above(spec->columns) : 1;
-    p->threads = on_cpu ? target->subgroup_size : min_of(128, tile.span / 2);
+// On a CPU a column's window and sums fill the registers, and a row is 1024 floats and a halo. On a
+// GPU the tile is the 16 KB that every device has.
+static Tile choose_tile(Planning *p, const Spec *spec) {
+    bool on_cpu = p->target->format == CODE_C;
+    uint32_t channels = power_of_two_above(spec->columns),
+             words = channels * scalar_size(spec->number) / 4;
+    Tile tile =
+        on_cpu ? (Tile){words == 1 ? 12 : 8, 1088 / words, 8 / words} : (Tile){8, 512 / words, 1};
+    p->threads = on_cpu ? p->target->subgroup_size : min_of(128, tile.span / 2);
+    tile.span = round_up(tile.span, p->threads);
     plan_define_number(p, "THREADS", p->threads);
-    plan_define_number(p, "ROWS", TILE_ROWS);
+    plan_define_number(p, "ROWS", tile.rows);
     plan_define_number(p, "SPAN", tile.span);
     plan_define_number(p, "BLOCK", tile.block);
-    plan_define_number(p, "STEP", tile.step);
     return tile;
 }
 
@@ -173,14 +170,17 @@ static void require_same_shape(Planning *p, const Port *source, const Port *resu
 static void plan_separable(Arena *arena, const void *context, const Target *target, Plan *plan) {
     Spec *spec = own_copy(arena, context);
     Planning p = begin(arena, target, plan);
+    flatten_channels(spec);
     Tile tile = choose_tile(&p, spec);
     compile_own(&p, spec, "separable", target->format == CODE_IR);
     const Port *source = spec->operands[0], *across = spec->operands[2] ?: spec->operands[1];
     require_same_shape(&p, source, spec->result);
 
     Formula height = length_along(&p, source, 1),
-            samples = F_WITH(&p, MUL, length_along(&p, source, 0), tile.step);
-    Formula halo = F_WITH(&p, MUL, F_WITH(&p, SUB, length_along(&p, across, 0), 1), tile.step);
+            samples = F_WITH(&p, MUL, length_along(&p, source, 0),
+                             ((const Spec *)context)->columns / spec->columns);
+    Formula halo =
+        F_WITH(&p, MUL, F_WITH(&p, SUB, length_along(&p, across, 0), 1), spec->extras.step ?: 1);
     int64_t unit = tile.block > 1 ? (int64_t)p.threads * tile.block : min_of(p.threads, 32);
     Formula stride = F_WITH(
         &p, MUL, F_WITH(&p, DIV, F(&p, SUB, plan_constant(&p, tile.span), halo), unit), unit);
@@ -195,7 +195,7 @@ static void plan_separable(Arena *arena, const void *context, const Target *targ
                              FORMULA_FALSE));
     plan_launch(&p, spec->given.name, tiled,
                 F_WITH(&p, MUL, plan_divide_up(&p, samples, stride), p.threads),
-                plan_divide_up(&p, height, plan_constant(&p, TILE_ROWS)), FORMULA_TRUE);
+                plan_divide_up(&p, height, plan_constant(&p, tile.rows)), FORMULA_TRUE);
     plan_launch(&p, "first pass", untiled, samples, height, FORMULA_TRUE);
     plan_launch(&p, "second pass", untiled, samples, height, FORMULA_TRUE);
 }

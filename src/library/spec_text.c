@@ -203,6 +203,7 @@ void spec_write_source(Text *text, const Spec *spec, const char *kernels) {
             spec_write_role(text, roles[i], ports[i]);
     text_format(text, "#define AXES %u\n#define EDGE %d\n", ports[5] ? ports[5]->rank : 1,
                 (int)spec->given.edge);
+    text_format(text, "#define STEP %u\n", spec->extras.step ?: 1);
     if (body_of(text->arena, spec))
         text_format(text, "#define BODY(z, y, x, i) __body(%sz, y, x, i)\n#define BODY_GIVES %d\n",
                     spec_body_arguments(text->arena, spec), !spec->given.body);

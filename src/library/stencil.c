@@ -10,7 +10,7 @@
 #include <string.h>
 
 // Up to this many weights, one dense pass is as quick as the two of a separable filter.
-enum { MOST_ALWAYS_DENSE = 25 };
+enum { MOST_ALWAYS_DENSE = 25, MOST_CHANNELS = 4096 };
 
 typedef struct {
     Arena *arena;
@@ -20,8 +20,10 @@ typedef struct {
     motif_image *image;  // and then the result in that format
     // Its bytes are compared, so it has no padding.
     struct {
+        uint32_t channels;
         uint8_t element, result, weights[2]; // motif_scalars
-        uint8_t rank, channels, edge, separable, decodes;
+        uint8_t rank, edge;
+        bool separable, decodes;
     } form;
 } Filtering;
 
@@ -158,12 +160,11 @@ static motif_status make(const void *context, motif_program **program) {
     const Filtering *f = context;
     const motif_filter *filter = f->filter;
     uint32_t rank = f->form.rank, count = 2;
-    motif_spec spec = {
-        f->form.separable ? MOTIF_SPEC_CONVOLVE2D : MOTIF_SPEC_STENCIL,
-        {{"input", MOTIF_IN, spec_vector_name(f->arena, f->form.element, f->form.channels), rank},
-         {"result", MOTIF_OUT, spec_vector_name(f->arena, f->form.result, f->form.channels), rank}},
-        .op = f->form.separable ? "separable" : NULL,
-        .edge = filter->edge};
+    motif_spec spec = {f->form.separable ? MOTIF_SPEC_CONVOLVE2D : MOTIF_SPEC_STENCIL,
+                       {{"input", MOTIF_IN, scalar_name(f->form.element), rank},
+                        {"result", MOTIF_OUT, scalar_name(f->form.result), rank}},
+                       .op = f->form.separable ? "separable" : NULL,
+                       .edge = filter->edge};
     for (int i = 0; i < 2 && f->form.decodes; i++) {
         spec.bindings[i].image = true;
         spec.bindings[i].type = NULL;
@@ -174,7 +175,8 @@ static motif_status make(const void *context, motif_program **program) {
                                  scalar_name(f->form.weights[i]), f->form.separable ? 1 : rank};
     return spec_build(&spec,
                       &(SpecExtras){f->weights[0], filter->expression, filter->function,
-                                    filter->function ? filter->resolve : NULL, filter->scope},
+                                    filter->function ? filter->resolve : NULL, filter->scope,
+                                    f->form.channels},
                       program);
 }
 
@@ -235,11 +237,11 @@ static motif_status apply(motif_array *array, const motif_filter *filter, uint32
     motif_scalar element = motif_array_view(array)->scalar;
     if (element == MOTIF_VOID)
         return error_set(MOTIF_ERROR_TYPE, "a filter takes an array of numbers, not of records");
-    Filtering f = {.filter = filter,
-                   .input = array,
-                   .format = format,
-                   .form = {element, .rank = rank, .channels = channels, .edge = filter->edge,
-                            .decodes = format != 0}};
+    Filtering f = {
+        .filter = filter,
+        .input = array,
+        .format = format,
+        .form = {channels, element, .rank = rank, .edge = filter->edge, .decodes = format != 0}};
     motif_status status = arena_run_once(run, &f);
     motif_array_release(f.weights[0]);
     motif_array_release(f.weights[1]);
@@ -256,24 +258,24 @@ motif_status motif_stencil(motif_array *array, const motif_filter *filter, motif
     return apply(array, filter, view->rank, 1, MOTIF_FORMAT_DEFAULT, result);
 }
 
+// A row is filtered as one run of all its channels, which suits vector units whatever their number.
 motif_status motif_convolve2d(motif_array *array, const motif_filter *filter,
                               motif_array **result) {
     const motif_view *view = motif_array_view(array);
-    int64_t channels = view->rank == 3 ? view->shape[2] : 1;
-    if (view->rank < 2 || view->rank > 3 || channels < 1 || channels > 4 ||
-        (channels > 1 && view->scalar == MOTIF_BOOL))
+    if (view->rank == 2)
+        return motif_stencil(array, filter, result);
+    if (view->rank != 3 || view->shape[2] > MOST_CHANNELS)
         return error_set(MOTIF_ERROR_VALUE,
                          "convolve2d takes (height, width), or (height, width, channels) with up "
-                         "to 4 channels of numbers, and not %s of shape %s",
-                         view_type_label(view).text, view_shape_label(view).text);
-    if (view->rank == 2 || channels > 1)
-        return apply(array, filter, 2, channels, MOTIF_FORMAT_DEFAULT, result);
-    motif_array *plane, *filtered = NULL;
-    TRY(motif_array_index(array, 2, 0, &plane));
-    motif_status status = apply(plane, filter, 2, 1, MOTIF_FORMAT_DEFAULT, &filtered);
+                         "to %d channels, and not the shape %s",
+                         MOST_CHANNELS, view_shape_label(view).text);
+    motif_array *rows, *filtered = NULL;
+    TRY(motif_array_reshape(array, 2, (int64_t[]){view->shape[0], view->shape[1] * view->shape[2]},
+                            &rows));
+    motif_status status = apply(rows, filter, 2, view->shape[2], MOTIF_FORMAT_DEFAULT, &filtered);
     if (status == MOTIF_OK)
         status = motif_array_reshape(filtered, 3, view->shape, result);
-    motif_array_release(plane);
+    motif_array_release(rows);
     motif_array_release(filtered);
     return status;
 }
@@ -292,7 +294,7 @@ motif_status motif_convolve2d_image(motif_image *image, const motif_filter *filt
         return error_set(MOTIF_ERROR_VALUE,
                          "an image is filtered by weights, and keeps its format");
     TRY(encoding == MOTIF_ENCODING_SRGB || encoding == MOTIF_ENCODING_SNORM
-            ? apply(texels, &own, 2, 4, info.format, &filtered)
+            ? apply(texels, &own, 2, 1, info.format, &filtered)
             : motif_convolve2d(texels, &own, &filtered));
     motif_status status = motif_image_wrap(filtered, info.format, MOTIF_IMAGE_2D, result);
     motif_array_release(filtered);

@@ -55,12 +55,25 @@ static IrValue within_range_of(IrBuilder *b, motif_scalar to, IrValue x) {
     return x;
 }
 
+// As pixels are stored. Adding 2^23 rounds, and leaves the integer in the low bits.
+static IrValue to_small_unsigned(IrBuilder *b, motif_scalar to, IrValue x) {
+    IrValue zero = ir_float(b, MOTIF_F32, 0),
+            most = ir_float(b, MOTIF_F32, (double)scalar_highest(to));
+    x = ir_select(b, ir_binary(b, IR_LT, zero, x), x, zero);
+    x = ir_select(b, ir_binary(b, IR_LT, x, most), x, most);
+    x = ir_binary(b, IR_ADD, x, ir_float(b, MOTIF_F32, 0x1p23));
+    return ir_convert(b, to, ir_bitcast(b, MOTIF_U32, x));
+}
+
 // From a float to an integer always saturates.
 static IrValue convert_part(IrBuilder *b, const Conversion *c, IrValue x) {
     static const IrOp roundings[] = {
         [ROUND_NEAREST] = IR_ROUND, [ROUND_UP] = IR_CEIL, [ROUND_DOWN] = IR_FLOOR};
     if (scalar_is_float(c->scalar))
         return to_float(b, c->scalar, x, c->rounding);
+    if (ir_type(b, x) == MOTIF_F32 && c->rounding == ROUND_NEAREST &&
+        (c->scalar == MOTIF_U8 || c->scalar == MOTIF_U16))
+        return to_small_unsigned(b, c->scalar, x);
     if (!scalar_is_float(ir_type(b, x)))
         x = c->saturates ? within_range_of(b, c->scalar, x) : x;
     else if (c->rounding != ROUND_DEFAULT && c->rounding != ROUND_TO_ZERO)

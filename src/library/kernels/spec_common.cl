@@ -38,3 +38,14 @@ int place_for(int at, int length) {
     }
     return at;
 }
+
+// The same along a row of samples, in which each channel's are STEP apart.
+int sample_for(int at, int samples) {
+    if (STEP == 1)
+        return place_for(at, samples);
+    if (__builtin_expect(at < 0 || at >= samples, 0)) {
+        int pixel = (at < 0 ? at - (STEP - 1) : at) / STEP;
+        at += (place_for(pixel, samples / STEP) - pixel) * STEP;
+    }
+    return at;
+}

@@ -16,40 +16,47 @@ void check_radius(PARAMETERS) {
 #endif
 }
 
-// The sample that stands for one that may be beyond either end of a row.
-int sample_for(int at, int samples) {
-    int pixel = (at < 0 ? at - (STEP - 1) : at) / STEP;
-    return at + (place_for(pixel, samples / STEP) - pixel) * STEP;
-}
-
 Item sample_in_row(ALL, int y, int x) {
     Item item = FROM_A(READ_A(0, place_for(y, height), x));
     return EDGE == ZERO && !is_within(y, height) ? (Item)0 : item;
 }
 
-// Each of a column's samples is read once, and passes through a window of ROWS.
-void filter_down(ALL, local Item *rows, int top, int x, bool present) {
+typedef struct {
     Item window[ROWS], sums[ROWS];
-    int first = top - (WIDTH_OF_B >> 1);
-    EACH(k, ROWS) sums[k] = 0;
-    EACH(k, ROWS - 1) window[k + 1] = sample_in_row(SAME, first + k, x);
-    for (int tap = 0; tap < WIDTH_OF_B; tap++) {
-        EACH(k, ROWS - 1) window[k] = window[k + 1];
-        window[ROWS - 1] = sample_in_row(SAME, first + tap + ROWS - 1, x);
-        EACH(k, ROWS) sums[k] += window[k] * (Number)READ_B(0, 0, tap);
+} Column;
+
+void take_tap(ALL, Column *column, int tap, int first, int x) {
+    EACH(k, ROWS - 1) column->window[k] = column->window[k + 1];
+    column->window[ROWS - 1] = sample_in_row(SAME, first + tap + ROWS - 1, x);
+    EACH(k, ROWS) column->sums[k] += column->window[k] * (Number)READ_B(0, 0, tap);
+}
+
+// Each of a column's samples is read once, and passes through a window of ROWS.
+void filter_down(ALL, local Item *rows, int top, int x, bool inside) {
+    Column column = {0};
+    int first = top - (WIDTH_OF_B >> 1), at = inside ? x : sample_for(x, samples);
+    EACH(k, ROWS - 1) column.window[k + 1] = sample_in_row(SAME, first + k, at);
+    if (inside) {
+        EACH(tap, WIDTH_OF_B) take_tap(SAME, &column, tap, first, at);
+    } else {
+        _Pragma("nounroll") for (int tap = 0; tap < WIDTH_OF_B; tap++)
+            take_tap(SAME, &column, tap, first, at);
     }
-    EACH(k, ROWS) rows[k * SPAN] = present ? sums[k] : (Item)0;
+    bool present = inside || EDGE != ZERO || is_within(x, samples);
+    EACH(k, ROWS) rows[k * SPAN] = present ? column.sums[k] : (Item)0;
 }
 
 // A CPU's item takes BLOCK samples that are a vector apart, since their taps then share loads.
-void filter_along(ALL, local const Item *row, int y, int x, int left, bool whole) {
+void filter_along(ALL, local const Item *row, int y, int x, int end, bool whole) {
     Item sums[BLOCK];
     EACH(k, BLOCK) sums[k] = 0;
-    for (int tap = 0; tap < WIDTH_OF_C; tap++)
+    EACH(tap, WIDTH_OF_C) {
         EACH(k, BLOCK) sums[k] += row[k * THREADS + tap * STEP] * (Number)READ_C(0, 0, tap);
-    EACH(k, BLOCK) {
-        if (whole || k * THREADS < left)
-            WRITE_RESULT(0, y, x + k * THREADS, TO_RESULT(sums[k]));
+    }
+    if (whole) {
+        EACH(k, BLOCK) WRITE_RESULT(0, y, x + k * THREADS, TO_RESULT(sums[k]));
+    } else {
+        EACH(k, BLOCK) if (x + k * THREADS < end) WRITE_RESULT(0, y, x + k * THREADS, TO_RESULT(sums[k]));
     }
 }
 
@@ -66,18 +73,14 @@ NAMED kernel void separable(ALL, LABEL("in a tile") int stride) {
         if (start >= 0 && start + THREADS <= samples)
             filter_down(SAME, rows + at + item, top, x, true);
         else
-            filter_down(SAME, rows + at + item, top, sample_for(x, samples),
-                        EDGE != ZERO || is_within(x, samples));
+            filter_down(SAME, rows + at + item, top, x, false);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int k = 0; k < min(ROWS, height - top); k++)
-        for (int at = 0; at < count; at += THREADS * BLOCK) {
-            local const Item *row = rows + k * SPAN + at + item;
-            if (at + THREADS * BLOCK <= count)
-                filter_along(SAME, row, top + k, first + at + item, 0, true);
-            else if (BLOCK > 1 || at + item < count)
-                filter_along(SAME, row, top + k, first + at + item, count - at - item, false);
-        }
+        for (int at = 0; at < count; at += THREADS * BLOCK)
+            if (BLOCK > 1 || at + item < count)
+                filter_along(SAME, rows + k * SPAN + at + item, top + k, first + at + item,
+                             first + count, BLOCK == 1 || at + THREADS * BLOCK <= count);
 }
 
 #define BETWEEN LABEL("between passes") global Item *between

@@ -7,7 +7,7 @@ ELEMENT_OF_A element_near(TYPE_OF_A A_IS, int z, int y, int x) {
         element = READ_A(z, y, x);
     return element;
 #else
-    return READ_A(place_for(z, DEPTH_OF_A), place_for(y, HEIGHT_OF_A), place_for(x, WIDTH_OF_A));
+    return READ_A(place_for(z, DEPTH_OF_A), place_for(y, HEIGHT_OF_A), sample_for(x, WIDTH_OF_A));
 #endif
 }
 
@@ -15,12 +15,12 @@ ELEMENT_OF_A element_near(TYPE_OF_A A_IS, int z, int y, int x) {
 #if AXES == 1
 ELEMENT_OF_A __at(CENTRE, int dx) { return element_near(source, z, y, x + dx); }
 #elif AXES == 2
-ELEMENT_OF_A __at(CENTRE, int dy, int dx) { return element_near(source, z, y + dy, x + dx); }
+ELEMENT_OF_A __at(CENTRE, int dy, int dx) { return element_near(source, z, y + dy, x + dx * STEP); }
 #else
 ELEMENT_OF_A __at(CENTRE, int dz, int dy, int dx) { return element_near(source, z + dz, y + dy, x + dx); }
 #endif
 
-#define NEAR(dz, dy, dx) FROM_A(element_near(A_IS, z + (dz), y + (dy), x + (dx)))
+#define NEAR(dz, dy, dx) FROM_A(element_near(A_IS, z + (dz), y + (dy), x + (dx) * STEP))
 
 #if defined(BODY)
 #elif EIGHT
