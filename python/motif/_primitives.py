@@ -65,7 +65,7 @@ def reduce(
     expression of `a` and `b`. It must be associative. `identity` is the result for no items; if it
     is a tuple, each item is a vector of that length along the last axis.
     """
-    if type(x) is Array and type(op) is str and axis is device is identity is None:
+    if type(x) is Array and type(op) is str and axis is None and device is identity is None:
         return _native.reduce_array(x, op)
     return _combine(_native.reduce_array, x, op, identity, device, *[axis] * (axis is not None))
 

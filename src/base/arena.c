@@ -33,9 +33,7 @@ void arena_release(Arena *arena) {
 }
 
 static bool completes(Arena *arena, void (*job)(Arena *, void *), void *context) {
-    jmp_buf escape;
-    arena->escape = &escape;
-    if (_setjmp(escape))
+    if (_setjmp(*arena->escape))
         return false;
     job(arena, context);
     return true;
@@ -46,7 +44,8 @@ motif_status arena_run(Arena *arena, void (*job)(Arena *, void *), void *context
     if (!plain)
         return error_out_of_memory();
     locale_t callers = uselocale(plain);
-    jmp_buf *outer = arena->escape;
+    jmp_buf *outer = arena->escape, escape;
+    arena->escape = &escape;
     bool completed = completes(arena, job, context);
     arena->escape = outer;
     uselocale(callers);

@@ -10,7 +10,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifndef __GLIBC__
 extern char **environ;
+#endif
 
 enum { MAX_OUTPUT_BYTES = 1 << 28, MAX_LOG_BYTES = 1 << 24 };
 

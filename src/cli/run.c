@@ -83,9 +83,10 @@ static motif_status bench(motif_kernel *kernel, const Trial *trial) {
     size_t runs = 0;
     motif_status status = motif_device_queue(trial->config.device, &queue);
     status = status ?: motif_timer_create(queue, &timer);
-    for (; status == MOTIF_OK && runs < MOST_RUNS && total < SECONDS_PER_DEVICE;
-         total += times[runs++])
+    while (status == MOTIF_OK && runs < MOST_RUNS && total < SECONDS_PER_DEVICE) {
         status = time_once(timer, kernel, trial, &times[runs]);
+        total += times[runs++];
+    }
     motif_timer_release(timer);
     if (status != MOTIF_OK)
         return status;

@@ -9,13 +9,13 @@
 enum { USUAL_SIZE = 1024, LOCAL_BYTES = 4096, MOST_POWER = 3 };
 
 uint32_t read_sizes(const char *text, int64_t *sizes) {
-    for (uint32_t count = 0; count < 3;) {
+    for (uint32_t count = 0; count < 3; count++) {
         char *end;
         sizes[count] = strtoll(text, &end, 10);
-        if (end == text || sizes[count] < 1 || sizes[count++] > INT32_MAX || !strchr("x,", *end))
+        if (end == text || sizes[count] < 1 || sizes[count] > INT32_MAX || !strchr("x,", *end))
             return 0;
         if (!*end)
-            return count;
+            return count + 1;
         text = end + 1;
     }
     return 0;
@@ -52,7 +52,8 @@ static int make_buffer(const Maker *m, const motif_parameter *parameter, const c
         view.shape[axis] = m->size;
     for (int i = 1; i < m->power && view.rank == 1 && view.shape[0] <= INT32_MAX; i++)
         view.shape[0] *= m->size;
-    if (given && (view.rank = read_sizes(given, view.shape)) == 0)
+    view.rank = given ? read_sizes(given, view.shape) : view.rank;
+    if (!view.rank)
         return complain(MISUSED, "'%s' is a buffer, so give its shape, as in %s=512x512",
                         parameter->name, parameter->name);
     if (parameter->image) { // of four 8-bit channels
@@ -122,7 +123,8 @@ static int check_request(const Request *request, const motif_kernel_info *kernel
     if (request->size && read_sizes(request->size, sizes) != 1)
         return complain(MISUSED, "--size takes a positive number, not '%s'", request->size);
     m->size = sizes[0];
-    if (request->grid && (config->grid_rank = read_sizes(request->grid, config->grid)) == 0)
+    config->grid_rank = read_sizes(request->grid ?: "", config->grid);
+    if (request->grid && !config->grid_rank)
         return complain(MISUSED, "--grid takes sizes such as 640x480, not '%s'", request->grid);
     for (const char **word = request->values; *word; word++) {
         uint32_t at = 0;

@@ -54,7 +54,7 @@ typedef struct BuilderState {
 
 // Makes an instruction that is in no region yet. The operands are copied.
 IrValue building_add(IrBuilder *b, const IrInst *inst);
-void building_link(IrBuilder *b, RegionId region, IrValue value);
+void building_link(IrBuilder *b, RegionId id, IrValue value);
 RegionId building_open(IrBuilder *b, IrValue construct);
 // Makes the RESULTs of a construct or call, which follow it in its region.
 void building_results(IrBuilder *b, IrValue producer, const IrType *types, uint32_t count,

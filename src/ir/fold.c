@@ -70,14 +70,15 @@ static IrValue fold_sum(const Fold *f) {
 
 static IrValue fold_product(const Fold *f) {
     uint64_t inner;
-    IrValue x;
     if (!f->by_constant)
         return IR_NONE;
     if (f->k <= 1)
         return f->k ? f->x : f->y;
-    if ((x = inside_with(f, f->x, IR_MUL, &inner)) != IR_NONE)
+    IrValue x = inside_with(f, f->x, IR_MUL, &inner);
+    if (x)
         return with(f, IR_MUL, x, inner * f->k);
-    if ((x = inside_with(f, f->x, IR_ADD, &inner)) != IR_NONE)
+    x = inside_with(f, f->x, IR_ADD, &inner);
+    if (x)
         return with(f, IR_ADD, with(f, IR_MUL, x, f->k), inner * f->k);
     return IR_NONE;
 }

@@ -7,7 +7,15 @@
 
 #include <math.h>
 
-enum { THREADS = 256, KEYS_PER_ITEM = 24, LOOKS = 4, LEAST_CHUNK = 1 << 15, COUNTED_TILES = 32 };
+// Vulkan has no way to ask for fewer registers, and so more groups at once; its tiles are larger.
+enum {
+    THREADS = 256,
+    KEYS_PER_ITEM = 24,
+    MORE_KEYS = 36,
+    LOOKS = 4,
+    LEAST_CHUNK = 1 << 15,
+    COUNTED_TILES = 32
+};
 
 enum { MERGED_CHUNK = 1 << 15, LEAST_MERGING_WIDTH = 8 };
 
@@ -55,8 +63,8 @@ static Sorting choose_sizes(Planning *p) {
                  .shortest = p->on_cpu ? 32 : 1024};
     s.passes = round_up(divide_up(8 * (int64_t)key, s.digit_bits), 2);
     uint32_t counts = (p->threads / p->width + 2) << s.digit_bits;
-    s.keys_per_item =
-        min_of(KEYS_PER_ITEM, (shared - 4 * counts - 4 * p->threads) / (pair * p->threads));
+    s.keys_per_item = min_of(p->target->format == CODE_SPIRV ? MORE_KEYS : KEYS_PER_ITEM,
+                             (shared - 4 * counts - 4 * p->threads) / (pair * p->threads));
     while (s.shortest * (pair + 12) > shared)
         s.shortest /= 2;
     return s;

@@ -49,8 +49,8 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     const Unrolling *u = r->context;
     const IrInst *inst = ir_old(r, old);
     int64_t turns;
-    bool wanted = (u->unrolled[old] && constant_turns(r->from, old, &turns)) ||
-                  now_constant(r, old, &turns);
+    bool wanted =
+        (u->unrolled[old] && constant_turns(r->from, old, &turns)) || now_constant(r, old, &turns);
     if (!wanted || !has_room_for(r->b, turns * (inst->last - old)))
         return ir_copy(r, old);
     IrValue *carries = ir_map_values(r, ir_initial_values(inst), ir_carry_count(inst));

@@ -175,7 +175,10 @@ static Allocation *next_wanted(Wanted wanted) {
 
 static motif_status settle_all(Wanted wanted) {
     motif_status status = MOTIF_OK;
-    for (Allocation *each; status == MOTIF_OK && pending && (each = next_wanted(wanted));) {
+    while (status == MOTIF_OK && pending) {
+        Allocation *each = next_wanted(wanted);
+        if (!each)
+            break;
         status = settle(each);
         allocation_release(each);
     }
