@@ -267,3 +267,29 @@ def test_a_transpose_moves_squares(device, name):
     out = fenced(np.zeros_like(x.T))
     kernel(fenced(x), out, 101, 83, grid=(101, 83), device=device)
     assert_array_equal(out, x.T)
+
+
+WINDOW = """
+kernel void window(__motif_view(uchar, 2) x, __motif_view(float, 2) weights,
+                   __motif_view(float, 2) out) {
+    int column = get_global_id(0), row = get_global_id(1), width = __motif_length(x, 1);
+    if (column >= __motif_length(out, 1) || row >= __motif_length(out, 0))
+        return;
+    float total = 0;
+    for (int dy = 0; dy < __motif_length(weights, 0); dy++)
+        for (int dx = 0; dx < __motif_length(weights, 1); dx++) {
+            int at = column + 4 * dx - 8;
+            if (__builtin_expect(at < 0 || at >= width, 0))
+                at += 4 * (clamp(at >> 2, 0, width / 4 - 1) - (at >> 2));
+            total += x[clamp(row + dy - 2, 0, __motif_length(x, 0) - 1)][at] * weights[dy][dx];
+        }
+    out[row][column] = total;
+}
+"""
+
+
+def test_masks_that_are_spilled_keep_their_value(device):
+    """Some versions of gcc spill 16 bits of a comparison's mask, and read back 32."""
+    x, out = np.ones((64, 4096), np.uint8), np.zeros((64, 4096), np.float32)
+    motif.compile(WINDOW, "c").window(x, np.ones((5, 5), np.float32), out, device=device)
+    assert (out == 25).all()
