@@ -16,9 +16,9 @@ AGAIN_ON ?= tests/test_language_numbers.py tests/test_language_together.py tests
 export MOTIF_TEST_BUILD := $(abspath $(BUILD))
 
 .PHONY: test setup build lint test-c test-python test-limits test-widths test-isa test-arm clean
-.PHONY: test-asan test-tsan fuzz
+.PHONY: test-android test-asan test-tsan fuzz
 
-test: lint test-c test-python test-limits test-widths test-isa test-arm test-asan test-tsan
+test: lint test-c test-python test-limits test-widths test-isa test-arm test-android test-asan test-tsan
 
 setup: build/system.stamp $(VENV)/ready.stamp
 
@@ -49,7 +49,10 @@ test-c: build
 	ctest --test-dir $(BUILD) --output-on-failure
 
 test-python: build
-	$(PYTEST)
+	$(PYTEST) -m 'not android'
+
+test-android: build
+	$(PYTEST) -m android
 
 # The same kernels again, as other hardware would run them.
 test-limits: build

@@ -20,6 +20,7 @@ ALLOWED = {
     "jit": RUNTIME | COMPILER,
     "export": RUNTIME | COMPILER,
     "library": RUNTIME | COMPILER | {"jit", "export"},
+    "android": RUNTIME,
     "cli": set(),
 }
 

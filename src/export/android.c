@@ -21,7 +21,6 @@ typedef struct {
     const char *package, *package_in_kotlin, *package_folder;
     TargetFamily families[2];
     Text lists; // of CPU kernels, for CMake
-    motif_program *primitives;
 } Module;
 
 static char *replaced(Arena *arena, const char *text, const char *old, const char *with) {
@@ -181,16 +180,16 @@ static void add_carried_files(Module *m) {
     add_native(m, "motif-sources.tar.bz2", android_sources);
 }
 
-static void lay_out(Arena *arena, void *context) {
-    Module *m = context;
+static void lay_out(Module *m) {
+    Arena *arena = m->arena;
+    const motif_program *primitives = m->job->primitives;
     motif_kernel *self_test;
     arena_check(arena, builtin_kernel("self_test", &self_test));
     Archive archive =
         add_archive(m, "kernels", m->job->request.kernels, m->job->request.kernel_count, false);
     const char *members = kotlin_members(arena, &archive);
     add_archive(m, "self_test", &self_test, 1, true);
-    add_archive(m, "primitives", m->primitives->declared.items, m->primitives->declared.count,
-                true);
+    add_archive(m, "primitives", primitives->declared.items, primitives->declared.count, true);
 
     // Two modules of one app must not name their libraries alike, so "a_b.c" differs from "a.b_c".
     const char *library = arena_format(arena, "motif-%s", replaced(arena, m->package, ".", "-"));
@@ -208,8 +207,5 @@ void export_android(Export *job) {
     Module m = {job, job->arena, .lists = {job->arena}};
     name_package(&m);
     choose_targets(&m);
-    arena_check(m.arena, android_primitives(&m.primitives));
-    motif_status status = arena_run(m.arena, lay_out, &m);
-    motif_program_release(m.primitives);
-    arena_check(m.arena, status);
+    lay_out(&m);
 }

@@ -16,6 +16,3 @@ const char *kotlin_identifier(Arena *arena, const char *name);
 bool android_lists(Arena *arena, const char *part, const char *word);
 // The members of MotifJni: a class for each struct, and each kernel's functions.
 const char *kotlin_members(Arena *arena, const Archive *archive);
-
-// The primitives that MotifPrimitives.kt calls.
-motif_status android_primitives(motif_program **program);

@@ -17,6 +17,7 @@ typedef struct {
     const motif_export_config *config;
     ExportRequest request;
     LIST(OutputFile) files;
+    motif_program *primitives; // for a format that carries some
 } Export;
 
 void export_c(Export *job);

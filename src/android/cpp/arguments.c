@@ -97,14 +97,8 @@ static motif_status take_compound(Call *call, const motif_parameter *parameter, 
 }
 
 static motif_scalar java_scalar(motif_scalar scalar) {
-    switch (scalar) {
-    case MOTIF_I8: return MOTIF_U8;
-    case MOTIF_U16:
-    case MOTIF_F16: return MOTIF_I16;
-    case MOTIF_U32: return MOTIF_I32;
-    case MOTIF_U64: return MOTIF_I64;
-    default: return scalar;
-    }
+    uint32_t size = scalar_size(scalar);
+    return scalar_is_integer(scalar) || size == 2 ? scalar_integer(size, size > 1) : scalar;
 }
 
 // Gives a dense view the parameter's type, if Java's stands for that. Otherwise the launch refuses.

@@ -1,6 +1,8 @@
+// motif_export(): chooses a format, and writes the files that it makes.
 #include "export/export.h"
 
 #include "base/file.h"
+#include "library/android_primitives.h"
 
 #include <string.h>
 
@@ -10,10 +12,17 @@ static void export_plain_archive(Export *job) {
          (OutputFile){job->config->path, export_bytes(job->arena, &archive)});
 }
 
+static void export_android_with_primitives(Export *job) {
+    arena_check(job->arena, android_primitives(&job->primitives));
+    export_android(job);
+}
+
 static const struct {
     const char *name;
     void (*make)(Export *job);
-} formats[] = {{"archive", export_plain_archive}, {"c", export_c}, {"android", export_android}};
+} formats[] = {{"archive", export_plain_archive},
+               {"c", export_c},
+               {"android", export_android_with_primitives}};
 
 static void choose_families(Export *job) {
     static const char *const all[] = {"cpu", "spirv", "ptx", "opencl", "metal", NULL};
@@ -52,6 +61,8 @@ motif_status motif_export(motif_kernel *const *kernels, uint32_t count,
             return error_set(MOTIF_ERROR_VALUE,
                              "cannot export '%s': only compute kernels are compiled ahead of time",
                              motif_kernel_describe(kernels[i])->name);
-    return arena_run_once(
-        run, &(Export){.config = config, .request = {kernels, count, .machine_code = true}});
+    Export job = {.config = config, .request = {kernels, count, .machine_code = true}};
+    motif_status status = arena_run_once(run, &job);
+    motif_program_release(job.primitives);
+    return status;
 }

@@ -1,5 +1,5 @@
 // The primitives that an Android module carries already compiled, each for Floats and for Ints.
-#include "export/android.h"
+#include "library/android_primitives.h"
 
 #include "library/recipe.h"
 #include "runtime/sequence.h"
