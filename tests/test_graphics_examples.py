@@ -44,6 +44,16 @@ def test_life_follows_the_rules(run):
     np.testing.assert_array_equal(picture[4::8, 4::8, 0] == 255, alive)
 
 
+def test_blur_keeps_one_band_of_a_photo_sharp(run, tmp_path):
+    stripes = np.tile(np.uint8([0, 255]), (50, 24))
+    Image.fromarray(stripes).save(tmp_path / "photo.png")
+    picture, _ = run("blur.py", tmp_path / "photo.png")
+    np.testing.assert_array_equal(picture[29:32, :, 0], stripes[29:32])
+    assert (abs(picture[:15, 10:-10, :3] - 187.5) <= 1.5).all()  # half the light, in sRGB
+    landscape, _ = run("blur.py", "--size", 96, 64)
+    assert landscape[0, 0, 2] > landscape[0, 0, 0] and landscape[40, :, 1].std() > 40
+
+
 def assert_lit_only_near(picture, places):
     """Points of three pixels were drawn at these places, in clip space."""
     height, width = picture.shape[:2]

@@ -94,6 +94,24 @@ def test_graphs_and_other_queues_see_writes(device):
             assert scene.seen() == value
 
 
+@pytest.mark.backends("vulkan")
+def test_drawing_and_sampling_see_each_other(device):
+    @motif.vertex
+    def cover():
+        i = motif.vertex_id()
+        return float4(i // 2 * 4 - 1, i % 2 * 4 - 1, 0, 1)
+
+    @motif.fragment
+    def brighter(texture: Texture):
+        return texture.sample((0.5, 0.5)) + 1
+
+    scene, pipeline = Scene(device), motif.Pipeline(cover, brighter)
+    for expected in range(3):
+        assert scene.seen() == expected
+        with motif.Canvas(scene.image).render() as drawing:
+            drawing.draw(pipeline, scene.image, count=3)
+
+
 def test_many_views_of_one_array_are_sampled(device):
     scene = Scene(device)
     rows = motif.array(np.arange(40, dtype=f32).repeat(128).reshape(40, 1, 32, 4), device=device)
