@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import subprocess
 
 import image_reference as reference
 import motif
@@ -195,3 +196,26 @@ def test_integer_arrays_are_not_normalised_for_an_integer_kernel():
     texels = np.array([[3, 200]], np.uint8)
     double(texels, grid=2, device="check")
     assert texels.tolist() == [[6, 255]]
+
+
+IN_GLSL = {
+    "a[y, x + 1] = t[0, 0] + t.read((x - 1, y), 'zero')": (
+        "uniform writeonly image2D a;",
+        "texelFetch(t, ivec2(0, 0), 0)",
+        "imageStore(a, ivec2(x + 1, y), ",
+    ),
+    "u[3, y, x] += 1": ("rgba32ui) uniform uimage2DArray u;", "imageLoad(u, ", "ivec3(x, y, 3)"),
+    "a[y, x] = t.sample((x, y), level=2)": ("uniform sampler2D t;", "textureLod(t, ", "2.0)"),
+    "a.write((x, y), t[y, x], level=1)": ("uint a[];", "int a_format;"),
+}
+
+
+@pytest.mark.parametrize("line", IN_GLSL)
+def test_glsl_has_its_own_images_where_it_can(line, tmp_path):
+    head = "@kernel\ndef k(a: Image, t: Texture, u: Image[uint4, 'array']):\n"
+    text = f"{head}    x, y = global_id(0), global_id(1)\n    {line}"
+    glsl = motif.compile(text, language="python").k.glsl
+    for part in IN_GLSL[line]:
+        assert part in glsl
+    (tmp_path / "k.comp").write_text(glsl)
+    subprocess.run(["glslc", "k.comp"], cwd=tmp_path, check=True)

@@ -40,7 +40,7 @@ def test_built_kernels_run_with_no_compiler_or_python(shipped, device, tmp_path)
     assert "libmotif.so" not in run("ldd", shipped)
     environment = {name: value for name, value in os.environ.items() if name != "CC"}
     output = run(shipped, device.backend, env=environment | {"PATH": str(tmp_path)})
-    assert output == "12 24 36, 5.5 7.5 9.5\n"
+    assert output == "12 24 36, 5.5 7.5 9.5, 18\n"
 
 
 def test_the_generated_header_is_cplusplus_too(shipped, prefix):

@@ -8,3 +8,6 @@ IrFunction *keep_as_written(IrFunction *function);
 // Gives each work-item a thread, in groups that cover the grid. The kernel's own guard is the only
 // one.
 IrFunction *map_whole_groups(IrFunction *function);
+// For GLSL, in the place of lower_images. NULL if there is no image, or GLSL cannot say all that
+// the kernel does with one.
+IrFunction *keep_native_images(IrFunction *function);

@@ -206,7 +206,9 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     unit->schedule = forced && !request->schedule ? strtoul(forced, NULL, 10) : request->schedule;
     IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);
     function->unit = unit;
-    RUN(lower_images);
+    bool is_glsl_as_written = request->as_written && unit->target.format == CODE_GLSL;
+    IrFunction *native = is_glsl_as_written ? keep_native_images(function) : NULL;
+    function = ir_after("lower_images", native ? native : lower_images(function));
 
     if (unit->signature.stage.kind)
         function = lower_stage(function, request->as_written);

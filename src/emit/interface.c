@@ -139,7 +139,8 @@ Interface interface_of(const IrFunction *function, bool as_written) {
                            .uniform_of = NEW_ARRAY(unit->arena, uint32_t, function->count),
                            .as_written = as_written};
     place_memories(&interface, function);
-    place_textures(&interface, function);
+    if (!as_written)
+        place_textures(&interface, function);
     place_facts(&interface, function);
     if (interface.shared_bytes > unit->target.max_shared_bytes)
         fail_at(unit->arena, unit->position,

@@ -448,7 +448,8 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     IrOp op = ir_old(r, old)->op;
     if (op == IR_PREFETCH && !l->cpu)
         return IR_NONE;
-    if (op != IR_LOAD && op != IR_STORE && op != IR_ATOMIC)
+    if ((op != IR_LOAD && op != IR_STORE && op != IR_ATOMIC) ||
+        r->from->memories.items[ir_old(r, old)->access.memory].image)
         return ir_copy(r, old);
     IrInst inst = ir_translate(r, old);
     Access a = access_of(&inst, op == IR_STORE ? ir_type(r->b, inst.args[ACCESS_VALUE]) : 0);

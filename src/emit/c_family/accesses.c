@@ -127,6 +127,8 @@ static Expr vector_place(Printer *printer, IrValue value, IrType type) {
 
 static Expr loaded(Printer *printer, IrValue value) {
     const IrInst *inst = inst_of(printer, value);
+    if (printer->function->memories.items[inst->access.memory].image)
+        return glsl_access_image(printer, value);
     if (moves_whole_vector(printer, inst, inst->type))
         return vector_place(printer, value, inst->type);
     uint32_t count = ir_lanes(inst->type);
@@ -142,6 +144,10 @@ static Expr loaded(Printer *printer, IrValue value) {
 
 static void print_store(Printer *printer, IrValue value) {
     const IrInst *inst = inst_of(printer, value);
+    if (printer->function->memories.items[inst->access.memory].image) {
+        print_line(printer, "%s;", glsl_access_image(printer, value).text);
+        return;
+    }
     Expr index = operand(printer, value, ACCESS_INDEX);
     Expr data = operand(printer, value, ACCESS_VALUE);
     if (moves_whole_vector(printer, inst, data.type)) {

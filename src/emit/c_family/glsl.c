@@ -124,7 +124,8 @@ static void outline(Printer *printer) {
     text_put(&printer->out, ") in;\n\n");
 
     for (uint32_t i = 0; i < printer->interface->bindings.count; i++)
-        if (printer->interface->bindings.items[i].kind != BINDING_UNIFORMS)
+        if (printer->interface->bindings.items[i].kind != BINDING_UNIFORMS &&
+            !glsl_declare_image(printer, i))
             print_buffer(printer, i, bound_scalar(printer, i), printer->binding_names[i]);
     print_views(printer);
     print_uniform_block(printer);
@@ -156,4 +157,5 @@ const Dialect glsl_dialect = {
     .wraps = true,
     .no_pointers = true,
     .needs_precise = true,
+    .instruction = glsl_image_instruction,
     .outline = outline};

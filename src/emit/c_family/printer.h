@@ -221,6 +221,13 @@ Expr access_place(Printer *printer, IrValue access, uint32_t lane);
 // A LOAD, STORE, ATOMIC or PREFETCH with a scalar index and predicate.
 Expr print_access(Printer *printer, IrValue access);
 
+// --- glsl_images.c
+
+// Whether the binding is an image, which it then declares.
+bool glsl_declare_image(Printer *printer, uint32_t binding);
+Expr glsl_access_image(Printer *printer, IrValue access);
+bool glsl_image_instruction(Printer *printer, IrValue value, Expr *result);
+
 // --- outline.c: pieces for the dialects' outlines.
 
 // "shared float name[N];" for each shared, private or table memory of that space; a table has its
