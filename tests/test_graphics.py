@@ -1,11 +1,14 @@
 """Drawing, against a rasteriser written in NumPy."""
 
+import ctypes
+import os
+
 import motif
 import numpy as np
 import pytest
 from motif import Buffer, Texture, float2, float3, float4, int2
 
-pytestmark = pytest.mark.backends("vulkan")
+pytestmark = pytest.mark.backends("vulkan", "metal")
 
 WIDTH, HEIGHT = 48, 32
 FULL = np.float32([[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]])
@@ -190,6 +193,14 @@ def test_viewport_and_scissor(device):
     np.testing.assert_array_equal(found, expected)
     for nothing in ({"scissor": (0, 0, 0, 0)}, {"scissor": (99, 0, 5, 5)}, {"instances": 0}):
         assert not drawn(device, pipeline, lower_left, (1, 1, 1, 1), count=4, **nothing).any()
+
+
+def test_the_largest_index_restarts_a_strip(device):
+    corners = [[x, y, 0, 1] for x in (-1, -0.5, 0.5, 1) for y in (-1, 1)]
+    indices = np.uint16([0, 1, 2, 3, 0xFFFF, 4, 5, 6, 7])
+    pipeline = motif.Pipeline(placed, flat, "triangle_strip", cull="front")
+    found = drawn(device, pipeline, np.float32(corners), (1, 1, 1, 1), indices=indices)
+    assert (found[..., 0] == np.repeat([1, 0, 0, 1], WIDTH // 4)).all()
 
 
 def test_lines(device):
@@ -420,9 +431,25 @@ def test_wrong_draws_are_refused(device):
         canvas.render().__enter__()
 
 
-@pytest.mark.backends("check", "cpu", "cuda", "opencl", "metal")
+@pytest.mark.backends("metal")
+def test_a_metal_layer_is_given_the_stored_bytes(device):
+    if "double" not in device.name:
+        pytest.skip("only the double's layers can be read")
+    double = ctypes.CDLL(os.environ["MOTIF_METAL_LIBRARY"])
+    double.double_new_layer.restype = ctypes.c_void_p
+    layer = double.double_new_layer()
+    with motif.Window(lambda _: layer, device) as window:
+        for shape, format in [((5, 7, 4), "rgba8"), ((9, 4, 4), "rgba8_srgb")]:
+            texels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+            window.present(motif.image(texels, format, device=device))
+            shown = np.zeros_like(texels)
+            double.double_read_layer(ctypes.c_void_p(layer), shown.ctypes)
+            np.testing.assert_array_equal(shown, texels[..., [2, 1, 0, 3]])
+
+
+@pytest.mark.backends("check", "cpu", "cuda", "opencl")
 def test_other_devices_refuse(device):
-    with pytest.raises(motif.DeviceError, match="cannot draw.*use a vulkan device"):
+    with pytest.raises(motif.DeviceError, match="cannot draw.*use a vulkan or metal device"):
         motif.Canvas(target(device))
     with pytest.raises(motif.DeviceError, match="cannot draw or show a window"):
         motif.Window(lambda instance: 1, device)

@@ -28,6 +28,9 @@ program = motif.compile('''
             mean[get_group_id(0)] = (part[0] + part[1]) / 2.0f;
     }''', language="c")
 device = motif.device("metal")
+stages = motif.compile('''
+    vertex float4 cover() { int i = vertex_id(); return (float4)(i/2*4 - 1, i%2*4 - 1, 0, 1); }
+    fragment float shade() { return 0.2f; }''', language="c")
 live = ctypes.CDLL(os.environ["MOTIF_METAL_LIBRARY"]).double_live_objects
 
 def work():
@@ -41,6 +44,10 @@ def work():
     assert mean.tolist() == rows[:, :2].mean(axis=1).tolist()
     assert x[5:].numpy().tolist() == data[5:].tolist()
     assert timer.seconds > 0
+    image = motif.empty_image((2, 2), "r8", device=device)
+    with motif.Canvas(image, depth=True, samples=4).render(None) as drawing:
+        drawing.draw(motif.Pipeline(stages.cover, stages.shade), count=3)
+    assert (image.numpy() == 51).all()
 
 def objects_after(turns):
     for _ in range(turns):
@@ -62,6 +69,11 @@ def double(tmp_path_factory):
 @pytest.mark.parametrize("system", [{}, {"METAL_DOUBLE_OLD": "1"}], ids=["unified", "discrete"])
 def test_work_is_right_and_leaves_no_object_behind(double, system):
     subprocess.run([sys.executable, "-c", WORKOUT], env=double | system, check=True, timeout=120)
+
+
+def test_drawing(double):
+    tests = [sys.executable, "-m", "pytest", "-q", ROOT / "tests/test_graphics.py"]
+    subprocess.run(tests, env=double | {"MOTIF_TEST_DEVICES": "metal"}, check=True, timeout=600)
 
 
 def test_the_compilers_words_reach_the_user(double, tmp_path):

@@ -1,4 +1,4 @@
-// Drawing with vertex and fragment functions, on Vulkan (docs/graphics.md).
+// Drawing with vertex and fragment functions, on Vulkan and Metal (docs/graphics.md).
 //
 // A pipeline is how to draw, a canvas is where, and a pass is some draws on one canvas. A pass
 // takes its place in a queue when it ends, in order with launches and copies. In clip space x and y
@@ -15,7 +15,7 @@ typedef struct motif_window motif_window;
 
 typedef enum motif_primitive {
     MOTIF_TRIANGLES,
-    MOTIF_TRIANGLE_STRIP,
+    MOTIF_TRIANGLE_STRIP, // the largest index of its type restarts a strip
     MOTIF_LINES,
     MOTIF_LINE_STRIP,
     MOTIF_POINTS
@@ -124,11 +124,12 @@ MOTIF_API motif_status motif_pass_end(motif_pass *pass);
 // Frees it, with nothing drawn.
 MOTIF_API void motif_pass_cancel(motif_pass *pass);
 
-// The VkInstance from which to make a surface, as with glfwCreateWindowSurface(). It has the
-// surface extensions of the platform, and of the displays that DISPLAY and WAYLAND_DISPLAY named
-// when Vulkan was first used.
+// On Metal, the MTLDevice. On Vulkan, the VkInstance from which to make a surface, as with
+// glfwCreateWindowSurface(). It has the surface extensions of the platform, and of the displays
+// that DISPLAY and WAYLAND_DISPLAY named when Vulkan was first used.
 MOTIF_API motif_status motif_window_instance(motif_device *device, void **instance);
-// Takes over a VkSurfaceKHR, even if it fails. A window is for one thread at a time.
+// Takes over a VkSurfaceKHR, even if it fails, or retains a CAMetalLayer. A window is for one
+// thread at a time.
 MOTIF_API motif_status motif_window_create(motif_device *device, uint64_t surface,
                                            motif_window **window);
 // Shows what the image holds at this point of the queue, stretched to the window's present size. It

@@ -230,8 +230,8 @@ class Canvas:
 class Window:
     """Shows images in a window that the application owns, whatever its size becomes.
 
-    `create_surface` is given the address of a VkInstance and returns a VkSurfaceKHR, as integers.
-    Close this before destroying the application's window.
+    `create_surface` is given the address of a VkInstance and returns a VkSurfaceKHR, as integers;
+    on Metal, an MTLDevice and a CAMetalLayer. Close this before destroying the application's own.
     """
 
     __module__ = "motif"

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t smooth_vectors, flat_vectors; // that it is packed into
     uint32_t color_count;
     motif_scalar colors[MOTIF_MAX_COLORS]; // f32, i32 or u32
+    bool writes_depth;
 } StageSignature;
 
 typedef struct {

@@ -55,6 +55,7 @@ typedef struct {
 
 typedef struct {
     const Backend *backend;
+    bool shows_only_bgra; // `present` is given four bytes to a texel, with blue first
 
     // These two refuse by name what the device lacks.
     motif_status (*canvas_create)(BackendDevice *device, const CanvasFormat *format, uint32_t width,
@@ -67,7 +68,7 @@ typedef struct {
     // A pass and a present are ordered after all earlier work on the queue, and before all later.
     motif_status (*submit_pass)(BackendQueue *queue, const Pass *pass);
 
-    motif_status (*window_instance)(void **instance);
+    motif_status (*window_instance)(BackendDevice *device, void **instance);
     motif_status (*window_create)(BackendDevice *device, uint64_t surface, BackendWindow **window);
     motif_status (*present)(BackendQueue *queue, BackendWindow *window, const Picture *picture);
     void (*window_destroy)(BackendWindow *window);
@@ -76,4 +77,4 @@ typedef struct {
 // Of a viewport's coordinates. Every Vulkan device takes twice the size of its largest canvas.
 enum { MAX_VIEWPORT = 4096 };
 
-extern const GraphicsBackend vulkan_graphics;
+extern const GraphicsBackend vulkan_graphics, metal_graphics;

@@ -135,6 +135,14 @@ static void output_color(Lowerer *l, const Type *type, const IrValue *parts) {
     stage->colors[stage->color_count++] = scalar;
 }
 
+static void output_depth(Lowerer *l, const Type *type, const IrValue *parts) {
+    if (!is_floats(type, 1))
+        refuse(l, "the field 'depth' must be a float, and is %s", type_text(l, type));
+    IrValue above = ir_binary(l->w.b, IR_MAX, *parts, ir_float(l->w.b, MOTIF_F32, 0));
+    write_slot(l, SLOT_DEPTH, ir_binary(l->w.b, IR_MIN, above, ir_float(l->w.b, MOTIF_F32, 1)));
+    l->w.b->unit->signature.stage.writes_depth = true;
+}
+
 static void output_fragment(Lowerer *l, Value result) {
     const Type *type = result.type;
     if (type->kind == TYPE_VOID)
@@ -145,12 +153,10 @@ static void output_fragment(Lowerer *l, Value result) {
         return;
     }
     for (const Field *field = type->fields; field < type->fields + type->length; field++) {
-        if (!is_called(field, "depth"))
-            output_color(l, field->type, parts);
-        else if (is_floats(field->type, 1))
-            write_slot(l, SLOT_DEPTH, *parts);
+        if (is_called(field, "depth"))
+            output_depth(l, field->type, parts);
         else
-            refuse(l, "the field 'depth' must be a float, and is %s", type_text(l, field->type));
+            output_color(l, field->type, parts);
         parts += field->type->parts;
     }
 }

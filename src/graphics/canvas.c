@@ -6,15 +6,21 @@
 #include <stdlib.h>
 
 motif_status graphics_of(motif_device **device, const GraphicsBackend **graphics) {
+    static const GraphicsBackend *const tables[] = {
+#ifdef MOTIF_WITH_VULKAN
+        &vulkan_graphics,
+#endif
+#ifdef MOTIF_WITH_METAL
+        &metal_graphics,
+#endif
+        NULL};
     if (!*device)
         TRY(device_default(device));
-#ifdef MOTIF_WITH_VULKAN
-    *graphics = &vulkan_graphics;
-    if ((*device)->backend == vulkan_graphics.backend)
-        return device_open(*device);
-#endif
-    *graphics = NULL;
-    return error_set(MOTIF_ERROR_DEVICE, "%s cannot draw or show a window; use a vulkan device",
+    for (size_t i = 0; (*graphics = tables[i]); i++)
+        if ((*device)->backend == tables[i]->backend)
+            return device_open(*device);
+    return error_set(MOTIF_ERROR_DEVICE,
+                     "%s cannot draw or show a window; use a vulkan or metal device",
                      (*device)->id);
 }
 

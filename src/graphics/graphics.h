@@ -34,3 +34,8 @@ motif_status picture_of(motif_image *image, const char *role, bool writing, Pict
 motif_status pipeline_build(motif_pipeline *pipeline, const motif_canvas *canvas,
                             Instance *const *instances, Loaded *const *variants,
                             BackendPipeline **handle);
+
+// From helpers.py.in.
+motif_status helper_launch(const char *name, const motif_argument *arguments, uint32_t count,
+                           const motif_launch_config *config);
+motif_status helper_restorer(motif_pipeline **pipeline);

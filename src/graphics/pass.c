@@ -1,37 +1,11 @@
 // The start and end of a pass.
 #include "graphics/pass.h"
 
-#include "base/embedded.h"
 #include "base/scalar.h"
-#include "library/kept.h"
 #include "runtime/texture.h"
-
-#include <motif/compiler.h>
 
 #include <math.h>
 #include <stdlib.h>
-
-enum { CLAMP_COUNTS, COVER, RESTORE }; // in helpers.py.in
-
-static motif_status compile_helpers(const void *path, motif_program **program) {
-    motif_source source = {embedded_text(path), .language = MOTIF_LANGUAGE_PYTHON, .file = path};
-    return motif_compile(&source, program);
-}
-
-static motif_status helpers(motif_program **program) {
-    static const char path[] = "graphics/helpers.py.in";
-    return kept_program(&(Bytes){path, sizeof path}, 1, compile_helpers, path, program);
-}
-
-static motif_status make_restorer(motif_canvas *canvas) {
-    motif_program *program;
-    TRY(helpers(&program));
-    motif_pipeline_config config = {motif_program_kernel_at(program, COVER),
-                                    motif_program_kernel_at(program, RESTORE)};
-    motif_status status = motif_pipeline_create(&config, &canvas->restorer);
-    motif_program_release(program);
-    return status;
-}
 
 // No copy can fill an image of several samples, so a draw does.
 static motif_status restore_samples(motif_pass *pass) {
@@ -42,7 +16,7 @@ static motif_status restore_samples(motif_pass *pass) {
     if (!pass->restores)
         return MOTIF_OK;
     if (!canvas->restorer)
-        TRY(make_restorer(canvas));
+        TRY(helper_restorer(&canvas->restorer));
     for (uint32_t i = 0; i < MOTIF_MAX_COLORS; i++)
         arguments[1 + i] = motif_image_argument(canvas->images[i] ?: canvas->images[0]);
     motif_draw_config draw = {.fragment_arguments = arguments,
@@ -109,16 +83,11 @@ void motif_pass_cancel(motif_pass *pass) {
 }
 
 static motif_status clamp_counts(const Draw *draw, const Held *held, motif_queue *queue) {
-    motif_program *program;
-    TRY(helpers(&program));
     motif_argument arguments[] = {motif_buffer(held->counts), motif_buffer(held->words),
                                   motif_int(draw->count), motif_int(draw->instances),
                                   motif_int(draw->first)};
-    motif_status status =
-        motif_launch(motif_program_kernel_at(program, CLAMP_COUNTS), arguments, COUNT_OF(arguments),
-                     &(motif_launch_config){1, {1}, .queue = queue});
-    motif_program_release(program);
-    return status;
+    return helper_launch("clamp_counts", arguments, COUNT_OF(arguments),
+                         &(motif_launch_config){1, {1}, .queue = queue});
 }
 
 static motif_status describe_attachment(const motif_pass *pass, uint32_t index,

@@ -110,6 +110,9 @@ static motif_status check_canvas(const motif_pipeline_config *config, const Sign
                                  const CanvasFormat *format) {
     if (config->depth_test && !format->formats[DEPTH_ATTACHMENT])
         return error_set(MOTIF_ERROR_VALUE, "the pipeline tests depth, and the canvas has none");
+    if (fragment->stage.writes_depth && !format->formats[DEPTH_ATTACHMENT])
+        return error_set(MOTIF_ERROR_VALUE, "%s() returns a depth, and the canvas has none",
+                         fragment->name);
     if (fragment->stage.color_count != format->color_count)
         return error_set(MOTIF_ERROR_TYPE, "%s() returns %u color%s, and the canvas has %u",
                          fragment->name, fragment->stage.color_count,
@@ -119,6 +122,9 @@ static motif_status check_canvas(const motif_pipeline_config *config, const Sign
         motif_scalar wanted = encoding == MOTIF_ENCODING_UINT   ? MOTIF_U32
                               : encoding == MOTIF_ENCODING_SINT ? MOTIF_I32
                                                                 : MOTIF_F32;
+        if (config->blend && wanted != MOTIF_F32)
+            return error_set(MOTIF_ERROR_VALUE, "the integers of %s cannot be blended",
+                             motif_format_name(format->formats[i]));
         if (fragment->stage.colors[i] != wanted)
             return error_set(MOTIF_ERROR_TYPE, "%s() returns %s for an image of %s, which takes %s",
                              fragment->name, scalar_name(fragment->stage.colors[i]),

@@ -26,10 +26,3 @@ static inline const char *stage_name(motif_stage stage) {
            : stage == MOTIF_STAGE_FRAGMENT ? "fragment function"
                                            : "kernel";
 }
-
-static inline bool stage_writes(const IrFunction *function, uint32_t slot) {
-    IR_EACH (value, function)
-        if (function->insts[value].op == IR_STAGE_OUTPUT && function->insts[value].imm == slot)
-            return true;
-    return false;
-}

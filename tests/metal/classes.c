@@ -9,12 +9,6 @@
 #include <string.h>
 #include <time.h>
 
-#define METHOD(name, ...)                                                                          \
-    name(__attribute__((unused)) Id self, __attribute__((unused)) Selector selector, ##__VA_ARGS__)
-
-typedef signed char BOOL;
-typedef unsigned long NSUInteger;
-typedef long NSInteger;
 typedef double CFTimeInterval;
 
 enum { MAX_BUFFER = 1 << 30, SET_BYTES_LIMIT = 4096 };
@@ -111,7 +105,9 @@ static Id METHOD(class_alloc) {
 }
 
 static Id METHOD(class_new) {
-    REQUIRE(((Link *)self)->instances == CLASS_OPTIONS, "new is for options");
+    if (((Link *)self)->instances > CLASS_ENCODER)
+        return descriptor_new(((Link *)self)->instances);
+    REQUIRE(((Link *)self)->instances == CLASS_OPTIONS, "new is for options and descriptors");
     Options *options = make(CLASS_OPTIONS, sizeof *options, NULL);
     options->unsafe_mode = options->fast_functions = true;
     return &options->object;
@@ -211,6 +207,17 @@ static void *METHOD(buffer_contents) {
     return ((Blob *)self)->bytes;
 }
 
+void *buffer_bytes(Id buffer, NSUInteger offset, NSUInteger length) {
+    const Blob *blob = as(CLASS_BUFFER, buffer);
+    REQUIRE(offset + length <= blob->size, "offset %lu is beyond its buffer", offset);
+    return blob->bytes + offset;
+}
+
+Id buffer_of_bytes(const void *bytes, NSUInteger length) {
+    REQUIRE(bytes && length && length <= SET_BYTES_LIMIT, "setBytes of %lu bytes", length);
+    return new_blob(CLASS_BUFFER, bytes, length);
+}
+
 static void METHOD(options_set_language, NSUInteger version) {
     REQUIRE(version == 0x20004 || (version == 0x30002 && !is_old()), "no MSL %#lx", version);
     ((Options *)self)->language = version;
@@ -255,6 +262,10 @@ static Id METHOD(library_new_function, Id name) {
     const char *wanted = ((Blob *)as(CLASS_STRING, name))->bytes;
     return strcmp(wanted, shader_name(((Library *)self)->shader)) ? NULL
                                                                   : new_link(CLASS_FUNCTION, self);
+}
+
+const Shader *function_shader(Id function) {
+    return ((Library *)((Link *)as(CLASS_FUNCTION, function))->inner)->shader;
 }
 
 static Id METHOD(device_new_pipeline, Id function, __attribute__((unused)) Id *error) {
@@ -329,15 +340,30 @@ static void run_step(const Step *step) {
     shader_run(shader_of(step->pipeline), buffers, step->groups, step->size);
 }
 
-static void METHOD(commands_commit) {
-    Commands *commands = idle_commands(self, selector);
-    commands->started = now();
+static void run_steps(Commands *commands) {
+    commands->started = commands->started ? commands->started : now();
     for (Step *step = commands->first, *next; step; step = next) {
         next = step->next;
         run_step(step);
         release_step(step);
         free(step);
     }
+    commands->first = NULL;
+    commands->end = &commands->first;
+}
+
+void commands_begin_encoding(Id self, Selector selector) {
+    run_steps(idle_commands(self, selector));
+    ((Commands *)self)->encoding = true;
+}
+
+void commands_end_encoding(Id self) {
+    ((Commands *)self)->encoding = false;
+}
+
+static void METHOD(commands_commit) {
+    Commands *commands = idle_commands(self, selector);
+    run_steps(commands);
     commands->ended = now();
     commands->status = STATUS_SCHEDULED;
 }
@@ -403,8 +429,7 @@ static void METHOD(encoder_set_buffer, Id buffer, NSUInteger offset, NSUInteger 
 }
 
 static void METHOD(encoder_set_bytes, const void *bytes, NSUInteger length, NSUInteger index) {
-    REQUIRE(bytes && length && length <= SET_BYTES_LIMIT, "setBytes of %lu bytes", length);
-    Id copy = new_blob(CLASS_BUFFER, bytes, length);
+    Id copy = buffer_of_bytes(bytes, length);
     encoder_set_buffer(self, selector, copy, 0, index);
     release(copy);
 }
@@ -441,10 +466,26 @@ EXPORT Id MTLCreateSystemDefaultDevice(void);
 EXPORT Id MTLCopyAllDevices(void);
 
 Id objc_getClass(const char *name) {
-    static Link string = {{CLASS_CLASS, 1}, .instances = CLASS_STRING};
-    static Link options = {{CLASS_CLASS, 1}, .instances = CLASS_OPTIONS};
-    REQUIRE(!strcmp(name, "NSString") || !strcmp(name, "MTLCompileOptions"), "no class %s", name);
-    return *name == 'N' ? &string.object : &options.object;
+    static struct {
+        const char *name;
+        Link class;
+    } classes[] = {
+#define NAMED(name, CLASS)                                                                         \
+    {                                                                                              \
+        name, {                                                                                    \
+            {CLASS_CLASS, 1}, .instances = CLASS_##CLASS                                           \
+        }                                                                                          \
+    }
+        NAMED("NSString", STRING),
+        NAMED("MTLCompileOptions", OPTIONS),
+        NAMED("MTLTextureDescriptor", TEXTURE_DESCRIPTOR),
+        NAMED("MTLRenderPipelineDescriptor", PIPELINE_DESCRIPTOR),
+        NAMED("MTLDepthStencilDescriptor", DEPTH_DESCRIPTOR),
+        NAMED("MTLRenderPassDescriptor", PASS_DESCRIPTOR)};
+    for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
+        if (!strcmp(name, classes[i].name))
+            return &classes[i].class.object;
+    misuse("no class %s", name);
 }
 
 Id MTLCreateSystemDefaultDevice(void) {
@@ -454,10 +495,6 @@ Id MTLCreateSystemDefaultDevice(void) {
 Id MTLCopyAllDevices(void) {
     return new_link(CLASS_ARRAY, &the_device);
 }
-
-// `message` is the back end's name for it, whose type the method must have.
-#define ROW(class, selector, method, message)                                                      \
-    {selector, CLASS_##class, (void (*)(void)) _Generic(&method, Send_##message: method)}
 
 const struct ObjcSelector methods[] = {
     ROW(CLASS, "alloc", class_alloc, alloc),

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/metal/objc.h"
+#include "thread.h"
 
 #include <stdatomic.h>
 
@@ -25,6 +26,16 @@ typedef enum {
     CLASS_QUEUE,
     CLASS_COMMANDS,
     CLASS_ENCODER,
+    CLASS_TEXTURE_DESCRIPTOR,
+    CLASS_PIPELINE_DESCRIPTOR,
+    CLASS_BLENDING,
+    CLASS_DEPTH_DESCRIPTOR,
+    CLASS_PASS_DESCRIPTOR,
+    CLASS_ATTACHMENT,
+    CLASS_TEXTURE,
+    CLASS_LAYER,
+    CLASS_BLIT_ENCODER,
+    CLASS_RENDER_ENCODER,
     CLASS_COUNT
 } Class;
 
@@ -42,8 +53,19 @@ struct ObjcSelector {
     void (*method)(void);
 };
 
-// Ends with a NULL name.
-extern const struct ObjcSelector methods[];
+// Each ends with a NULL name.
+extern const struct ObjcSelector methods[], descriptor_methods[], encoder_methods[];
+
+#define METHOD(name, ...)                                                                          \
+    name(__attribute__((unused)) Id self, __attribute__((unused)) Selector selector, ##__VA_ARGS__)
+// `message` is the back end's name for it, whose type the method must have.
+#define ROW(class, selector, method, message)                                                      \
+    {selector, CLASS_##class, (void (*)(void)) _Generic(&method, Send_##message: method)}
+#define SAME(class, selector, name) ROW(class, selector, name, name)
+
+typedef signed char BOOL;
+typedef unsigned long NSUInteger;
+typedef long NSInteger;
 
 _Noreturn void misuse(const char *format, ...) PRINTF_LIKE(1, 2);
 #define REQUIRE(condition, ...) ((condition) ? (void)0 : misuse(__VA_ARGS__))
@@ -67,3 +89,17 @@ const char *shader_name(const Shader *shader);
 uint32_t shader_slots(const Shader *shader);
 void shader_run(const Shader *shader, void *const *buffers, MtlSize groups, MtlSize size);
 void shader_free(Shader *shader);
+// How often the text stands in its source.
+unsigned shader_count(const Shader *shader, const char *text);
+// Runs a vertex or fragment function once.
+void shader_invoke(const Shader *shader, Thread *thread, void *const *buffers);
+
+// --- What drawing needs of classes.c and descriptors.c.
+
+void *buffer_bytes(Id buffer, NSUInteger offset, NSUInteger length);
+Id buffer_of_bytes(const void *bytes, NSUInteger length);
+const Shader *function_shader(Id function);
+// It first runs what the command buffer holds.
+void commands_begin_encoding(Id self, Selector selector);
+void commands_end_encoding(Id self);
+Id descriptor_new(Class class);

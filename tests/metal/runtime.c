@@ -76,11 +76,18 @@ void objc_autoreleasePoolPop(void *pool) {
     pooled_count--;
 }
 
+// Of any class, for CLASS_OBJECT.
+static Selector find_row(const char *name, Class class) {
+    const Selector tables[] = {methods, descriptor_methods, encoder_methods};
+    for (size_t i = 0; i < sizeof tables / sizeof(Selector); i++)
+        for (Selector row = tables[i]; row->name; row++)
+            if ((!class || row->class == class) && !strcmp(row->name, name))
+                return row;
+    misuse("class %d does not respond to %s", class, name);
+}
+
 Selector sel_registerName(const char *name) {
-    for (Selector selector = methods; selector->name; selector++)
-        if (!strcmp(selector->name, name))
-            return selector;
-    misuse("no class has a method %s", name);
+    return find_row(name, CLASS_OBJECT);
 }
 
 int double_live_objects(void) {
@@ -98,9 +105,8 @@ void (*find_method(Id receiver, Selector selector))(void) {
     if (!receiver)
         return (void (*)(void))nothing;
     as(CLASS_OBJECT, receiver);
-    REQUIRE(selector->class == CLASS_OBJECT || selector->class == receiver->class,
-            "class %d does not respond to %s", receiver->class, selector->name);
-    return selector->method;
+    bool own = selector->class == CLASS_OBJECT || selector->class == receiver->class;
+    return (own ? selector : find_row(selector->name, receiver->class))->method;
 }
 
 // objc_msgSend jumps to the method with every argument where its caller put it.
@@ -108,13 +114,17 @@ void (*find_method(Id receiver, Selector selector))(void) {
 #if defined(__x86_64__)
 __asm__(".text; .globl objc_msgSend; .type objc_msgSend, @function; objc_msgSend:\n"
         "push %rdi; push %rsi; push %rdx; push %rcx; push %r8; push %r9; push %rax\n"
+        "sub $16, %rsp; movsd %xmm0, (%rsp); movsd %xmm1, 8(%rsp)\n"
         "call find_method; mov %rax, %r11\n"
+        "movsd (%rsp), %xmm0; movsd 8(%rsp), %xmm1; add $16, %rsp\n"
         "pop %rax; pop %r9; pop %r8; pop %rcx; pop %rdx; pop %rsi; pop %rdi; jmp *%r11\n");
 #elif defined(__aarch64__)
 __asm__(".text; .globl objc_msgSend; .type objc_msgSend, %function; objc_msgSend:\n"
-        "stp x29, x30, [sp, -64]!; stp x0, x1, [sp, 16]; stp x2, x3, [sp, 32]\n"
-        "stp x4, x5, [sp, 48]; bl find_method; mov x16, x0\n"
+        "stp x29, x30, [sp, -112]!; stp x0, x1, [sp, 16]; stp x2, x3, [sp, 32]\n"
+        "stp x4, x5, [sp, 48]; stp x6, x7, [sp, 64]; stp d0, d1, [sp, 80]\n"
+        "stp d2, d3, [sp, 96]; bl find_method; mov x16, x0\n"
         "ldp x0, x1, [sp, 16]; ldp x2, x3, [sp, 32]; ldp x4, x5, [sp, 48]\n"
-        "ldp x29, x30, [sp], 64; br x16\n");
+        "ldp x6, x7, [sp, 64]; ldp d0, d1, [sp, 80]; ldp d2, d3, [sp, 96]\n"
+        "ldp x29, x30, [sp], 112; br x16\n");
 #endif
 // NOLINTEND(portability-no-assembler)

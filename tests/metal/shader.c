@@ -2,8 +2,6 @@
 // of a group are coroutines, which take turns wherever they meet.
 #include "double.h"
 
-#include "thread.h"
-
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -16,6 +14,7 @@ enum { MAX_THREADS = 1024, STACK_BYTES = 256 << 10, SIMD_WIDTH = 32, LOG_BYTES =
 
 struct Shader {
     char name[256];
+    char *source;
     uint32_t slots;
     bool meets; // its threads wait for one another
     void *library;
@@ -27,6 +26,13 @@ struct Shader {
 // The value of one of the kernel's parameters, by its attribute.
 static void write_argument(FILE *file, Shader *shader, const char *parameter,
                            const char *attribute) {
+    bool varyings = !strncmp(attribute, "stage_in", strlen("stage_in"));
+    if (varyings || !strncmp(attribute, "point_coord", strlen("point_coord"))) {
+        fputs(varyings ? "*(const motif_varyings *)self->stage_in"
+                       : "float2(self->point[0], self->point[1])",
+              file);
+        return;
+    }
     if (strncmp(attribute, "buffer(", strlen("buffer(")) != 0) {
         fprintf(file, "motif_self->%.*s", (int)strcspn(attribute, "]"), attribute);
         return;
@@ -39,13 +45,16 @@ static void write_argument(FILE *file, Shader *shader, const char *parameter,
 }
 
 static void write_entry(FILE *file, Shader *shader, const char *source) {
-    const char *name = strstr(source, "kernel void ") + strlen("kernel void ");
+    const char *head = strstr(source, "\nvertex ") ?: strstr(source, "\nfragment ");
+    const char *type = strchr(head ?: strstr(source, "kernel void "), ' ') + 1;
+    const char *name = strchr(type, ' ') + 1;
     const char *parameter = strchr(name, '('), *body = strchr(name, '{');
     snprintf(shader->name, sizeof shader->name, "%.*s", (int)(parameter - name), name);
-    fprintf(file,
-            "extern \"C\" void motif_entry(Thread *self, void *const *buffers) {\n"
-            "motif_self = self;\n%s(",
-            shader->name);
+    fprintf(file, "extern \"C\" void motif_entry(Thread *self, void *const *buffers) {\n"
+                  "motif_self = self;\n");
+    if (strncmp(type, "void ", strlen("void ")) != 0)
+        fprintf(file, "*(%.*s *)self->result = ", (int)(name - type), type);
+    fprintf(file, "%s(", shader->name);
     for (const char *attribute = strstr(parameter, "[["); attribute && attribute < body;
          attribute = strstr(parameter, "[[")) {
         fputs(*parameter == ',' ? ", " : "", file);
@@ -92,6 +101,7 @@ Shader *shader_compile(const char *source, unsigned language, char **log) {
         return NULL;
     }
     free(said);
+    shader->source = strdup(source);
     shader->entry = (void (*)(Thread *, void *const *))dlsym(shader->library, "motif_entry");
     shader->meets = strstr(source, "threadgroup_barrier(") || strstr(source, "simd_");
     return shader;
@@ -105,8 +115,16 @@ uint32_t shader_slots(const Shader *shader) {
     return shader->slots;
 }
 
+unsigned shader_count(const Shader *shader, const char *text) {
+    unsigned count = 0;
+    for (const char *at = shader->source; (at = strstr(at, text)); at++)
+        count++;
+    return count;
+}
+
 void shader_free(Shader *shader) {
     dlclose(shader->library);
+    free(shader->source);
     free(shader);
 }
 
@@ -207,6 +225,12 @@ static void run_together(unsigned count) {
 static Triple position(NsUInteger number, MtlSize size) {
     return (Triple){number % size.width, number / size.width % size.height,
                     number / size.width / size.height};
+}
+
+void shader_invoke(const Shader *shader, Thread *thread, void *const *buffers) {
+    pthread_mutex_lock(&gpu);
+    shader->entry(thread, buffers);
+    pthread_mutex_unlock(&gpu);
 }
 
 void shader_run(const Shader *shader, void *const *buffers, MtlSize groups, MtlSize size) {

@@ -6,6 +6,7 @@ typedef struct {
 } Triple;
 
 enum { MEET_BARRIER, MEET_SHUFFLE, MEET_BALLOT };
+enum { MAX_DERIVATIVES = 16 };
 
 typedef struct {
     unsigned kind;
@@ -19,4 +20,14 @@ typedef struct Thread {
     unsigned thread_index_in_simdgroup;
     // Returns once the others have come, with the shuffled value or the votes.
     unsigned (*meet)(struct Thread *self, Meeting meeting);
+
+    // Of a vertex or fragment function.
+    unsigned vertex_id, instance_id, front_facing, discarded;
+    float point[2];
+    const void *stage_in;
+    void *result;
+    // The operands of its derivatives so far, those of its neighbour on each axis, and whether it
+    // comes after that neighbour (1) or before (-1).
+    unsigned derivatives;
+    float operands[MAX_DERIVATIVES], neighbours[2][MAX_DERIVATIVES], signs[2];
 } Thread;

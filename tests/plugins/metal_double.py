@@ -27,7 +27,8 @@ def build_double(folder):
     flags.write_text(" ".join(f'"{flag}"' for flag in MSL_FLAGS) + " -fPIC -shared -nostdlib++")
     options = ["-O1", "-g", "-shared", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE"]
     includes = ["-I", ROOT / "src", "-I", ROOT / "include"]
-    subprocess.run(["cc", *options, *includes, *DOUBLE.glob("*.c"), "-o", library], check=True)
+    sources = [*DOUBLE.glob("*.c"), ROOT / "src/base/scalar.c"]
+    subprocess.run(["cc", *options, *includes, *sources, "-lm", "-o", library], check=True)
     return {"MOTIF_METAL_LIBRARY": str(library), "METAL_DOUBLE_FLAGS": str(flags)}
 
 

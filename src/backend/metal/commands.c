@@ -33,41 +33,64 @@ static motif_status move(BackendQueue *queue, Id to, Id from, Move how) {
     return dispatch_groups(queue, queue->device->mover, groups, (MtlSize){MOVE_GROUP_ITEMS, 1, 1});
 }
 
-static motif_status bind_uniforms(BackendQueue *queue, const void *uniforms, uint32_t bytes,
-                                  uint32_t slot) {
+// Where one function's arguments go.
+typedef struct {
+    Id encoder;
+    motif_stage stage;
+} Slots;
+
+static void set_buffer(Slots slots, Id buffer, NsUInteger offset, uint32_t slot) {
+    Selector selectors[] = {objc.selectors.set_buffer, objc.selectors.set_vertex_buffer,
+                            objc.selectors.set_fragment_buffer};
+    ((Send_set_buffer)objc.send)(slots.encoder, selectors[slots.stage], buffer, offset, slot);
+}
+
+static void set_bytes(Slots slots, const void *bytes, NsUInteger size, uint32_t slot) {
+    Selector selectors[] = {objc.selectors.set_bytes, objc.selectors.set_vertex_bytes,
+                            objc.selectors.set_fragment_bytes};
+    ((Send_set_bytes)objc.send)(slots.encoder, selectors[slots.stage], bytes, size, slot);
+}
+
+static motif_status bind_uniforms(BackendQueue *queue, Slots slots, const void *uniforms,
+                                  uint32_t bytes, uint32_t slot) {
     if (bytes <= METAL_INLINE_BYTES) {
-        SEND(queue->encoder, set_bytes, uniforms, bytes, slot);
+        set_bytes(slots, uniforms, bytes, slot);
         return MOTIF_OK;
     }
     Memory block;
     TRY(metal_memory_create(queue->device, MEMORY_HOST, bytes, &block));
     memcpy(block.mapped, uniforms, bytes);
-    SEND(queue->encoder, set_buffer, block.handle, 0, slot);
+    set_buffer(slots, block.handle, 0, slot);
     metal_memory_destroy(queue->device, &block);
     return MOTIF_OK;
 }
 
 // Metal's validation wants something in every slot, even where a kernel reads nothing.
-static void bind(Id encoder, const Range *range, uint32_t alignment, uint32_t slot) {
+static void bind(Slots slots, const Range *range, uint32_t alignment, uint32_t slot) {
     static const uint8_t nothing[METAL_BINDING_ALIGNMENT];
     if (range->memory && range->bytes)
-        SEND(encoder, set_buffer, range->memory->handle, range->address / alignment * alignment,
-             slot);
+        set_buffer(slots, range->memory->handle, range->address / alignment * alignment, slot);
     else
-        SEND(encoder, set_bytes, nothing, sizeof nothing, slot);
+        set_bytes(slots, nothing, sizeof nothing, slot);
+}
+
+motif_status metal_bind(BackendQueue *queue, Id encoder, const Command *command) {
+    const Artifact *artifact = command->dispatch.program->artifact;
+    Slots slots = {encoder, artifact->stage};
+    uint32_t slot = 0;
+    for (;
+         slot < artifact->bindings.count && artifact->bindings.items[slot].kind != BINDING_UNIFORMS;
+         slot++)
+        bind(slots, &command->dispatch.bindings[slot], artifact->target.binding_alignment, slot);
+    if (!artifact->uniform_bytes)
+        return MOTIF_OK;
+    return bind_uniforms(queue, slots, command->dispatch.uniforms, artifact->uniform_bytes, slot);
 }
 
 static motif_status dispatch(BackendQueue *queue, const Command *command) {
     const Artifact *artifact = command->dispatch.program->artifact;
     TRY(metal_open_encoder(queue));
-    uint32_t slot = 0;
-    for (;
-         slot < artifact->bindings.count && artifact->bindings.items[slot].kind != BINDING_UNIFORMS;
-         slot++)
-        bind(queue->encoder, &command->dispatch.bindings[slot], artifact->target.binding_alignment,
-             slot);
-    if (artifact->uniform_bytes)
-        TRY(bind_uniforms(queue, command->dispatch.uniforms, artifact->uniform_bytes, slot));
+    TRY(metal_bind(queue, queue->encoder, command));
     const uint32_t *groups = command->dispatch.groups, *size = artifact->local_size;
     return dispatch_groups(queue, command->dispatch.program->pipeline,
                            (MtlSize){groups[0], groups[1], groups[2]},

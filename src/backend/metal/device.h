@@ -40,7 +40,7 @@ struct BackendQueue {
 
 struct BackendProgram {
     const Artifact *artifact;
-    Id pipeline;
+    Id pipeline; // of a vertex or fragment function, its MTLFunction
 };
 
 // The first and the last command buffer of the work that it times.
@@ -74,6 +74,8 @@ motif_status metal_wait_for(BackendQueue *queue, BackendQueue *other, Mark mark)
 // These need an autorelease pool.
 motif_status metal_open_commands(BackendQueue *queue);
 motif_status metal_open_encoder(BackendQueue *queue);
+// An event, a commit or another encoder needs the command buffer to have none open.
+void metal_close_encoder(BackendQueue *queue);
 // Commits the open command buffer, if there is one.
 motif_status metal_commit(BackendQueue *queue);
 // Waits for all that is committed before the mark.
@@ -82,4 +84,6 @@ motif_status metal_finish(BackendQueue *queue, Mark mark);
 // --- commands.c
 
 enum { MOVE_GROUP_ITEMS = 256 };
+// Binds the arguments of a dispatch, or of a draw's stage.
+motif_status metal_bind(BackendQueue *queue, Id encoder, const Command *command);
 motif_status metal_submit(BackendQueue *queue, const Command *commands, uint32_t count);

@@ -5,6 +5,7 @@
 // other object lasts until the enclosing AUTORELEASE_POOL ends, unless it is retained.
 #pragma once
 
+#include "backend/metal/graphics/messages.h"
 #include "base/error.h"
 
 typedef struct ObjcObject *Id;
@@ -78,7 +79,8 @@ enum {
     X(set_buffer, "setBuffer:offset:atIndex:", void, Id, NsUInteger, NsUInteger)                   \
     X(set_bytes, "setBytes:length:atIndex:", void, const void *, NsUInteger, NsUInteger)           \
     X(dispatch, "dispatchThreadgroups:threadsPerThreadgroup:", void, MtlSize, MtlSize)             \
-    X(end_encoding, "endEncoding", void)
+    X(end_encoding, "endEncoding", void)                                                           \
+    METAL_GRAPHICS_MESSAGES(X)
 
 #define X(name, selector, Result, ...) typedef Result (*Send_##name)(Id, Selector, ##__VA_ARGS__);
 METAL_MESSAGES(X)

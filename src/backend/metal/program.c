@@ -19,8 +19,7 @@ static Id new_options(void) {
     return options;
 }
 
-motif_status metal_pipeline(Id device, Bytes source, const char *entry, uint32_t group_items,
-                            Id *made) {
+static motif_status new_function(Id device, Bytes source, const char *entry, Id *function) {
     AUTORELEASE_POOL;
     Id error = NULL;
     OWNED Id text = objc_new_string(source.data, source.size);
@@ -31,9 +30,16 @@ motif_status metal_pipeline(Id device, Bytes source, const char *entry, uint32_t
     OWNED Id library = SEND(device, new_library, text, options, &error);
     if (!library)
         return metal_failure(error, "compile a kernel");
-    OWNED Id function = SEND(library, new_function, name);
-    if (!function)
-        return metal_failure(NULL, "find a kernel");
+    *function = SEND(library, new_function, name);
+    return *function ? MOTIF_OK : metal_failure(NULL, "find a kernel");
+}
+
+motif_status metal_pipeline(Id device, Bytes source, const char *entry, uint32_t group_items,
+                            Id *made) {
+    AUTORELEASE_POOL;
+    Id error = NULL;
+    OWNED Id function = NULL;
+    TRY(new_function(device, source, entry, &function));
     OWNED Id pipeline = SEND(device, new_pipeline, function, &error);
     if (!pipeline)
         return metal_failure(error, "build a kernel");
@@ -54,8 +60,11 @@ motif_status metal_program_create(BackendDevice *device, const Artifact *artifac
         return error_out_of_memory();
     program->artifact = artifact;
     const uint32_t *size = artifact->local_size;
-    motif_status status = metal_pipeline(device->device, artifact->code, artifact->entry,
-                                         size[0] * size[1] * size[2], &program->pipeline);
+    motif_status status =
+        artifact->stage
+            ? new_function(device->device, artifact->code, artifact->entry, &program->pipeline)
+            : metal_pipeline(device->device, artifact->code, artifact->entry,
+                             size[0] * size[1] * size[2], &program->pipeline);
     if (status != MOTIF_OK) {
         free(program);
         return status;

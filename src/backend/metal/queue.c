@@ -46,8 +46,7 @@ motif_status metal_open_encoder(BackendQueue *queue) {
     return queue->encoder ? MOTIF_OK : metal_failure(NULL, "make an encoder");
 }
 
-// An event, or a commit, needs the command buffer to have no encoder open.
-static void close_encoder(BackendQueue *queue) {
+void metal_close_encoder(BackendQueue *queue) {
     SEND(queue->encoder, end_encoding);
     SEND(queue->encoder, release);
     queue->encoder = NULL;
@@ -56,7 +55,7 @@ static void close_encoder(BackendQueue *queue) {
 motif_status metal_commit(BackendQueue *queue) {
     if (!queue->commands)
         return MOTIF_OK;
-    close_encoder(queue);
+    metal_close_encoder(queue);
     Batch *batch = malloc(sizeof *batch);
     if (!batch)
         return error_out_of_memory();
@@ -74,7 +73,7 @@ motif_status metal_commit(BackendQueue *queue) {
 motif_status metal_mark(BackendQueue *queue, Mark *mark) {
     AUTORELEASE_POOL;
     TRY(metal_open_commands(queue));
-    close_encoder(queue);
+    metal_close_encoder(queue);
     SEND(queue->commands, signal_event, queue->event, queue->marked + 1);
     TRY(metal_commit(queue));
     pthread_mutex_lock(&queue->lock);
@@ -142,7 +141,7 @@ motif_status metal_wait(BackendQueue *queue, Mark mark) {
 motif_status metal_wait_for(BackendQueue *queue, BackendQueue *other, Mark mark) {
     AUTORELEASE_POOL;
     TRY(metal_open_commands(queue));
-    close_encoder(queue);
+    metal_close_encoder(queue);
     SEND(queue->commands, await_event, other->event, mark);
     return MOTIF_OK;
 }

@@ -70,7 +70,7 @@ static void print_colors(Printer *printer, const StageSignature *stage) {
     for (uint32_t i = 0; i < stage->color_count; i++)
         print_line(printer, "    %s color%u [[color(%u)]];",
                    type_name(printer, ir_vector(stage->colors[i], 4)), i, i);
-    if (stage_writes(printer->function, SLOT_DEPTH))
+    if (stage->writes_depth)
         print_line(printer, "    float depth [[depth(any)]];");
     print_line(printer, "};");
     end_paragraph(&printer->out);

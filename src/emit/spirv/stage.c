@@ -113,7 +113,7 @@ void spirv_stage_entry(SpirvEmitter *e, SpvId entry) {
     spirv_put(e->m, SECTION_ENTRY, SpvOpExecutionMode,
               WORDS(entry, SpvExecutionModeOriginUpperLeft));
     // Reporting a fault is a write to memory, which would otherwise put the depth test last.
-    bool depth = stage_writes(e->function, SLOT_DEPTH);
+    bool depth = stage->writes_depth;
     if (depth || !ir_has_op(e->function, IR_DISCARD))
         spirv_put(e->m, SECTION_ENTRY, SpvOpExecutionMode,
                   WORDS(entry, depth ? SpvExecutionModeDepthReplacing

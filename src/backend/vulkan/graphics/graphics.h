@@ -36,7 +36,7 @@ void vulkan_pipeline_destroy(BackendDevice *device, BackendPipeline *created);
 
 motif_status vulkan_submit_pass(BackendQueue *queue, const Pass *pass);
 
-motif_status vulkan_window_instance(void **instance);
+motif_status vulkan_window_instance(BackendDevice *device, void **instance);
 motif_status vulkan_window_create(BackendDevice *device, uint64_t surface, BackendWindow **created);
 motif_status vulkan_present(BackendQueue *queue, BackendWindow *created, const Picture *picture);
 void vulkan_window_destroy(BackendWindow *created);

@@ -75,6 +75,8 @@ static motif_status build(const Canvas *canvas, const motif_pipeline_config *sta
     static const VkCullModeFlags culls[] = {0, VK_CULL_MODE_BACK_BIT, VK_CULL_MODE_FRONT_BIT};
     static const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     VkDevice device = canvas->device->handle;
+    // Metal's strips can always be restarted, so these are too.
+    bool strip = state->primitive == MOTIF_TRIANGLE_STRIP || state->primitive == MOTIF_LINE_STRIP;
     TRY(check_support(canvas, state->blend, stages));
     TRY(create_layout(device, stages, &pipeline->layout));
     VkPipelineShaderStageCreateInfo shaders[STAGE_COUNT];
@@ -89,7 +91,8 @@ static motif_status build(const Canvas *canvas, const motif_pipeline_config *sta
         VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .stageCount = STAGE_COUNT,
         .pStages = shaders, .pVertexInputState = STATE(VertexInput, VERTEX_INPUT, .flags = 0),
         .pInputAssemblyState =
-            STATE(InputAssembly, INPUT_ASSEMBLY, .topology = topologies[state->primitive]),
+            STATE(InputAssembly, INPUT_ASSEMBLY, .topology = topologies[state->primitive],
+                  .primitiveRestartEnable = strip),
         .pViewportState = STATE(Viewport, VIEWPORT, .viewportCount = 1, .scissorCount = 1),
         .pRasterizationState =
             STATE(Rasterization, RASTERIZATION, .cullMode = culls[state->cull], .lineWidth = 1),

@@ -33,7 +33,8 @@ typedef struct {
     VkSemaphore drawn[MAX_FRAMES];
 } Window;
 
-motif_status vulkan_window_instance(void **instance) {
+motif_status vulkan_window_instance(BackendDevice *device, void **instance) {
+    (void)device;
     *instance = vulkan->instance;
     if (!vulkan->has_surfaces)
         return error_set(MOTIF_ERROR_DEVICE, "no Vulkan driver here has VK_KHR_surface");
