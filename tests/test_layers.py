@@ -20,6 +20,7 @@ ALLOWED = {
     "jit": RUNTIME | COMPILER,
     "export": RUNTIME | COMPILER,
     "library": RUNTIME | COMPILER | {"jit", "export"},
+    "graphics": RUNTIME | COMPILER | {"jit", "library"},
     "android": RUNTIME,
     "cli": set(),
 }
