@@ -142,6 +142,16 @@ def test_reads_past_the_edge_follow_the_address_mode(device):
         np.testing.assert_array_equal(got, reference.fetch(texels, at.astype(int).T, address))
 
 
+def test_a_wide_coordinate_stays_on_its_side(device):
+    @motif.kernel
+    def kernel(image: Texture[f32, 1], x: motif.u32, out: Buffer):
+        out[0] = image.read(x, "clamp")
+
+    out = np.zeros(1, f32)
+    kernel(np.arange(4, dtype=f32), 2**32 - 2, out, grid=1, device=device)
+    assert out[0] == 3
+
+
 KINDS = {"1d": (11,), "2d": (5, 8), "3d": (3, 4, 6), "1d_array": (3, 7), "array": (3, 5, 4)}
 
 

@@ -41,6 +41,26 @@ def test_pictures_come_in_and_go_out(device, tmp_path):
         np.testing.assert_array_equal(motif.image(grey, device=device).pillow(), grey)
 
 
+def test_a_picture_is_converted_to_any_format():
+    deep, colour = PIL.Image.fromarray(np.uint16([[13107]])), PIL.Image.new("RGB", (1, 1), 0xFF3300)
+    for picture, format, texel in [
+        (deep, "rgba8_srgb", [51, 51, 51, 255]),
+        (colour, "rgba32f", [0, 0.2, 1, 1]),
+        (colour, "rg16", [0, 13107]),
+        (colour, "rgba8i", [0, 51, 127, 127]),
+    ]:
+        np.testing.assert_allclose(motif.image(picture, format, device="cpu").numpy()[0, 0], texel)
+
+
+def test_lazy_arrays_serve_as_images(device):
+    x, target = motif.full((2, 8), 0.125, device=device), motif.zeros((2, 8), device=device)
+    for source in (x * 2, motif.image(x * 2)):
+        before = target + 1
+        invert(source, motif.image(target))
+        assert (target.numpy() == 0.75).all() and (before.numpy() == 1).all()
+        target.fill(np.float32(0))
+
+
 def test_a_photo_is_turned_as_its_camera_says(tmp_path):
     exif = PIL.Image.Exif()
     exif[0x112] = 6
@@ -181,7 +201,13 @@ def test_mistakes_in_a_kernel_name_their_line(line, message):
 
 @pytest.mark.parametrize(
     "line",
-    ["image2d_t b;", "image2d_t b[2];", "*(int *)&a = 9;", "struct { image2d_t b; } s;", "a[0];"],
+    [
+        "image2d_t b;",
+        "image2d_t b[2];",
+        "*(int *)&a = 9;",
+        "struct { image2d_t b; } s;",
+        "a = (image2d_t){0};",
+    ],
 )
 def test_an_image_in_c_cannot_be_forged(line):
     with pytest.raises(motif.CompileError):

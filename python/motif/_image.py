@@ -145,11 +145,7 @@ class Image(_native.Handle):
         texels = texels.reshape(-1, *texels.shape[-2:])
         if self.format in ("r16", "r16ui", "depth16"):
             return PIL.Image.fromarray(texels[..., 0])
-        if texels.dtype != np.uint8:
-            scale = 1 if texels.dtype.kind == "f" else np.iinfo(texels.dtype).max
-            scale = 255 if self.format.endswith("i") else scale
-            unit = np.clip(np.nan_to_num(texels.astype(np.float32)) / scale, 0, 1)
-            texels = np.rint(unit * 255).astype(np.uint8)
+        texels = _converted(texels, np.dtype(np.uint8), not self.format.endswith("i"))
         if texels.shape[-1] == 2:
             texels = np.dstack([texels, np.zeros_like(texels[..., 0])])
         return PIL.Image.fromarray(texels[..., 0] if texels.shape[-1] == 1 else texels)
@@ -231,37 +227,56 @@ def empty_image(
     return _native.image_create(device, extent, format, KINDS.index(kind), count)
 
 
-def _from_pillow(picture: Any, channels: int | None) -> HostArray:
+def _from_pillow(picture: Any, format: str | None) -> HostArray:
     if picture.mode.startswith("I;16"):
-        return np.asarray(picture).astype(np.uint16)
-    if picture.mode in ("I", "F"):
-        return np.asarray(picture)
-    grey = picture.mode in ("1", "L") and not picture.has_transparency_data
-    return np.asarray(picture.convert("L" if (channels or (1 if grey else 4)) == 1 else "RGBA"))
+        texels = np.asarray(picture).astype(np.uint16)
+    elif picture.mode in ("I", "F"):
+        texels = np.asarray(picture)
+    else:
+        grey = picture.mode in ("1", "L") and not picture.has_transparency_data
+        grey = _native.format_describe(format)[1] == 1 if format else grey
+        texels = np.asarray(picture.convert("L" if grey else "RGBA"))
+    if format is None:
+        return texels
+    scalar, channels = _native.format_describe(format)
+    if texels.ndim == 2 and channels > 1:
+        texels = np.dstack([texels, texels, texels, np.full_like(texels, _white(texels.dtype))])
+    texels = texels if channels == 1 else texels[..., :channels]
+    return _converted(texels, scalar_dtype(scalar), normalised=not format.endswith("i"))
 
 
-def _from_file(path: str | os.PathLike[str], channels: int | None) -> HostArray:
+def _white(dtype: np.dtype[Any]) -> int:
+    return np.iinfo(dtype).max if dtype.kind in "iu" and dtype.itemsize <= 2 else 1
+
+
+def _converted(texels: HostArray, dtype: np.dtype[Any], normalised: bool) -> HostArray:
+    if texels.dtype == dtype:
+        return texels
+    values = texels * (_white(dtype) / _white(texels.dtype) if normalised else 1.0)
+    if dtype.kind != "f":
+        values = np.clip(np.rint(np.nan_to_num(values)), np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return values.astype(dtype)
+
+
+def _from_file(path: str | os.PathLike[str], format: str | None) -> HostArray:
     import PIL.Image
     import PIL.ImageOps
 
     with PIL.Image.open(path) as picture:
-        return _from_pillow(PIL.ImageOps.exif_transpose(picture), channels)
+        return _from_pillow(PIL.ImageOps.exif_transpose(picture), format)
 
 
 def _host_texels(data: Any, format: str | None, rank: int) -> HostArray:
-    scalar, channels = _native.format_describe(format) if format else (0, None)
     if isinstance(data, str | os.PathLike):
-        data = _from_file(data, channels)
-    elif hasattr(data, "getbands"):
-        data = _from_pillow(data, channels)
+        return _from_file(data, format)
+    if hasattr(data, "getbands"):
+        return _from_pillow(data, format)
     texels = np.asarray(data)
     if texels.dtype.kind == "f" and (texels.itemsize > 4 or format):
-        wanted = scalar_dtype(scalar) if format else np.dtype(np.float32)
+        wanted = scalar_dtype(_native.format_describe(format or "r32f")[0])
         texels = texels.astype(wanted, copy=False) if wanted.kind == "f" else texels
     if texels.ndim == rank + 1 and texels.shape[-1] == 3:
-        unscaled = texels.dtype.kind not in "iu" or texels.itemsize > 2
-        unscaled = unscaled or (format or "").endswith("i")
-        opaque = np.full_like(texels[..., :1], 1 if unscaled else np.iinfo(texels.dtype).max)
+        opaque = np.full_like(texels[..., :1], _white(texels.dtype))
         texels = np.concatenate([texels, opaque], axis=-1)
     return texels
 
@@ -275,9 +290,9 @@ def image(
 ) -> Image:
     """An Image of a picture file, a Pillow image, or an array of channels as they are stored.
 
-    The format follows from the array, with 8- and 16-bit integers normalised; three channels gain
-    an opaque alpha. The kind is "2d" by default. Smaller levels are generated. An `Array` that is
-    on the device is shared, not copied, unless there are levels to add.
+    A picture is converted to `format`. By default that follows from the data, with 8- and 16-bit
+    integers normalised. Three channels gain an opaque alpha. The kind is "2d" by default. Smaller
+    levels are generated. An `Array` on the device is shared, unless there are levels to add.
     """
     if isinstance(data, Image):
         data, format, kind = data.array, format or data.format, kind or data.kind

@@ -48,7 +48,8 @@ static IrValue coordinates(IrRewriter *r, IrValue index, uint32_t parameter) {
     uint32_t rank = r->b->unit->signature.parameters[parameter].rank;
     IrValue lanes[CHANNELS];
     for (uint32_t i = 0; i < CHANNELS; i++)
-        lanes[i] = i < rank ? coordinate(r, index, parameter, rank - 1 - i) : ir_i32(r->b, -1);
+        lanes[i] =
+            i < rank ? coordinate(r, index, parameter, rank - 1 - i) : ir_i32(r->b, INT32_MAX);
     return ir_emit(r->b, (IrInst){.op = IR_PACK,
                                   .type = ir_vector(MOTIF_I32, CHANNELS),
                                   .count = CHANNELS,

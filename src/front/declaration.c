@@ -242,6 +242,8 @@ static uint32_t fill_one(Lowerer *l, Initialiser *out, const Type *type, uint32_
 // Completes the type of an array that states no length.
 static Initialiser lower_initialiser(Lowerer *l, const Type **type, Node *node) {
     Initialiser out = {0};
+    if ((*type)->image)
+        refuse(l, "an image can only be a parameter, or a copy of one");
     if (node && node->kind != NODE_BRACES && node->kind != NODE_STRING &&
         (*type)->kind == TYPE_ARRAY)
         refuse(l, "an array is initialised by a list in braces");
@@ -322,10 +324,8 @@ void lower_declaration(Lowerer *l, const Node *node) {
                              ? lower_type(l, node->a)
                              : checked_annotation(l, l->w.frame->namespace, NULL, node->a, true);
     const Type *type = variable->declared;
-    if (l->is_c && type->image && (!node->b || node->b->kind == NODE_BRACES))
-        refuse(l, "an image can only be a parameter, or a copy of one");
-    if (l->is_c && (type->has_array || !type->size || node->space == ADDRESS_LOCAL ||
-                    (node->b && node->b->kind == NODE_BRACES)))
+    if (l->is_c && (type->has_array || (type->image && !node->b) || !type->size ||
+                    node->space == ADDRESS_LOCAL || (node->b && node->b->kind == NODE_BRACES)))
         declare_in_memory(l, node, variable);
     else if (node->b || l->is_c)
         variable_assign(l, variable, node->b ? lower_value(l, node->b) : value_zero(l, type));

@@ -266,7 +266,7 @@ static Value call_sampler(Lowerer *l, const Node *site, const char *name, Value 
 static Value narrowed(Lowerer *l, Value coordinate) {
     IrBuilder *b = l->w.b;
     IrValue x = value_parts(l, coordinate)[0];
-    if (scalar_size(ir_type(b, x)) == 8)
+    if (ir_type(b, x) == MOTIF_U32 || scalar_size(ir_type(b, x)) == 8)
         x = ir_with(b, IR_MIN, ir_type(b, x) == MOTIF_I64 ? ir_with(b, IR_MAX, x, INT32_MIN) : x,
                     INT32_MAX);
     return value_scalar(l, ir_convert(b, MOTIF_I32, x));

@@ -66,7 +66,9 @@ bool glsl_image_instruction(Printer *printer, IrValue value, Expr *result) {
         Expr lanes[3] = {0};
         for (uint32_t i = 0; i < inst->imm; i++)
             lanes[i] = operand(printer, value, i);
-        *result = vector_of(printer, MOTIF_I32, lanes, (uint32_t)inst->imm);
+        // Coordinates have fewer lanes than the instruction's type, so they are declared here.
+        Expr at = vector_of(printer, MOTIF_I32, lanes, (uint32_t)inst->imm);
+        printer->values[value] = printer->usage[value].inlined ? at : hold(printer, at);
     }
     return inst->op == IR_SAMPLE || (inst->op == IR_PACK && inst->imm);
 }

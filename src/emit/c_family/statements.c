@@ -307,8 +307,7 @@ static void print_instruction(Printer *printer, IrValue value) {
         expr = expression_of(printer, value);
     if (!expr.text)
         return;
-    if (inst->op != IR_PACK || !inst->imm) // an image's coordinates have a type of their own
-        expr.type = inst->type;
+    expr.type = inst->type;
     // The limit keeps lines readable, and the cost of copying text into its users linear.
     if (printer->usage[value].inlined && (!inst->count || strlen(expr.text) <= MAX_INLINED_LENGTH))
         printer->values[value] = expr;
