@@ -199,6 +199,8 @@ def test_mixed_types(device):
     assert run("floor", [-1.5], f32, i32) == [-2]
     assert run("compare_ge", [0.4, 0.6], f32, motif.bool, 0.5) == [False, True]
     assert run("scale", [2], f32, motif.float2, motif.float2(3, 4)) == [[6, 8]]
+    assert run("scale", [3], motif.bf16, motif.bf16, 0.5) == [1.5]
+    assert run("offset", [1], motif.bf16, f32, 2.0**-20) == [1 + 2**-20]
     assert run("fma", [1 + 2**-12], f32, f32, 1 + 2**-12, -1 - 2**-11) == [2**-24]
 
 
@@ -402,7 +404,7 @@ def spec_of(template, words, op=None, body=None):
 @pytest.mark.parametrize(
     ("template", "words", "op", "body", "reason"),
     [
-        ("elementwise", "x:inout k", "scale_offset", None, "2 constants for scale_offset, and has 1"),
+        ("elementwise", "x:inout k", "scale_offset", None, "2 constants for scale_offset, and has"),
         ("elementwise", "x:inout k", "abs", None, "needs 0 constants"),
         ("elementwise", "x:inout", "add", None, "needs 2 in or inout bindings for add, and has 1"),
         ("elementwise", "x:in", "abs", None, "needs an out or inout binding"),

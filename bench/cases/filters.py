@@ -61,7 +61,7 @@ def laplacian(at: Any) -> Any:
 
 def run(bench: Bench) -> None:
     for n in bench.sizes(cpu=[2048], gpu=[8192]):
-        x, cross = bench.random(n, n), np.float32([[0, 1, 0], [1, -4, 1], [0, 1, 0]])
+        x, cross = bench.random(n, n), np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]], np.float32)
         compare(bench, "stencil of a function", x, cross, lambda x: motif.stencil(x, laplacian))
         for shape in [(3, 3), (5, 5), (15,)]:
             weights = bench.random(*shape, seed=1)

@@ -55,7 +55,8 @@ __all__ = [
     "MemoryUsage", "device", "devices", "CompileError", "DeviceError", "KernelError", "Graph",
     "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
     "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
-    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "bf16", "Spec", "convolve2d", "stencil",
+    "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "bf16", "Spec", "convolve2d",
+    "stencil",
 ]
 # fmt: on
 __all__ += ["Image", "Texture", "empty_image", "image"]

@@ -5,8 +5,6 @@ from __future__ import annotations
 import operator
 from typing import Any, Literal, NamedTuple, Self
 
-import numpy as np
-
 from . import _native
 from ._kernel import Kernel
 from ._program import Program, _Member
@@ -31,7 +29,7 @@ def number_of(word: str, words: tuple[str, ...], what: str) -> int:
 
 
 def _type_text(kind: Any, tagged: bool = True) -> str:
-    """A type as the C kernel language spells it."""
+    """A type as the library takes it. One that is not `tagged` is a field's, in C's own words."""
     if isinstance(kind, type) and issubclass(kind, Aggregate):
         return kind.__name__
     if origin := getattr(kind, "__motif_struct__", None):
@@ -39,12 +37,13 @@ def _type_text(kind: Any, tagged: bool = True) -> str:
         return f"struct {kind.__name__ * tagged} {{ {fields} }}"
     if isinstance(kind, str):
         return kind
-    dtype = as_dtype(kind)
-    if kind is None or not scalar_name(dtype):
+    name = kind is not None and scalar_name(as_dtype(kind))
+    if not name:
         raise TypeError(f"a spec's type is a scalar, a vector, a matrix or a struct, not {kind!r}")
-    if dtype.kind == "f":
-        return {2: "half", 4: "float", 8: "double"}[dtype.itemsize]
-    return "bool" if dtype == np.bool_ else f"{dtype.name}_t"
+    if tagged:
+        return name
+    floats = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "bool": "bool"}
+    return floats.get(name) or f"{as_dtype(kind).name}_t"
 
 
 class _Declared(NamedTuple):

@@ -138,6 +138,8 @@ static void check_channels(const Spec *spec, const Port *port) {
 }
 
 motif_scalar spec_promote(motif_scalar a, motif_scalar b) {
+    if (scalar_is_float(a) && scalar_is_float(b) && a != b)
+        return a == MOTIF_F64 || b == MOTIF_F64 ? MOTIF_F64 : MOTIF_F32;
     if (a <= MOTIF_BOOL || b <= MOTIF_BOOL || scalar_is_float(a) || scalar_is_float(b) ||
         scalar_is_signed(a) == scalar_is_signed(b))
         return a > b ? a : b;
@@ -184,7 +186,7 @@ static void find_number(Spec *spec) {
     // By way of an f32, a half's fma would round twice.
     bool stays_half = all_halves && strcmp(spec->op->name, "fma") == 0;
     if (scalar_size(spec->number) < 4 && !stays_half)
-        spec->number = spec->number == MOTIF_F16 ? MOTIF_F32 : MOTIF_I32;
+        spec->number = scalar_is_float(spec->number) ? MOTIF_F32 : MOTIF_I32;
     check_number(spec, wide);
 }
 

@@ -207,7 +207,7 @@ static motif_scalar result_of(const Filtering *f) {
         return f->filter->result ?: element;
     motif_scalar product =
         spec_promote(element, spec_promote(f->form.weights[0], f->form.weights[1]));
-    return scalar_size(product) >= 4 ? product : product == MOTIF_F16 ? MOTIF_F32 : MOTIF_I32;
+    return scalar_size(product) >= 4 ? product : scalar_is_float(product) ? MOTIF_F32 : MOTIF_I32;
 }
 
 static void run(Arena *arena, void *context) {
@@ -285,7 +285,7 @@ motif_status motif_convolve2d_image(motif_image *image, const motif_filter *filt
                                     motif_image **result) {
     motif_image_info info = motif_image_describe(image);
     motif_encoding encoding = motif_format_encoding(info.format);
-    motif_array *texels = motif_image_array(image), *filtered;
+    motif_array *texels = motif_image_array(image), *filtered = NULL;
     motif_filter own = *filter;
     own.result = motif_format_scalar(info.format);
     if (info.kind != MOTIF_IMAGE_2D)

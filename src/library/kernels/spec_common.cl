@@ -27,16 +27,17 @@
 
 bool is_within(int at, int length) { return at >= 0 && at < length; }
 
+// Where it changes nothing, it still proves an index to be in range.
+int held_within(int at, int length) { return min(max(at, 0), length - 1); }
+
 // The element that stands for one that may be beyond an edge.
 int place_for(int at, int length) {
-    if (EDGE == CLAMP || EDGE == ZERO)
-        return min(max(at, 0), length - 1);
-    if (__builtin_expect(at < 0 || at >= length, 0)) {
+    if (__builtin_expect((EDGE == WRAP || EDGE == MIRROR) && (at < 0 || at >= length), 0)) {
         uint beyond = at < 0 ? -1 - at : at, place = beyond % length;
         bool backward = EDGE == WRAP ? at < 0 : beyond / length & 1;
         at = backward ? length - 1 - place : place;
     }
-    return at;
+    return held_within(at, length);
 }
 
 // The same along a row of samples, in which each channel's are STEP apart.
@@ -47,5 +48,5 @@ int sample_for(int at, int samples) {
         int pixel = (at < 0 ? at - (STEP - 1) : at) / STEP;
         at += (place_for(pixel, samples / STEP) - pixel) * STEP;
     }
-    return at;
+    return held_within(at, samples);
 }
