@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from motif import Buffer, Image, Texture, f32, float2, float4
 
-pytestmark = pytest.mark.backends("vulkan", "cuda")
+pytestmark = pytest.mark.backends("vulkan", "cuda", "opencl")
 
 
 @motif.kernel
@@ -28,7 +28,9 @@ def test_both_samplers_agree(device, format):
     image = motif.image(reference.random_texels(format, (7, 32)), format, device=device)
     at = np.random.default_rng(0).uniform(-2, 3, (500, 2)).astype(f32)
     hardware, software = np.zeros((2, 500, 4), f32)
-    assert "filtered by the device's samplers" in probe.explain(image, at, hardware)
+    # OpenCL leaves the choice of formats to the driver, beyond four plain channels.
+    if device.backend != "opencl" or format in ("rgba16", "rgba32f"):
+        assert "filtered by the device's samplers" in probe.explain(image, at, hardware)
     probe(image, at, hardware)
     probe.with_options(math="exact")(image, at, software)
     np.testing.assert_allclose(hardware, software, atol=2 * 2 / 256)

@@ -320,7 +320,7 @@ static const IrValue *access_parts(Lowerer *l, Value place, Operation operation)
     const Reference *first = reference_checked(l, place).reference;
     const Leaf *leaves = type_leaves(l, place.type);
     IrValue *parts = new_parts(l, place.type->parts);
-    if (first->through->image) {
+    if (first && first->through->image) {
         access_texel(l, first, place.type, operation, parts);
         first = NULL;
     }

@@ -33,7 +33,7 @@ Type *type_aimed(Lowerer *l, const Type *type, uint32_t storage, uint32_t unit);
 
 uint32_t storage_new(Lowerer *l, Storage storage);
 // Its memory in this walk's function.
-uint32_t storage_memory(Lowerer *l, uint32_t storage);
+uint32_t storage_memory(Lowerer *l, uint32_t number);
 // Gives the slot a private or shared storage that holds a `type`.
 uint32_t storage_for(Lowerer *l, Slot *slot, const char *name, IrSpace space, const Type *type);
 // Equal tables are one storage.

@@ -212,7 +212,8 @@ static bool settle_sampler(const IrFunction *function, uint32_t parameter, uint3
         if (function->insts[value].op == IR_SAMPLE && sample.parameter == parameter)
             edges |= 1U << sample.edge;
     }
-    bool has_samplers = unit->target.format == CODE_SPIRV || unit->target.format == CODE_PTX;
+    bool has_samplers = unit->target.format == CODE_SPIRV || unit->target.format == CODE_PTX ||
+                        unit->target.format == CODE_OPENCL;
     if (!edges || !has_samplers || !unit->sample || unit->options.math == MOTIF_MATH_EXACT ||
         *textures + __builtin_popcount(edges) > MAX_TEXTURES)
         return false;

@@ -107,7 +107,7 @@ static motif_status image_over(const motif_array *memory, int64_t offset, const 
 motif_status motif_image_wrap(motif_array *array, motif_format format, motif_image_kind kind,
                               motif_image **image) {
     ImageForm form = {format, kind ? kind : MOTIF_IMAGE_2D};
-    motif_view channels = array->view, texels;
+    motif_view channels = array->view, texels = {0};
     TRY(check_form(form));
     TRY(image_texels(&channels, false, &form, &texels));
     if (!image_addressable(&channels, &texels,
@@ -141,8 +141,10 @@ static motif_status first_level(const motif_image_info *info, ImageForm form, mo
 
 static motif_status count_levels(const motif_view *level, ImageForm *form) {
     int64_t longest = 1;
-    for (uint32_t axis = 0; axis < image_axes(form->kind); axis++)
-        longest = max_of(longest, level->shape[level->rank - 2 - axis]);
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (axis < image_rank(form->kind) &&
+            axis >= image_rank(form->kind) - image_axes(form->kind))
+            longest = max_of(longest, level->shape[axis]);
     uint32_t most = 64 - (uint32_t)__builtin_clzll((uint64_t)longest);
     form->levels = form->levels == MOTIF_ALL_LEVELS ? most : (uint32_t)max_of(form->levels, 1);
     if (form->levels > most)

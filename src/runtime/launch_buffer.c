@@ -236,7 +236,9 @@ static motif_status bind_image(Launch *launch, uint32_t index, const motif_argum
     ImageForm form = is_image ? argument->array->image : (ImageForm){.kind = parameter->image};
     motif_view channels, texels;
     motif_status status = view_complete(argument_view(argument), &channels);
-    if (status != MOTIF_OK || (status = image_texels(&channels, integer, &form, &texels)))
+    if (status == MOTIF_OK)
+        status = image_texels(&channels, integer, &form, &texels);
+    if (status != MOTIF_OK)
         return launch_refuse(launch, index, status, "is wrong: %s", motif_last_error()->message);
     TRY(check_image(launch, index, form));
     if (texels.read_only && parameter->written)

@@ -143,7 +143,11 @@ static motif_status timestamp(OpenclQueue *queue, cl_event *stamp) {
 static motif_status enqueue(OpenclQueue *queue, const Command *command) {
     switch (command->kind) {
     case COMMAND_DISPATCH: return dispatch(queue, command);
-    case COMMAND_COPY: return copy(queue, command->copy.from, command->copy.to);
+    case COMMAND_COPY:
+        if (!command->copy.to_texture)
+            return copy(queue, command->copy.from, command->copy.to);
+        TRY(touch(queue, command->copy.from, false));
+        return opencl_texture_load(queue->handle, command->copy.to.memory, command->copy.from);
     case COMMAND_FILL: return fill(queue, command->fill.to, command->fill.byte);
     case COMMAND_TIMESTAMP:
         return timestamp(

@@ -149,6 +149,7 @@ static motif_status open_device(uint32_t index, BackendDevice **opened) {
         return error_out_of_memory();
     }
     *device = (OpenclDevice){ids[index], context, describe(ids[index])};
+    opencl_read_image_support(device);
     pthread_mutex_init(&device->lock, NULL);
     *opened = (BackendDevice *)device;
     return MOTIF_OK;
@@ -182,4 +183,5 @@ const Backend opencl_backend = {
     .timer_create = opencl_timer_create,
     .timer_read = opencl_timer_read,
     .timer_destroy = opencl_timer_destroy,
+    .textures = &opencl_textures,
 };

@@ -6,7 +6,12 @@
 
 #include <pthread.h>
 
-enum { OPENCL_MAX_BINDINGS = 128, IDLE_BUFFERS = 64 };
+enum { OPENCL_MAX_BINDINGS = 128, IDLE_BUFFERS = 64, MAX_IMAGE_FORMATS = 256 };
+
+typedef struct {
+    size_t sizes[3];
+    cl_image_format formats[MAX_IMAGE_FORMATS]; // and then zeros
+} ImageSupport;
 
 typedef struct {
     cl_mem buffer;
@@ -22,6 +27,8 @@ typedef struct {
     IdleBuffer idle[IDLE_BUFFERS]; // the oldest first
     uint32_t idle_count;
     uint64_t idle_bytes;
+
+    ImageSupport images[2]; // 2D and 3D
 } OpenclDevice;
 
 // Memory.handle is a cl_mem.
@@ -29,6 +36,10 @@ motif_status opencl_memory_create(BackendDevice *opened, MemoryKind kind, uint64
                                   Memory *memory);
 void opencl_memory_destroy(BackendDevice *opened, Memory *memory);
 void opencl_release_idle(OpenclDevice *device);
+
+extern const Textures opencl_textures;
+void opencl_read_image_support(OpenclDevice *device);
+motif_status opencl_texture_load(cl_command_queue queue, const Memory *texture, Range texels);
 
 typedef struct {
     const Artifact *artifact;

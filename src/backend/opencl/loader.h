@@ -16,6 +16,7 @@
     X(EnqueueNDRangeKernel) X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer)        \
     X(EnqueueFillBuffer) X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList)                \
     X(Flush) X(Finish) X(WaitForEvents) X(GetEventInfo) X(GetEventProfilingInfo)                   \
+    X(GetSupportedImageFormats) X(CreateImage) X(GetImageInfo) X(EnqueueCopyBufferToImage)         \
     X(RetainEvent) X(ReleaseEvent)
 // clang-format on
 

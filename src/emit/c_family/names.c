@@ -195,7 +195,7 @@ static void name_bindings(Printer *printer) {
     for (uint32_t i = 0; i < interface->bindings.count; i++) {
         const Binding *binding = &interface->bindings.items[i];
         printer->binding_names[i] =
-            binding->kind == BINDING_PARAMETER
+            binding->kind == BINDING_PARAMETER || binding->kind == BINDING_TEXTURE
                 ? claim_name(printer, parameters[binding->parameter].name)
                 : (binding->kind == BINDING_REPORT ? "motif_report" : "motif_uniforms");
     }

@@ -59,11 +59,42 @@ static const Spelling spellings[] = {
     {0}};
 
 // The order that artifact.h gives.
+static const char *image_declaration(Printer *printer, uint32_t binding) {
+    uint32_t parameter = printer->interface->bindings.items[binding].parameter;
+    return arena_format(printer->arena, "read_only image%ud_t %s",
+                        printer->function->unit->signature.parameters[parameter].rank,
+                        printer->binding_names[binding]);
+}
+
+static bool print_sample(Printer *printer, IrValue value, Expr *result) {
+    static const char *const edges[EDGE_COUNT] = {"CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"};
+    const IrInst *inst = &printer->function->insts[value];
+    if (inst->op != IR_SAMPLE)
+        return false;
+    IrSample sample = ir_sample_of(inst->imm);
+    const char *sampler = arena_format(printer->arena, "motif_%s", edges[sample.edge]);
+    declare_once(printer, arena_format(printer->arena,
+                                       "constant sampler_t %s = CLK_NORMALIZED_COORDS_TRUE | "
+                                       "CLK_FILTER_LINEAR | CLK_ADDRESS_%s;",
+                                       sampler, edges[sample.edge]));
+    *result = SPELL(printer,
+                    sample.kind == MOTIF_IMAGE_3D ? "read_imagef($0, $1, (float4)($2, $3, $4, 0))"
+                                                  : "read_imagef($0, $1, (float2)($2, $3))",
+                    inst->type,
+                    atom(printer->binding_names[interface_texture(printer->interface, sample)], 0),
+                    atom(sampler, 0), operand(printer, value, 0), operand(printer, value, 1),
+                    operand(printer, value, 2));
+    return true;
+}
+
 static Parameters launch_parameters(Printer *printer) {
     const Interface *interface = printer->interface;
     Parameters list = {0};
     for (uint32_t i = 0; i < interface->bindings.count - interface->uniforms_in_buffer; i++)
-        PUSH(printer->arena, list, pointer_declaration(printer, i, "restrict"));
+        PUSH(printer->arena, list,
+             interface->bindings.items[i].kind == BINDING_TEXTURE
+                 ? image_declaration(printer, i)
+                 : pointer_declaration(printer, i, "restrict"));
     print_uniform_struct(printer);
     if (interface->uniforms_in_buffer) {
         PUSH(printer->arena, list, "global const struct motif_params *restrict params");
@@ -103,4 +134,5 @@ const Dialect opencl_dialect = {
     .no_unroll = "#pragma unroll 1",
     .functions = C99_FUNCTIONS " expm1 log1p erf hypot",
     .function_types = T_FLOAT,
+    .instruction = print_sample,
     .outline = outline};
