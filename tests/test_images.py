@@ -44,7 +44,7 @@ def values_to_write(format, shape):
 
 def check_exchange(format, before, seen, given, after):
     exact = format.endswith(("i", "f"))
-    np.testing.assert_allclose(seen, reference.decode(format, before), rtol=0 if exact else 3e-6)
+    np.testing.assert_allclose(seen, reference.decode(format, before), rtol=0 if exact else 1e-5)
     wanted = reference.encode(format, given)
     if exact:
         with np.errstate(over="ignore"):
@@ -78,6 +78,13 @@ def test_bytes_survive_being_read_and_written(device):
         target = motif.empty_image((8, 32), format, device=device)
         copy(motif.image(texels, format, device=device), target)
         np.testing.assert_array_equal(target.numpy(), texels)
+
+
+def test_srgb_is_right_over_its_whole_range(device):
+    values = np.geomspace(1e-5, 1, 4096, dtype=f32).reshape(8, 128, 4)
+    target = motif.empty_image((8, 128), "rgba8_srgb", device=device)
+    copy(values, target)
+    assert np.abs(target.numpy() - reference.encode("rgba8_srgb", values)).max() <= 0.502
 
 
 def test_a_read_after_a_write_sees_the_stored_value(device):

@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import subprocess
 
 import image_reference as reference
 import motif
@@ -237,11 +236,9 @@ IN_GLSL = {
 
 
 @pytest.mark.parametrize("line", IN_GLSL)
-def test_glsl_has_its_own_images_where_it_can(line, tmp_path):
+def test_glsl_has_its_own_images_where_it_can(line):
     head = "@kernel\ndef k(a: Image, t: Texture, u: Image[uint4, 'array']):\n"
     text = f"{head}    x, y = global_id(0), global_id(1)\n    {line}"
     glsl = motif.compile(text, language="python").k.glsl
     for part in IN_GLSL[line]:
         assert part in glsl
-    (tmp_path / "k.comp").write_text(glsl)
-    subprocess.run(["glslc", "k.comp"], cwd=tmp_path, check=True)

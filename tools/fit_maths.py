@@ -59,6 +59,10 @@ def stirling_remainder(z: Real) -> Real:
     return x * (mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2)
 
 
+def srgb_factor(t: Real) -> Real:
+    return (1 + (t - 0.5) / 1.055) ** 0.4
+
+
 def fits(bits: int) -> Iterator[Fit]:
     yield Fit(
         "EXP", lambda r: (mp.expm1(r) - r) / r**2, -0.35, 0.35, lambda r: r * r / mp.expm1(r), 0.4
@@ -72,6 +76,9 @@ def fits(bits: int) -> Iterator[Fit]:
             lambda f: f * f / mp.log1p(f),
             0.3,
         )
+        # sRGB's curve is the square of 1 + (x - 1) / 1.055 times the first, at x = t + 1/2.
+        yield Fit("FROM_SRGB", srgb_factor, -0.457, 0.5, lambda t: 1 / srgb_factor(t), 100)
+        yield Fit("TO_SRGB", lambda m: 1.055 * 255 * (1 + m) ** (5 / 12), 0, 1, lambda m: 1, 2**14)
     else:
         yield odd_series("LOG", mp.atanh, 0.1716, 0.2)
     yield Fit(

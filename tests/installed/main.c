@@ -6,10 +6,11 @@ static motif_status average(motif_device *device, const float *pair, float *mean
     motif_image *picture = NULL;
     motif_array *out = NULL;
     motif_view one = motif_flat(mean, MOTIF_F32, 1);
-    motif_status status =
-        motif_image_create(device, &(motif_image_info){2, 1, .format = MOTIF_R32F}, pair, &picture);
+    motif_status status = motif_image_create(
+        device, &(motif_image_info){.width = 2, .height = 1, .format = MOTIF_R32F}, pair, &picture);
     status = status ? status : motif_array_create(device, &one, MOTIF_MEMORY_DEVICE, &out);
-    status = status ? status : fx_average(picture, out, &(motif_launch_config){1, {1}});
+    status = status ? status
+                    : fx_average(picture, out, &(motif_launch_config){.grid_rank = 1, .grid = {1}});
     status = status ? status : motif_array_read(out, &one, NULL);
     motif_array_release(out);
     motif_image_release(picture);

@@ -3,6 +3,11 @@
     0x1.122de2p-7, 0x1.6b7092p-10)
 #define LOG_POLYNOMIAL(x) polynomial(x, -0x1.fffff8p-2, 0x1.555558p-2, -0x1.000434p-2, \
     0x1.99a01ep-3, -0x1.542234p-3, 0x1.22b784p-3, -0x1.0fa6b2p-3, 0x1.06c004p-3, -0x1.326758p-4)
+#define FROM_SRGB_POLYNOMIAL(x) polynomial(x, 0x1.8bfdbp-1, 0x1.1d67a8p-1, -0x1.33e20ep-2, \
+    0x1.26dd68p-2, -0x1.8663bap-2, 0x1.06de16p-1, 0x1.a59baep-2, -0x1.5071a8p-1, -0x1.9483eep3, \
+    0x1.22a622p4, 0x1.c80df2p5, -0x1.42de4ap6, -0x1.1122f4p7, 0x1.9180aep7)
+#define TO_SRGB_POLYNOMIAL(x) polynomial(x, 0x1.0d0682p8, 0x1.c03f4ap6, -0x1.02503ap5, \
+    0x1.e92e5p3, -0x1.98d59p2, 0x1.689faep0)
 #define WIDE_LOG_POLYNOMIAL(x) polynomial(x, 0x1.999a02p-3, 0x1.2451d4p-3, 0x1.dfbd18p-4)
 #define SIN_POLYNOMIAL(x) polynomial(x, -0x1.55554cp-3, 0x1.110ed4p-7, -0x1.9f6f2p-13, \
     0x1.5da7f2p-19)

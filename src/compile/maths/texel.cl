@@ -3,9 +3,6 @@
 // saturates, and takes NaN as 0.
 #include "real.cl"
 
-float exp2(float x);
-float log2(float x);
-
 static uint ones(int width) {
     return ~0u >> (32 - width);
 }
@@ -39,13 +36,21 @@ uint maths_encode_snorm(uint value, int width) {
 }
 
 uint maths_decode_srgb(uint word, int width) {
-    float x = fraction(word, width), base = 1 + (x - 1) * (1 / 1.055f);
-    return as_uint(choose(x <= 0.04045f, x * (1 / 12.92f), base * base * exp2(0.4f * log2(base))));
+    float x = fraction(word, width), base = madd(x - 1, 1 / 1.055f, 1.0f);
+    float curve = choose(x == 1, 1.0f, base * base * FROM_SRGB_POLYNOMIAL(x - 0.5f));
+    return as_uint(choose(x <= 0.04045f, x * (1 / 12.92f), curve));
 }
+
+// With x = m / 2^n, the power 5/12 of m comes from a polynomial, and that of 2^-n from the bits of n.
 uint maths_encode_srgb(uint value, int width) {
     float x = saturated(as_float(value));
-    float curve = 1.055f * exp2(log2(at_least(x, 0.003f)) * (1 / 2.4f)) - 0.055f;
-    return rounded(choose(x <= 0.0031308f, 12.92f * x, curve) * 255, width);
+    uint n = BIAS - (as_uint(x) >> FRACTION_BITS);
+    float power = TO_SRGB_POLYNOMIAL(as_float((as_uint(x) & (IMPLICIT_BIT - 1)) | ONE_BITS) - 1);
+    power = choose(n & 1, power * 0.749153538f, power);
+    power = choose(n & 2, power * 0.561231024f, power);
+    power = choose(n & 4, power * 0.314980262f, power);
+    power = choose(n & 8, power * 0.099212566f, power);
+    return rounded(choose(x <= 0.0031308f, (12.92f * 255) * x, power - 0.055f * 255), width);
 }
 
 uint maths_decode_float(uint word, int width) {
