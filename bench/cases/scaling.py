@@ -56,6 +56,9 @@ SHAPES: dict[str, Callable[[int], str]] = {
         + each(n, " v{k} = v{k} * a[j] + {k}")
         + each(n, "x += v{k}")
     ),
+    "arrays": lambda n: each(
+        n, "t{k} = motif.private(float, 8)\nt{k}[n & 7] = x\nx += t{k}[i & 7]"
+    ),
     "nested ifs": lambda n: nested(n, "if x > {k}:"),
     "nested loops": lambda n: nested(n, "for j{k} in range(n):"),
 }

@@ -10,6 +10,9 @@ bool memories_overlap(const IrFunction *function, uint32_t a, uint32_t b) {
 }
 
 bool memory_is_constant(const IrFunction *function, uint32_t memory) {
+    const IrMemory *own = &function->memories.items[memory];
+    if (own->space != SPACE_BUFFER || own->distinct)
+        return !own->written;
     for (uint32_t other = 0; other < function->memories.count; other++)
         if (function->memories.items[other].written && memories_overlap(function, memory, other))
             return false;

@@ -457,35 +457,50 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     return result && inst.name ? ir_name(r->b, result, inst.name) : result;
 }
 
-// The one scalar that can serve all of a memory's accesses.
-static motif_scalar common_word(const Lowering *l, const IrFunction *function, uint32_t memory) {
-    motif_scalar only = MOTIF_VOID;
-    bool mixed = false, narrow = false, long_atomic = false;
+static bool is_array(const IrMemory *memory) {
+    return memory->space != SPACE_BUFFER && memory->space != SPACE_REPORT;
+}
+
+// What one memory's accesses need.
+typedef struct {
+    motif_scalar latest;
+    bool mixed, narrow, long_atomic;
+} Words;
+
+static const Words *find_words(const Lowering *l, const IrFunction *function) {
+    Words *all = NEW_ARRAY(l->b->arena, Words, function->memories.count);
     IR_EACH (value, function) {
         const IrInst *inst = &function->insts[value];
-        if (!ir_op_is(inst->op, TRAIT_READS | TRAIT_WRITES) || inst->access.memory != memory)
+        if (!ir_op_is(inst->op, TRAIT_READS | TRAIT_WRITES) ||
+            !is_array(&function->memories.items[inst->access.memory]))
             continue;
+        Words *words = &all[inst->access.memory];
         Access a = access_of(inst, 0);
         motif_scalar word = word_for(l, &a);
-        mixed |= (only && word != only) || scalar_size(word) < 4;
-        narrow |= scalar_size(word) < 8;
-        long_atomic |= a.op == IR_ATOMIC && scalar_size(word) == 8;
-        only = word;
+        words->mixed |= (words->latest && word != words->latest) || scalar_size(word) < 4;
+        words->narrow |= scalar_size(word) < 8;
+        words->long_atomic |= a.op == IR_ATOMIC && scalar_size(word) == 8;
+        words->latest = word;
     }
-    if (!mixed)
-        return only;
-    return narrow && !long_atomic ? MOTIF_U32 : MOTIF_U64;
+    return all;
+}
+
+// The one scalar that can serve them all.
+static motif_scalar common_word(Words words) {
+    if (!words.mixed)
+        return words.latest;
+    return words.narrow && !words.long_atomic ? MOTIF_U32 : MOTIF_U64;
 }
 
 static void settle_words(const Lowering *l, const IrFunction *function) {
+    const Words *words = has(l, HAS_TYPED_ALIASES) ? NULL : find_words(l, function);
     for (uint32_t i = 0; i < function->memories.count; i++) {
         IrMemory *memory = &l->b->function->memories.items[i];
-        if (memory->space == SPACE_BUFFER || memory->space == SPACE_REPORT ||
-            (!memory->read && !memory->written))
+        if (!is_array(memory) || (!memory->read && !memory->written))
             continue;
         uint32_t bytes = memory->bytes;
-        if (!has(l, HAS_TYPED_ALIASES)) {
-            memory->scalar = common_word(l, function, i);
+        if (words) {
+            memory->scalar = common_word(words[i]);
             l->one_type[i] = true;
         }
         if (!l->cpu)

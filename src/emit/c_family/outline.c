@@ -32,25 +32,27 @@ static void print_table_data(Printer *printer, const IrMemory *table, motif_scal
     printer->depth--;
 }
 
-static bool has_wide_access(const IrFunction *function, uint32_t memory) {
+// For each memory, whether it is accessed in vectors.
+static const bool *find_wide_accesses(const IrFunction *function) {
+    bool *wide = NEW_ARRAY(function->unit->arena, bool, function->memories.count);
     IR_EACH (value, function) {
         const IrInst *inst = &function->insts[value];
         IrType type =
             inst->op == IR_STORE ? function->insts[inst->args[ACCESS_VALUE]].type : inst->type;
-        if (ir_ops[inst->op].rule == RULE_ACCESS && inst->access.memory == memory &&
-            ir_lanes(type) > 1)
-            return true;
+        if (ir_ops[inst->op].rule == RULE_ACCESS && ir_lanes(type) > 1)
+            wide[inst->access.memory] = true;
     }
-    return false;
+    return wide;
 }
 
 void print_arrays(Printer *printer, IrSpace space, const char *qualifiers) {
+    const bool *wide = find_wide_accesses(printer->function);
     for (uint32_t i = 0; i < printer->function->memories.count; i++) {
         const IrMemory *memory = &printer->function->memories.items[i];
         const Array *array = &printer->arrays[i];
         if (memory->space != space || !array->name)
             continue;
-        bool aligned = !printer->dialect->no_pointers && has_wide_access(printer->function, i);
+        bool aligned = !printer->dialect->no_pointers && wide[i];
         bool precise = space != SPACE_TABLE && wants_precise(printer, array->scalar);
         uint32_t count = (uint32_t)max_of(divide_up(memory->bytes, scalar_size(array->scalar)), 1);
         print_line(printer, "%s%s%s %s[%u]%s%s", precise ? "precise " : "", qualifiers,

@@ -24,7 +24,7 @@ typedef struct {
     SpvId *textures; // the variable of each binding that has been sampled
     LIST(SpirvView) views;
     LIST(SpvId) inputs; // and outputs
-    Map builtins, fragments;
+    Map view_numbers, builtins, fragments;
     bool has_matrices; // and so Vulkan's memory model, in which accesses say that they are shared
     bool flat_groups;  // a group is declared as one row, from which its local ids are derived
 } SpirvEmitter;

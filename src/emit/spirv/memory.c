@@ -35,11 +35,13 @@ static IrType element_of(const SpirvEmitter *e, const IrInst *inst) {
 }
 
 static SpirvView *find_view(SpirvEmitter *e, uint32_t memory, IrType element) {
-    EACH (view, e->views)
-        if (view->memory == memory && view->element == element)
-            return view;
-    PUSH(e->m->arena, e->views, (SpirvView){memory, element});
-    return &LAST(e->views);
+    const uint32_t key[] = {memory, element};
+    MapValue *number = map_insert(e->m->arena, &e->view_numbers, key, sizeof key);
+    if (!number->number) {
+        PUSH(e->m->arena, e->views, (SpirvView){memory, element});
+        number->number = e->views.count;
+    }
+    return &e->views.items[number->number - 1];
 }
 
 static SpvId declare_variable(SpirvModule *m, SpvStorageClass storage, SpvId type, SpvId initial) {
