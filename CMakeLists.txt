@@ -105,7 +105,7 @@ list(FILTER cli_sources EXCLUDE REGEX /main\\.c$)
 add_library(motif_cli STATIC ${cli_sources})
 target_include_directories(motif_cli PRIVATE include src)
 
-if(NOT SKBUILD)
+if(NOT SKBUILD AND NOT MOTIF_SANITIZE)
   include(cmake/Install.cmake)
 endif()
 if(MOTIF_PYTHON)

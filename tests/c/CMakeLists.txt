@@ -12,8 +12,9 @@ foreach(source IN LISTS tests)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "MOTIF_VERIFY=1;MOTIF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  set_property(TEST ${name} PROPERTY ENVIRONMENT MOTIF_VERIFY=1
+    MOTIF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
 endforeach()
 target_link_options(test_out_of_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

@@ -46,9 +46,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     motif_program *program;
     if (!accepted(motif_compile(&source, &program)))
         return 0;
-    motif_kernel *kernel = motif_program_kernel_at(program, 0);
-    if (kernel)
-        emit(kernel, size);
+    if (program->declared.count)
+        emit(LAST(program->declared), size);
     motif_program_release(program);
     return 0;
 }

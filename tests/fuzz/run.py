@@ -42,7 +42,8 @@ def python_seeds() -> Iterator[bytes]:
     for _, tree in python_files():
         top = {getattr(node, "name", ""): node for node in tree.body}
         for node in ast.walk(tree):
-            if "motif.kernel" in " ".join(map(ast.unparse, getattr(node, "decorator_list", []))):
+            decorators = " ".join(map(ast.unparse, getattr(node, "decorator_list", [])))
+            if re.search("kernel|vertex|fragment", decorators):
                 names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
                 parts = [*(top[name] for name in sorted(names & top.keys())), node]
                 yield (PREAMBLE + "\n".join(map(ast.unparse, parts))).encode()
@@ -94,7 +95,7 @@ def cache_seeds() -> Iterator[bytes]:
 
 
 SEEDS = {
-    "cache": cache_seeds,  # first, while the cache holds nothing else
+    "cache": cache_seeds,
     "python": python_seeds,
     "c": c_seeds,
     "archive": archive_seeds,
@@ -106,11 +107,9 @@ def start(build: Path, name: str, seconds: str) -> "subprocess.Popen[bytes]":
     folder = build / "fuzz" / name
     corpus = folder / "corpus"
     os.environ["MOTIF_CACHE_DIR"] = str(folder / "cache")
-    if not corpus.exists():
-        seeds = list(SEEDS[name]())
-        corpus.mkdir(parents=True)
-        for seed in seeds:
-            (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+    corpus.mkdir(parents=True, exist_ok=True)
+    for seed in SEEDS[name]():
+        (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     longest = 65536 if name == "archive" else 4096 if name in ("python", "c") else 16384
     options = [f"-max_total_time={seconds}", f"-max_len={longest}", "-timeout=60"]
     with (folder / "log").open("ab") as log:
