@@ -175,3 +175,18 @@ def test_a_graph_refuses_host_memory_and_outlives_its_kernel():
     gc.collect()
     graph.run(2)
     assert x.numpy().tolist() == [2, 2]
+
+
+def test_a_type_goes_by_its_name_unless_numpy_means_another():
+    assert motif.zeros(2, "f16", device="check").dtype == np.float16
+    assert motif.zeros(2, "int16", device="check").dtype == np.int16
+    with pytest.raises(TypeError, match="8 bits in Motif and 64 in NumPy"):
+        motif.zeros(2, "u8", device="check")
+
+
+def test_numpys_habits(device):
+    ones = motif.ones((1, 2), np.int16, device=device)
+    assert ones.tolist() == [[1, 1]] and f"{ones[0, 0]:03d}" == "001"
+    assert motif.zeros_like(ones).tolist() == [[0, 0]]
+    like = motif.empty_like(ones)
+    assert (like.shape, like.dtype, like.device) == ((1, 2), np.int16, device)

@@ -12,7 +12,7 @@ vecadd(a, b, out, len(out))
 # ruff: noqa: F403
 
 from . import _builtins, _hooks, _native, _primitives, _stages, _vectors
-from ._array import Array, array, empty, from_dlpack, full, zeros
+from ._array import Array, array, empty, empty_like, from_dlpack, full, ones, zeros, zeros_like
 from ._builtins import *
 from ._device import Device, Limits, MemoryUsage, device, devices
 from ._errors import CompileError, DeviceError, KernelError
@@ -56,7 +56,7 @@ __all__ = [
     "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
     "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
     "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "bf16", "Spec", "convolve2d",
-    "stencil",
+    "stencil", "ones", "empty_like", "zeros_like",
 ]
 # fmt: on
 __all__ += ["Image", "Texture", "empty_image", "image"]

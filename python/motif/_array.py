@@ -79,6 +79,10 @@ class Array(Operators, _native.Handle):
         """Its only item, as a Python number."""
         return self.numpy().item()
 
+    def tolist(self) -> Any:
+        """Its items, as nested lists of Python numbers."""
+        return self.numpy().tolist()
+
     def _interface(self, address: int) -> dict[str, Any]:
         return {
             "version": 3,
@@ -187,6 +191,9 @@ class Array(Operators, _native.Handle):
     def __float__(self) -> float:
         return float(self.item())
 
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> HostArray:
         if copy is False and not self.device.host:
             raise ValueError(f"NumPy cannot use memory on {self.device.id} without a copy")
@@ -289,6 +296,21 @@ def zeros(shape: Shape, dtype: Any = f32, device: DeviceLike = None, pinned: boo
     made = empty(shape, dtype, device, pinned)
     made.fill(np.zeros((), made.dtype))
     return made
+
+
+def ones(shape: Shape, dtype: Any = f32, device: DeviceLike = None, pinned: bool = False) -> Array:
+    """An Array of ones."""
+    return full(shape, 1, dtype, device, pinned)
+
+
+def empty_like(other: Array) -> Array:
+    """An Array with another's shape, type and device, whose items are not set."""
+    return empty(other.shape, other.dtype, other.device)
+
+
+def zeros_like(other: Array) -> Array:
+    """An Array of zeros with another's shape, type and device."""
+    return zeros(other.shape, other.dtype, other.device)
 
 
 def full(

@@ -6,7 +6,7 @@ import functools
 import sys
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, Literal, NamedTuple, Protocol, Unpack, overload
+from typing import Any, Literal, NamedTuple, NoReturn, Protocol, Unpack, overload
 
 from . import _native, _source
 from ._capture import DEFINITION, Capture, Name, settle_annotations
@@ -143,6 +143,11 @@ class Kernel(_native.Launcher):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self._origin, self._options)
+
+    def __getitem__(self, sizes: object) -> NoReturn:
+        raise TypeError(
+            f"launch it as {self.name}(..., grid=), with the grid in work-items and not in groups"
+        )
 
     def __repr__(self) -> str:
         compiled: Compiled | None = self._compiled

@@ -32,7 +32,8 @@ class Program(_native.Handle):
         return {name: Kernel(_Member(self, name), {}) for name in self._handles}
 
     def _absent(self, name: str) -> str:
-        return f"the program has no kernel {name!r}; it has {', '.join(self._handles) or 'none'}"
+        none = "none: a kernel is under @motif.kernel or, with language='c', is a `kernel void`"
+        return f"the program has no kernel {name!r}; it has {', '.join(self._handles) or none}"
 
     def __getitem__(self, name: str) -> Kernel:
         if name not in self.kernels:
@@ -140,5 +141,5 @@ def export(
         kernels = kernels.kernels.values()
     compiled = [each._current() for each in ([kernels] if isinstance(kernels, Kernel) else kernels)]
     handles = tuple(each.handle for each in compiled)
-    encoded = tuple(map(str.encode, targets))
+    encoded = tuple(map(str.encode, [targets] if isinstance(targets, str) else targets))
     _native.export_kernels(handles, format, os.fsencode(path), encoded, package)

@@ -100,6 +100,12 @@ def noted(dtype: np.dtype[Any], key: str, default: Any = None) -> Any:
 
 def as_dtype(kind: Any) -> np.dtype[Any]:
     """The dtype of a Motif or NumPy type. As in a kernel, `int` and `float` are 32 bits wide."""
+    if isinstance(kind, str) and kind in ("i8", "u8"):
+        raise TypeError(
+            f"{kind!r} has 8 bits in Motif and 64 in NumPy: pass motif.{kind} or motif.{kind[0]}64"
+        )
+    if isinstance(kind, str) and kind in SCALARS[1:]:
+        kind = globals()[kind]
     if kind is bf16:
         kind = kind.dtype
     return np.dtype(np.int32 if kind is int else np.float32 if kind is float else kind)

@@ -266,6 +266,19 @@ Value lower_name(Lowerer *l, const Node *node) {
     return value;
 }
 
+// What people who know NumPy reach for.
+static const char *substitute_for(const char *name) {
+    static const char *const advice[][2] = {
+        {"ndarray", "; an array parameter is a motif.Buffer"},
+        {"zeros", "; a work-item's own array is motif.private(type, shape)"},
+        {"empty", "; a work-item's own array is motif.private(type, shape)"},
+        {"random", "; use motif.random(seed, index)"}};
+    for (size_t i = 0; i < COUNT_OF(advice); i++)
+        if (strcmp(name, advice[i][0]) == 0)
+            return advice[i][1];
+    return "";
+}
+
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name) {
     const Node *bound = namespace->module ? map_get(&namespace->module->globals, name) : NULL;
     if (bound)
@@ -273,9 +286,9 @@ Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name)
     Value value = namespace->library ? library_member(l, namespace->library, name)
                                      : find_captured(l, namespace, name);
     if (!value.type && namespace->library)
-        refuse(l, "%s%s%s cannot be used inside a kernel",
+        refuse(l, "%s%s%s cannot be used inside a kernel%s",
                strcmp(namespace->library, "builtins") ? namespace->library : "",
-               strcmp(namespace->library, "builtins") ? "." : "", name);
+               strcmp(namespace->library, "builtins") ? "." : "", name, substitute_for(name));
     if (!value.type)
         refuse(l, "this module or object has no attribute '%s'", name);
     return value;
