@@ -151,6 +151,11 @@ static Tile choose_tile(Planning *p, const Spec *spec) {
     Tile tile =
         on_cpu ? (Tile){words == 1 ? 12 : 8, 1088 / words, 8 / words} : (Tile){8, 512 / words, 1};
     p->threads = on_cpu ? p->target->subgroup_size : min_of(128, tile.span / 2);
+    // With several channels, the taps of samples that are a group apart share most of their loads.
+    if (!on_cpu && words == 1 && spec->extras.step > 1 && p->target->max_shared_bytes >= 32 << 10) {
+        tile = (Tile){8, 576, 4};
+        p->threads = 64;
+    }
     tile.span = round_up(tile.span, p->threads);
     plan_define_number(p, "THREADS", p->threads);
     plan_define_number(p, "ROWS", tile.rows);

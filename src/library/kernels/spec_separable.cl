@@ -46,7 +46,7 @@ void filter_down(ALL, local Item *rows, int top, int x, bool inside) {
     EACH(k, ROWS) rows[k * SPAN] = present ? column.sums[k] : (Item)0;
 }
 
-// A CPU's item takes BLOCK samples that are a vector apart, since their taps then share loads.
+// An item takes BLOCK samples that are a group's width apart, since their taps then share loads.
 void filter_along(ALL, local const Item *row, int y, int x, int end, bool whole) {
     Item sums[BLOCK];
     EACH(k, BLOCK) sums[k] = 0;
