@@ -96,6 +96,15 @@ def test_check_reports_every_file(run, tmp_path):
     assert run("check two.cl kernels.py -D SIZE=3") == ""
 
 
+def test_stages_are_passed_over_unless_named(run, tmp_path):
+    (tmp_path / "both.cl").write_text(
+        "kernel void step() {} fragment float grey() { return 0.5f; }"
+    )
+    run("build both.cl -o both.motif -t spirv")
+    assert list(motif.load(tmp_path / "both.motif")) == ["step"]
+    assert "fragment motif_colors grey" in run("emit both.cl -t metal -k grey")
+
+
 def test_build_and_inspect(run, tmp_path):
     run("build kernels.py -o kernels.motif -t cpu -t spirv")
     out = np.zeros(3, np.float32)

@@ -119,6 +119,8 @@ def placed(positions: Buffer[float4]):
 def test_a_stage_is_only_for_drawing(tmp_path):
     with pytest.raises(TypeError, match="cannot be launched"):
         pickle.loads(pickle.dumps(placed))(grid=1)
+    with pytest.raises(TypeError, match="cannot be launched"):
+        placed.tune(motif.zeros((1, 4), device="check"), grid=1)
     with pytest.raises(TypeError, match="needs a fragment function, and placed.. is a vertex"):
         motif.Pipeline(placed, placed)
     with pytest.raises(ValueError, match="compiles only to spirv"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import operator
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, Self, get_args
 
@@ -119,9 +120,9 @@ class Pass:
 
     __module__ = "motif"
 
-    def __init__(self, handle: GraphicsHandle, device: Device) -> None:
+    def __init__(self, handle: GraphicsHandle, canvas: Canvas) -> None:
         self._handle: GraphicsHandle | None = handle
-        self._device = device
+        self._canvas = canvas
 
     def draw(
         self,
@@ -147,7 +148,7 @@ class Pass:
         if not isinstance(pipeline, Pipeline):
             raise TypeError(f"a draw's first argument is a motif.Pipeline, not {pipeline!r}")
         if indices is not None and not isinstance(indices, Array):
-            indices = array(indices, device=self._device)
+            indices = array(indices, device=self._canvas.device)
         if count is None and indices is None:
             raise TypeError("a draw needs count= or indices=")
         indirect, count = (count, 0) if isinstance(count, Array) else (None, count)
@@ -159,7 +160,10 @@ class Pass:
             rectangles[1] = (1, 1, 0, 0)  # to C, zeros mean the default
         handle, *stages = pipeline._current()
         shares = _share_out(stages, args, kwargs)
-        _native.pass_draw(self._handle, handle, *shares, numbers, indices, indirect, *rectangles)
+        with self._canvas._lock:
+            _native.pass_draw(
+                self._handle, handle, *shares, numbers, indices, indirect, *rectangles
+            )
 
 
 def _action(clear: Color | None, store: bool) -> tuple[Any, ...]:
@@ -187,6 +191,7 @@ class Canvas:
             raise TypeError("a canvas is made of motif.Images, not None")
         if _count("samples", samples) == 0:
             raise ValueError("a canvas needs at least 1 sample")
+        self._lock = threading.Lock()  # the library lets one thread at a time use a canvas
         self.images, self.depth, self.samples = images, depth, samples
         colors = images + (None,) * (_MAX_COLORS - len(images))
         depth_image: Any = None if isinstance(depth, bool) else depth
@@ -218,13 +223,15 @@ class Canvas:
         stores = self._each("store", store, isinstance(store, Sequence))
         colors = [*map(_action, clears, stores), *[_action(None, False)] * _MAX_COLORS]
         depth = _action(clear_depth, store_depth)
-        handle = _native.pass_begin(self._handle, colors[:_MAX_COLORS], depth)
-        drawing = Pass(handle, self.device)
+        with self._lock:
+            handle = _native.pass_begin(self._handle, colors[:_MAX_COLORS], depth)
+        drawing = Pass(handle, self)
         try:
             yield drawing
         finally:
             drawing._handle = None
-        _native.pass_end(handle)
+        with self._lock:
+            _native.pass_end(handle)
 
 
 class Window:
@@ -239,6 +246,7 @@ class Window:
     def __init__(
         self, create_surface: Callable[[int], int], device: Device | str | None = None
     ) -> None:
+        self._lock = threading.Lock()
         surface = create_surface(_native.window_instance(device))
         self._handle: GraphicsHandle | None = _native.window_create(device, surface)
 
@@ -246,7 +254,8 @@ class Window:
         """Shows the image, stretched to the window. It waits if the display is frames behind."""
         if self._handle is None:
             raise ValueError("the window is closed")
-        _native.window_present(self._handle, image)
+        with self._lock:
+            _native.window_present(self._handle, image)
 
     def close(self) -> None:
         """Destroys the surface."""

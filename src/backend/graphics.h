@@ -65,7 +65,7 @@ typedef struct {
                                     BackendProgram *const *stages, BackendPipeline **pipeline);
     void (*canvas_destroy)(BackendCanvas *canvas);
     void (*pipeline_destroy)(BackendDevice *device, BackendPipeline *pipeline);
-    // A pass and a present are ordered after all earlier work on the queue, and before all later.
+    // A pass and a present follow all earlier work on the queue. The next command has a barrier.
     motif_status (*submit_pass)(BackendQueue *queue, const Pass *pass);
 
     motif_status (*window_instance)(BackendDevice *device, void **instance);

@@ -16,11 +16,12 @@ static const char *name_of(const motif_kernel *kernel) {
     return motif_kernel_describe(kernel)->name;
 }
 
+// A vertex or fragment function has to be named, as it can only be emitted.
 static bool is_wanted(const Request *request, const motif_kernel *kernel) {
     for (const char **name = request->kernels; *name; name++)
         if (strcmp(*name, name_of(kernel)) == 0)
             return true;
-    return !*request->kernels;
+    return !*request->kernels && !motif_kernel_describe(kernel)->stage;
 }
 
 // On failure the list is as it was.

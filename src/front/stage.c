@@ -107,7 +107,7 @@ static void output_vertex(Lowerer *l, Value result) {
         IrValue part =
             ir_convert(l->w.b, slot_scalar(ir_scalar(ir_type(l->w.b, parts[i]))), parts[i]);
         if (slots[i] == SLOT_POINT_SIZE)
-            size = part;
+            size = ir_binary(l->w.b, IR_MAX, part, size); // devices differ below 1
         else
             write_slot(l, slots[i], part);
     }

@@ -19,9 +19,9 @@ motif_status graphics_of(motif_device **device, const GraphicsBackend **graphics
     for (size_t i = 0; (*graphics = tables[i]); i++)
         if ((*device)->backend == tables[i]->backend)
             return device_open(*device);
-    return error_set(MOTIF_ERROR_DEVICE,
-                     "%s cannot draw or show a window; use a vulkan or metal device",
-                     (*device)->id);
+    error_set(MOTIF_ERROR_DEVICE, "%s cannot draw or show a window; use a vulkan or metal device",
+              (*device)->id);
+    return MOTIF_ERROR_DEVICE;
 }
 
 motif_status picture_of(motif_image *image, const char *role, bool writing, Picture *picture) {
@@ -57,10 +57,12 @@ static motif_status check_format(const motif_canvas *canvas, uint32_t index, mot
 }
 
 static motif_status attach(motif_canvas *canvas, uint32_t index, motif_image *image) {
-    Picture picture;
+    Picture picture = {0};
     const motif_array *array = motif_image_array(image);
     TRY(picture_of(image, "a canvas", false, &picture));
     TRY(check_format(canvas, index, picture.format));
+    if (array->view.read_only)
+        return error_set(MOTIF_ERROR_VALUE, "a canvas cannot draw into a read-only image");
     if (!canvas->width) {
         canvas->width = picture.width;
         canvas->height = picture.height;
@@ -97,6 +99,11 @@ static motif_status fill(motif_canvas *canvas, const motif_canvas_config *config
                                            canvas->height, &canvas->handle);
 }
 
+static void release_images(motif_canvas *canvas) {
+    for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++)
+        motif_image_release(canvas->images[i]);
+}
+
 static void destroy(Tracked *tracked) {
     motif_canvas *canvas = (motif_canvas *)tracked;
     canvas->graphics->canvas_destroy(canvas->handle);
@@ -109,10 +116,12 @@ motif_status motif_canvas_create(const motif_canvas_config *config, motif_canvas
         return error_out_of_memory();
     *canvas = (motif_canvas){{.destroy = destroy}, 1};
     motif_status status = fill(canvas, config);
-    if (status == MOTIF_OK)
+    if (status == MOTIF_OK) {
         *result = canvas;
-    else
-        motif_canvas_release(canvas);
+        return MOTIF_OK;
+    }
+    release_images(canvas);
+    free(canvas);
     return status;
 }
 
@@ -120,10 +129,6 @@ void motif_canvas_release(motif_canvas *canvas) {
     if (!canvas || --canvas->references > 0)
         return;
     motif_pipeline_release(canvas->restorer);
-    for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++)
-        motif_image_release(canvas->images[i]);
-    if (canvas->handle)
-        tracked_retire(&canvas->tracked);
-    else
-        free(canvas);
+    release_images(canvas);
+    tracked_retire(&canvas->tracked);
 }

@@ -134,6 +134,7 @@ static motif_status submit(motif_pass *pass, const Pass *described, motif_queue 
         for (int stage = 0; stage < STAGE_COUNT; stage++)
             TRY(queue_bind_report(queue, &pass->draws.items[i].stages[stage], held->code[stage]));
     }
+    hazards_forget(&queue->hazards);
     TRY(canvas->graphics->submit_pass(queue->handle, described));
     canvas->drawn = true;
     return MOTIF_OK;

@@ -68,6 +68,7 @@ motif_status motif_window_present(motif_window *window, motif_image *image, moti
         TRY(convert(window, image, queue, &picture));
     pthread_mutex_lock(&queue->lock);
     queue->serial++;
+    hazards_forget(&queue->hazards);
     tracked_use(&allocation_of(picture.array.memory)->tracked, queue);
     motif_status status = window->graphics->present(queue->handle, window->handle, &picture);
     pthread_mutex_unlock(&queue->lock);

@@ -13,6 +13,9 @@
 motif_status launch_device(const motif_kernel *kernel, const motif_argument *arguments,
                            uint32_t count, const motif_launch_config *config,
                            motif_device **device) {
+    if (kernel->info.stage)
+        return error_set(MOTIF_ERROR_TYPE, "%s() cannot be launched: draw with it, in a pipeline",
+                         kernel->info.name);
     *device = config->device ? config->device : config->queue ? config->queue->device : NULL;
     for (uint32_t i = 0; !*device && i < count; i++)
         if (arguments[i].kind == MOTIF_ARGUMENT_ARRAY && arguments[i].array)
@@ -347,9 +350,6 @@ motif_status motif_launch(motif_kernel *kernel, const motif_argument *arguments,
     static const motif_launch_config defaults;
     if (!config)
         config = &defaults;
-    if (kernel->info.stage)
-        return error_set(MOTIF_ERROR_TYPE, "%s() cannot be launched: draw with it, in a pipeline",
-                         kernel->info.name);
     motif_device *device;
     motif_queue *queue;
     TRY(launch_device(kernel, arguments, count, config, &device));

@@ -27,7 +27,8 @@ struct Launch {
     int64_t near_values[NEAR_VALUES];
 };
 
-// The device that a launch is for. `config` is not NULL, here and below.
+// The device that a launch is for; a vertex or fragment function is refused. `config` is not NULL,
+// here and below.
 motif_status launch_device(const motif_kernel *kernel, const motif_argument *arguments,
                            uint32_t count, const motif_launch_config *config,
                            motif_device **device);

@@ -161,7 +161,7 @@ static motif_status window_instance(BackendDevice *device, void **instance) {
 
 static motif_status create_window(BackendDevice *device, uint64_t surface, BackendWindow **window) {
     AUTORELEASE_POOL;
-    Id layer = SEND((Id)surface, retain); // NOLINT(performance-no-int-to-ptr)
+    Id layer = SEND((Id)surface, retain);
     SEND(layer, set_device, device->device);
     SEND(layer, set_format, MTL_FORMAT_BGRA8);
     SEND(layer, set_framebuffer_only, false);

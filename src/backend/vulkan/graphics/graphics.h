@@ -13,6 +13,7 @@ typedef struct {
     Image averages[MOTIF_MAX_COLORS]; // of several samples
     VkRenderPass render_pass;
     VkFramebuffer framebuffer;
+    bool prepared; // its images have their layout
 } Canvas;
 
 typedef struct {

@@ -3,17 +3,34 @@
 
 #include "base/integer.h"
 
-static void load_attachments(VkCommandBuffer commands, const Pass *pass) {
-    const Canvas *canvas = (Canvas *)pass->canvas;
-    vulkan_full_barrier(commands);
+// A guess, in instructions, which decides how soon a pass is submitted.
+enum { PIXEL_WORK = 256 };
+
+static void prepare_images(VkCommandBuffer commands, Canvas *canvas) {
     for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++) {
-        const Attachment *attachment = &pass->attachments[i];
-        if (canvas->format.formats[i] && (attachment->clear || attachment->array.bytes))
+        if (canvas->images[i].handle)
             vulkan_image_reset(commands, &canvas->images[i]);
-        if (!attachment->clear && attachment->array.bytes && !pass->restores)
-            vulkan_image_load(commands, &canvas->images[i], 0, attachment->array);
+        if (i < MOTIF_MAX_COLORS && canvas->averages[i].handle)
+            vulkan_image_reset(commands, &canvas->averages[i]);
     }
+    canvas->prepared = true;
+}
+
+static void load_attachments(VkCommandBuffer commands, const Pass *pass) {
+    Canvas *canvas = (Canvas *)pass->canvas;
+    bool loaded = false;
     vulkan_full_barrier(commands);
+    if (!canvas->prepared)
+        prepare_images(commands, canvas);
+    for (uint32_t i = 0; i < ATTACHMENT_COUNT && !pass->restores; i++) {
+        const Attachment *attachment = &pass->attachments[i];
+        if (!attachment->clear && attachment->array.bytes) {
+            vulkan_image_load(commands, &canvas->images[i], 0, attachment->array);
+            loaded = true;
+        }
+    }
+    if (loaded)
+        vulkan_full_barrier(commands);
 }
 
 static void store_attachments(VkCommandBuffer commands, const Pass *pass) {
@@ -27,7 +44,6 @@ static void store_attachments(VkCommandBuffer commands, const Pass *pass) {
             VkImageResolve region = {.srcSubresource = all,
                                      .dstSubresource = all,
                                      .extent = {canvas->size.width, canvas->size.height, 1}};
-            vulkan_image_reset(commands, &canvas->averages[i]);
             vulkan->CmdResolveImage(commands, image->handle, VK_IMAGE_LAYOUT_GENERAL,
                                     canvas->averages[i].handle, VK_IMAGE_LAYOUT_GENERAL, 1,
                                     &region);
@@ -36,7 +52,6 @@ static void store_attachments(VkCommandBuffer commands, const Pass *pass) {
         }
         vulkan_image_store(commands, image, 0, pass->attachments[i].array);
     }
-    vulkan_full_barrier(commands);
 }
 
 static void enter(VkCommandBuffer commands, const Canvas *canvas) {
@@ -147,9 +162,11 @@ static motif_status record_draws(Recorder *recorder, const Pass *pass) {
 
 motif_status vulkan_submit_pass(BackendQueue *queue, const Pass *pass) {
     Recorder *recorder = vulkan_queue_recorder(queue);
-    TRY(recorder_reserve(recorder, (Load){.commands = 1}));
+    VkExtent2D size = ((Canvas *)pass->canvas)->size;
+    TRY(recorder_reserve(recorder,
+                         (Load){1, .work = (uint64_t)size.width * size.height * PIXEL_WORK}));
     load_attachments(recorder->open->commands, pass);
     TRY(record_draws(recorder, pass));
     store_attachments(recorder->open->commands, pass);
-    return vulkan_queue_flush(queue);
+    return vulkan_queue_nudge(queue);
 }

@@ -79,7 +79,6 @@ motif_status vulkan_window_create(BackendDevice *device, uint64_t surface,
     if (!window)
         return error_out_of_memory();
 #define X(name) (PFN_vk##name) vulkan->find(vulkan->instance, "vk" #name),
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a handle is 64 bits on every platform
     *window = (Window){WINDOW_FUNCTIONS(X)(Device *) device, (VkSurfaceKHR)surface};
 #undef X
     motif_status status = fill(window);
