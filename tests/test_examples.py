@@ -125,3 +125,7 @@ def test_the_manuals_examples(tmp_path):
     blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text())
     (tmp_path / "manual.py").write_text("\n".join([*blocks, "print(y.shape)"]))
     assert python(tmp_path / "manual.py") == "(8,)\n"
+
+
+def test_mlp():
+    assert output_of("mlp.py", "70").count("agrees with NumPy") == len(motif.devices())

@@ -31,7 +31,7 @@ def test_shapes(device):
         ((5,), (5,)), ((5,), (5, 3)), ((3, 5), (5,)), ((1, 1), (1, 1)), ((3, 0), (0, 2)),
         ((0, 4), (4, 2)), ((0, 2, 3), (3, 2)), ((2, 3, 5), (5, 4)), ((3, 5), (2, 5, 4)),
         ((2, 3, 5), (2, 5, 4)), ((2, 1, 3, 5), (3, 5, 4)), ((5,), (2, 5, 4)), ((2, 3, 5), (5,)),
-        ((3, 1031), (1031, 2)), ((1, 1024), (1024, 5)),
+        ((3, 1031), (1031, 2)), ((1, 1024), (1024, 5)), ((2, 1084), (1084, 2)),
     ]  # fmt: skip
     for left, right in pairs:
         a, b = whole(left), whole(right, seed=1)
@@ -74,8 +74,10 @@ def test_an_elementwise_expression_is_fused_into_the_product(device):
 
 
 @pytest.fixture
-def tiles(monkeypatch):
-    """The paths that large products take on matrix units, at any size on any device."""
+def tiles(device, monkeypatch):
+    """The paths that large products take on matrix units, at any size."""
+    if device.backend != "check" and device.kind not in ("integrated", "discrete"):
+        pytest.skip("only GPUs take these paths")
     monkeypatch.setenv("MOTIF_MATMUL_TILES", "1")
 
 

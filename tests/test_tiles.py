@@ -38,6 +38,11 @@ def check_product(device, a, b, items=128, rows=64, columns=32, rounded=False):
     equal(c, expected)
 
 
+def skip_in_software(device):
+    if device.backend != "check" and device.kind not in ("integrated", "discrete"):
+        pytest.skip("slow to compile for a CPU, and the interpreter runs the same code")
+
+
 def on(device, array, transposed):
     if transposed:
         return motif.array(array.T.copy(), device=device).T
@@ -46,6 +51,8 @@ def on(device, array, transposed):
 
 @pytest.mark.parametrize("transposed", [(0, 0), (0, 1), (1, 0), (1, 1)], ids=str)
 def test_layouts_and_edges(device, transposed):
+    if transposed[0] != transposed[1]:
+        skip_in_software(device)
     for m, k, n in [(72, 200, 40), (67, 13, 35)]:
         a, b = whole((m, k)), whole((k, n), seed=1)
         check_product(device, on(device, a, transposed[0]), on(device, b, transposed[1]))
@@ -56,6 +63,8 @@ def test_layouts_and_edges(device, transposed):
     [(32, 16, 16, False), (32, 64, 16, True), (128, 128, 64, True), (256, 128, 128, False)],
 )
 def test_shapes(device, items, rows, columns, rounded):
+    if rows * columns > 1024:
+        skip_in_software(device)
     if items > device.limits.max_group_items:
         pytest.skip(f"no groups of {items}")
     a, b = whole((rows, 136)), whole((136, columns), seed=1)

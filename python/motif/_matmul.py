@@ -12,14 +12,20 @@ from ._device import DeviceLike
 from ._operands import on_one_device, returned
 from ._types import as_dtype, scalar_code, scalar_name
 
+_SUMMED_IN_F32 = np.dtype(np.float16), np.dtype(np.float32)
+_F32 = scalar_code(np.dtype(np.float32))
+
 
 def matmul(a: Any, b: Any, dtype: Any = None, device: DeviceLike = None) -> Any:
     """`a @ b`, with NumPy's rules for vectors, batches and types.
 
     16-bit floats are summed in f32, and `dtype=motif.f32` gives those sums without rounding them.
     """
-    if type(a) is type(b) is Array and dtype is device is None and a.dtype == b.dtype:
-        return _native.matmul_arrays(a, b.to(a.device), 0)
+    if type(a) is type(b) is Array and device is None and (given := a.dtype) == b.dtype:
+        if dtype is None:
+            return _native.matmul_arrays(a, b.to(a.device), 0)
+        if dtype is np.float32 and given in _SUMMED_IN_F32:
+            return _native.matmul_arrays(a, b.to(a.device), _F32)
     operands, to_host = on_one_device((a, b), device)
     types = {x.dtype for x in operands}
     if len(types) > 1:  # NumPy cannot join bf16 with every type

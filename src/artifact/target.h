@@ -40,11 +40,11 @@ typedef enum {
     HAS_FAST_SHARED = 1 << 16,         // shared memory is faster than cached buffers
     HAS_FORWARD_PROGRESS = 1 << 17,    // a group that waits lets the groups before it run
     HAS_FLOAT_CONTROLS = 1 << 18,      // SPIR-V: the signed-zero, infinity and NaN mode
-    HAS_MATRICES_8 = 1 << 28,    // SPIR-V: f16 cooperative matrices of 8 x 8 x 8, with f32 sums
-    HAS_WARP_MATRICES = 1 << 27, // PTX: mma for f16 and bf16, and asynchronous copies
-    HAS_FAST_MATRICES = 1 << 30, // NVIDIA's matrix units, at eight times the f32 rate or more
-    HAS_MATRICES_16 = 1 << 29,   // and of 16 x 16 x 16
-    HAS_DENORM_CONTROL = 1 << 19 // SPIR-V: the mode that keeps subnormals
+    HAS_MATRICES_8 = 1 << 28,          // a subgroup's f16 matrices of 8 x 8 x 8, with f32 sums
+    HAS_WARP_MATRICES = 1 << 27,       // PTX: mma for f16 and bf16, and asynchronous copies
+    HAS_FAST_MATRICES = 1 << 30,       // NVIDIA's matrix units, at eight times the f32 rate or more
+    HAS_MATRICES_16 = 1 << 29,         // and of 16 x 16 x 16
+    HAS_DENORM_CONTROL = 1 << 19       // SPIR-V: the mode that keeps subnormals
 } Feature;
 
 // An OpenCL kernel is given a whole buffer and adds its view's offset itself, since sub-buffers

@@ -41,7 +41,7 @@ enum { SWIZZLED_WIDTH = 64, SWIZZLED_LINE_BYTES = 128, SWIZZLE_ALIGNMENT = 1024 
 
 typedef enum {
     UNITS_NONE,
-    UNITS_SUBGROUP, // SPIR-V's cooperative matrices
+    UNITS_SUBGROUP, // SPIR-V's cooperative matrices, and Metal's
     UNITS_WARP,     // PTX's mma
     UNITS_WARPGROUP // PTX's wgmma, which runs in the background
 } MatrixUnits;

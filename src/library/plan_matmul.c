@@ -7,12 +7,14 @@
 
 enum { THREADS = 256 };
 // A multiprocessor wants this many results to work on, and a slice at least this many terms.
-enum { RESULTS_PER_UNIT = 4096, SLICE_DEPTH = 64, MOST_SLICES = 128 };
+enum { RESULTS_PER_UNIT = 16384, SLICE_DEPTH = 64, MOST_SLICES = 128 };
+enum { SHORT_REST = 32 }; // terms after the last slice that need no launch of their own
 
 // The copies for tiles: their groups, each item's turns, and the multiple that they pad to.
 enum { COPY_ITEMS = 128, COPY_STEPS = 8, PADDING = 32, FLAG_WORDS = 4 };
+enum { COPY_SPAN = 4 * COPY_ITEMS * COPY_STEPS };
 // Splitting pays for itself from these sizes on, and padding from the last.
-enum { SPLIT_SIDE = 256, SPLIT_WORK = 1 << 29, PAD_WORK = 1 << 26 };
+enum { SPLIT_SIDE = 256, SPLIT_WORK = 1000000000, PAD_WORK = 1 << 26 };
 // Below these, tiles are mostly empty, or too few for so long a sum.
 enum { TILE_WORK = 1 << 18, TILE_THINNEST = 8, FEW_TILES = 4, LONG_SUM = 1024 };
 enum { WIDE_TILE_BYTES = 144 << 10 }; // of shared memory, for three strips
@@ -47,15 +49,26 @@ static Formula slices_wanted(const Product *t) {
     Formula room = plan_constant(p, (int64_t)p->target->compute_units * RESULTS_PER_UNIT);
     Formula slices =
         F(p, MIN, F(p, DIV, room, F(p, MUL, t->m, t->n)), F_WITH(p, DIV, t->k, SLICE_DEPTH));
+    slices = F_WITH(p, MAX, F_WITH(p, MIN, slices, MOST_SLICES), 1);
+    // A number that does not divide the sum evenly gives way to a power of two, which often does.
+    Formula power = FORMULA_TRUE;
+    for (int64_t count = 2; count <= MOST_SLICES; count *= 2)
+        power = plan_select(p, F_WITH(p, LE, slices, count - 1), power, plan_constant(p, count));
+    Formula even = F_WITH(p, EQ, F(p, MOD, t->k, F_WITH(p, MUL, slices, 16)), 0);
     return plan_select(p, F_WITH(p, LE, t->k, 4 * SLICE_DEPTH), FORMULA_TRUE,
-                       F_WITH(p, MAX, F_WITH(p, MIN, slices, MOST_SLICES), 1));
+                       plan_select(p, even, slices, power));
 }
 
-static void multiply_in_slices(const Product *t, Formula when, Formula wanted) {
+static void multiply_in_slices(const Product *t, Formula when, Formula whole) {
     Planning *p = t->p;
-    Formula depth = F_WITH(p, MUL, F_WITH(p, DIV, F(p, DIV, t->k, wanted), 16), 16);
-    Formula whole = F(p, DIV, t->k, depth), rest = F(p, MOD, t->k, depth);
-    Formula slices = plan_divide_up(p, t->k, depth), results = F(p, MUL, t->m, t->n);
+    // Slices start at multiples of four if the rows may, so that loads can be wide.
+    Formula depth = F(p, DIV, t->k, whole);
+    depth = F(p, SUB, depth,
+              plan_select(p, F_WITH(p, EQ, F_WITH(p, MOD, t->k, 4), 0), F_WITH(p, MOD, depth, 4),
+                          FORMULA_FALSE));
+    Formula covered = F(p, MUL, whole, depth), rest = F(p, SUB, t->k, covered);
+    Formula extra = F(p, NOT, F_WITH(p, LE, rest, SHORT_REST), 0);
+    Formula slices = F(p, ADD, whole, extra), results = F(p, MUL, t->m, t->n);
     plan_scratch(p, "parts", number_for(p->recipe->form.factor),
                  F(p, MUL, when, F(p, MUL, slices, results)));
     plan_number(p, "first", FORMULA_FALSE);
@@ -63,11 +76,10 @@ static void multiply_in_slices(const Product *t, Formula when, Formula wanted) {
     plan_number(p, "depth", depth);
     plan_launch(p, "multiply_slices", when, t->n, t->m, whole);
     plan_number(p, "first", whole);
-    plan_number(p, "start", F(p, SUB, t->k, rest));
+    plan_number(p, "start", covered);
     plan_number(p, "depth", rest);
-    plan_launch(p, "multiply_slices", F(p, AND, when, F(p, LE, FORMULA_TRUE, rest)), t->n, t->m,
-                FORMULA_TRUE);
-    plan_number(p, "results", results);
+    plan_launch(p, "multiply_slices", F(p, AND, when, extra), t->n, t->m, FORMULA_TRUE);
+    plan_number(p, "start", plan_select(p, extra, t->k, covered));
     plan_number(p, "slices", slices);
     plan_launch(p, "add_slices", when, results, FORMULA_TRUE, FORMULA_TRUE);
 }
@@ -127,8 +139,9 @@ static Lines lines_of(const Product *t, int side) {
     return x;
 }
 
-static Formula copies_fit(Planning *p, const Lines *x) {
-    return F_WITH(p, LE, F(p, MAX, x[0].padded_count, x[1].padded_count), INT32_MAX);
+// `depths` is how many times as deep as its operand a copy is.
+static Formula copies_fit(Planning *p, const Lines *x, int depths) {
+    return F_WITH(p, LE, F(p, MAX, x[0].padded_count, x[1].padded_count), INT32_MAX / depths);
 }
 
 static void launch_copy(Planning *p, const char *kernel, Formula when, const Lines *x, bool along) {
@@ -142,20 +155,31 @@ static void launch_copy(Planning *p, const char *kernel, Formula when, const Lin
     plan_number(p, "padded_length", length);
     plan_launch(p, kernel, when,
                 F_WITH(p, MUL, lines, along ? COPY_ITEMS : COPY_ITEMS / COPY_STEPS),
-                parts_of(p, length, 4 * COPY_ITEMS * (along ? COPY_STEPS : 1)), x->batches);
+                parts_of(p, length, along ? COPY_SPAN : 4 * COPY_ITEMS), x->batches);
 }
 
-// Names the sizes and strides of the operands themselves, or of their padded copies.
-static void describe_operands(const Product *t, const Lines *operands, bool copies) {
+static void describe_operands(const Product *t, const Lines *operands) {
     Planning *p = t->p;
-    plan_number(p, "stored_m", copies ? padded(p, t->m) : t->m);
-    plan_number(p, "stored_n", copies ? padded(p, t->n) : t->n);
-    plan_number(p, "stored_k", copies ? padded(p, t->k) : t->k);
+    plan_number(p, "stored_m", t->m);
+    plan_number(p, "stored_n", t->n);
+    plan_number(p, "stored_k", t->k);
     for (const Lines *x = operands; x < operands + 2; x++) {
-        Formula step = plan_select(p, F_WITH(p, EQ, x->step, 0), FORMULA_FALSE,
-                                   F(p, DIV, x->padded_count, x->batches));
-        plan_number(p, own_name(p, x, "step"), copies ? step : x->step);
-        plan_number(p, own_name(p, x, "lead"), copies ? padded(p, x->length) : x->lead);
+        plan_number(p, own_name(p, x, "step"), x->step);
+        plan_number(p, own_name(p, x, "lead"), x->lead);
+    }
+}
+
+static void describe_copies(const Product *t, const Lines *operands, int depths) {
+    Planning *p = t->p;
+    plan_number(p, "stored_m", padded(p, t->m));
+    plan_number(p, "stored_n", padded(p, t->n));
+    plan_number(p, "stored_k", padded(p, t->k));
+    for (const Lines *x = operands; x < operands + 2; x++) {
+        Formula step = F_WITH(p, MUL, F(p, DIV, x->padded_count, x->batches), depths);
+        plan_number(p, own_name(p, x, "step"),
+                    plan_select(p, F_WITH(p, EQ, x->step, 0), FORMULA_FALSE, step));
+        plan_number(p, own_name(p, x, "lead"),
+                    F_WITH(p, MUL, padded(p, x->length), x->along ? depths : 1));
     }
 }
 
@@ -197,17 +221,17 @@ static void multiply_halves(const Product *t) {
                       at_least(p, F(p, MIN, t->m, t->n), TILE_THINNEST));
     Formula pays = at_least(p, work_of(t), p->recipe->form.always_tiles ? 1 : PAD_WORK);
     tiles = p->recipe->form.always_tiles ? pays : tiles;
-    Formula pads = F(p, AND, F(p, AND, F(p, AND, tiles, pays), copies_fit(p, operands)),
+    Formula pads = F(p, AND, F(p, AND, F(p, AND, tiles, pays), copies_fit(p, operands, 1)),
                      F(p, OR, is_ragged(p, operands), is_ragged(p, operands + 1)));
     multiply_plainly(t, F(p, NOT, tiles, 0));
-    describe_operands(t, operands, false);
+    describe_operands(t, operands);
     launch_best_tiles(t, F(p, AND, tiles, F(p, NOT, pads, 0)));
     for (const Lines *x = operands; x < operands + 2; x++) {
         plan_scratch(p, "copy", p->recipe->form.factor, F(p, MUL, pads, x->padded_count));
         launch_copy(p, "pad", pads, x, false);
         plan_alias(p, x->name, "copy");
     }
-    describe_operands(t, operands, true);
+    describe_copies(t, operands, 1);
     launch_best_tiles(t, pads);
 }
 
@@ -219,7 +243,7 @@ static void multiply_split(const Product *t) {
                        F(p, AND, at_least(p, work_of(t), SPLIT_WORK),
                          at_least(p, tiles, p->target->compute_units / 4)));
     splits = F(p, AND, p->recipe->form.always_tiles ? at_least(p, t->k, 1) : splits,
-               copies_fit(p, operands));
+               copies_fit(p, operands, 2));
     multiply_plainly(t, F(p, NOT, splits, 0));
 
     Formula rows = F(p, MUL, operands[0].batches, padded(p, t->m));
@@ -229,17 +253,17 @@ static void multiply_split(const Product *t) {
     plan_number(p, "owners", owners);
     plan_zero(p, "notes", splits);
     for (const Lines *x = operands; x < operands + 2; x++) {
-        plan_scratch(p, "high", MOTIF_F16, F(p, MUL, splits, x->padded_count));
-        plan_scratch(p, "low", MOTIF_F16, F(p, MUL, splits, x->padded_count));
-        plan_alias(p, own_name(p, x, "high"), "high");
-        plan_alias(p, own_name(p, x, "low"), "low");
+        plan_scratch(p, "halves", MOTIF_F16, F(p, MUL, splits, F_WITH(p, MUL, x->padded_count, 2)));
+        plan_alias(p, own_name(p, x, "halves"), "halves");
         plan_number(p, "first_owner", x == operands ? FORMULA_FALSE : rows);
-        launch_copy(p, x->along ? "measure_along" : "measure_across", splits, x, x->along);
+        Formula is_long = x->along ? at_least(p, x->length, COPY_SPAN + 1) : FORMULA_TRUE;
+        launch_copy(p, x->along ? "measure_along" : "measure_across", F(p, AND, splits, is_long), x,
+                    x->along);
         launch_copy(p, x->along ? "split_along" : "split_across", splits, x, x->along);
     }
-    describe_operands(t, operands, true);
+    describe_copies(t, operands, 2);
     launch_tiles(t, "multiply_split", splits, t->side);
-    describe_operands(t, operands, false);
+    describe_operands(t, operands);
     plan_launch(p, "multiply_if_flagged", splits, t->n, t->m, t->batches);
 }
 

@@ -25,7 +25,7 @@ static Target target_of(Id device) {
     return (Target){.format = CODE_METAL,
                     .features = HAS_I64 | HAS_SMALL_ACCESS | HAS_TYPED_ALIASES | HAS_FMA |
                                 HAS_EXACT_DIVIDE | HAS_HALF_CONVERT | HAS_FAST_SHARED |
-                                (has_subgroups ? HAS_SUBGROUPS : 0),
+                                (has_subgroups ? HAS_SUBGROUPS | HAS_MATRICES_8 : 0),
                     .subgroup_size = has_subgroups ? 32 : 1,
                     .compute_units = TYPICAL_CORES,
                     .max_group_items = 1024,

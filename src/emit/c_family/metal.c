@@ -1,4 +1,5 @@
 // The Metal Shading Language. The code must be compiled with fast maths turned off.
+#include "emit/c_family/metal_matrices.h"
 #include "emit/c_family/metal_stage.h"
 
 static const Spelling spellings[] = {
@@ -91,9 +92,14 @@ static void outline(Printer *printer) {
     print_signature(printer, arena_format(printer->arena, "kernel void %s", printer->entry),
                     parameters_of(printer));
     print_arrays(printer, SPACE_SHARED, "threadgroup ");
-    print_arrays(printer, SPACE_PRIVATE, "");
+    metal_private_arrays(printer);
     print_body(printer);
     print_close(printer);
+}
+
+static bool instruction(Printer *printer, IrValue value, Expr *result) {
+    return metal_matrix_instruction(printer, value) ||
+           metal_stage_instruction(printer, value, result);
 }
 
 const Dialect metal_dialect = {
@@ -112,4 +118,4 @@ const Dialect metal_dialect = {
     .functions = C99_FUNCTIONS,
     .function_types = T_F32,
     .outline = outline,
-    .instruction = metal_stage_instruction};
+    .instruction = instruction};

@@ -147,12 +147,13 @@ Operand ptx_sums_access(Ptx *ptx, const IrInst *inst) {
 void ptx_copy_ahead(Ptx *ptx, const IrInst *inst, const char *guard, const char *source) {
     const char *to =
         staged_address(ptx, (uint32_t)inst->imm, ptx_operand(ptx, inst, ACCESS_VALUE + 1));
-    ptx_line(ptx, "%scp.async.cg.shared.global [%s], %s, 16, %s", guard, to, source,
-             ptx_operand(ptx, inst, ACCESS_VALUE));
+    bool whole = ir_constant_of(ptx->function, inst->args[ACCESS_VALUE], NULL) &&
+                 ptx->function->insts[inst->args[ACCESS_VALUE]].imm == 16;
+    ptx_line(ptx, "%scp.async.cg.shared.global [%s], %s, 16%s%s", guard, to, source,
+             whole ? "" : ", ", whole ? "" : ptx_operand(ptx, inst, ACCESS_VALUE));
 }
 
 void ptx_wait_for_copies(Ptx *ptx, const IrInst *inst) {
-    ptx_line(ptx, "cp.async.commit_group");
     ptx_line(ptx, "cp.async.wait_group %u", (uint32_t)inst->imm);
     // A warpgroup reads shared memory by another route than the one that wrote it.
     if (ptx->architecture >= 90)

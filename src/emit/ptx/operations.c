@@ -172,6 +172,7 @@ Operand ptx_operation(Ptx *ptx, IrValue value) {
         uint32_t lane = insts[inst->args[1]].imm % ir_lanes(insts[inst->args[0]].type);
         return splat(ptx->values[inst->args[0]].lanes[lane]);
     }
+    case IR_COPY_END: ptx_line(ptx, "cp.async.commit_group"); return result;
     case IR_COPY_WAIT: ptx_wait_for_copies(ptx, inst); return result;
     case IR_FENCE:
         ptx_line(ptx, "%s", ptx->architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl");

@@ -39,10 +39,14 @@ kernel void multiply_slices(FACTORS, global Sum *parts, int m, int n, STRIDES, i
     parts[((first + slice) * m + row) * n + column] = sum;
 }
 
-kernel void add_slices(INPUTS, global const Sum *parts, global Result *out, int results, int slices) {
-    int i = get_global_id(0);
+// It also takes the few terms from `start` on, which no slice has.
+kernel void add_slices(INPUTS, FACTORS, global const Sum *parts, global Result *out, SIZES, STRIDES,
+                       int slices, int start) {
+    int result = get_global_id(0);
     Sum sum = 0;
     for (int slice = 0; slice < slices; slice++)
-        ADD(sum, parts[slice * results + i]);
-    finish(out, i, sum, PASSED);
+        ADD(sum, parts[slice * m * n + result]);
+    for (int i = start; i < k; i++)
+        ADD_PRODUCT(sum, A(0, result / n, i), B(0, i, result % n));
+    finish(out, result, sum, PASSED);
 }

@@ -36,17 +36,32 @@ float power_of_two(int exponent) {
 }
 
 // The bits of a float's size are in its order, with NaN last.
-void measure(SOURCE, PADDED, NOTES, bool along) {
+uint4 greatest_of(const float4 *fours) {
     uint4 sizes = 0;
+    _Pragma("unroll") for (int turn = 0; turn < STEPS; turn++)
+        sizes = max(sizes, as_uint4(fours[turn]) & 0x7fffffff);
+    return sizes;
+}
+
+uint greatest_in_group(uint4 sizes) {
+    return group_reduce(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), "max");
+}
+
+void measure(SOURCE, PADDED, NOTES, bool along) {
+    float4 fours[STEPS];
     EACH_PLACE(along, line, at)
-    sizes = max(sizes, as_uint4(read_four(FROM_SOURCE, line, at)) & 0x7fffffff);
+    fours[turn] = read_four(FROM_SOURCE, line, at);
+    uint4 sizes = greatest_of(fours);
     if (along) {
-        uint size = group_reduce(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), "max");
+        uint size = greatest_in_group(sizes);
         if (get_local_id(0) == 0)
             atomic_max(&GREATEST(OWNER(along)), size);
     } else if (own_column() < padded_length) {
+        uint4 known;
         for (int i = 0; i < 4; i++)
-            if (sizes[i] > atomic_load(&GREATEST(OWNER(along) + i)))
+            known[i] = atomic_load(&GREATEST(OWNER(along) + i));
+        for (int i = 0; i < 4; i++)
+            if (sizes[i] > known[i])
                 atomic_max(&GREATEST(OWNER(along) + i), sizes[i]);
     }
 }
@@ -61,26 +76,38 @@ void note_counts(NOTES, int owner, uint greatest, uint counts, int terms) {
         atomic_or(notes, 1);
 }
 
-void split(SOURCE, PADDED, NOTES, global half *high, global half *low, bool along) {
+// The copy is twice as deep as the operand: the left one's is [high low], and the right one's is
+// [low high]. Their product is then the sum of the two lesser products.
+void split(SOURCE, PADDED, NOTES, global half *halves, bool along) {
     bool owns = along || own_column() < padded_length;
     uint4 greatest = 0, counts = 0;
     float4 scale, fours[STEPS];
-    for (int i = 0; i < 4; i++) {
-        if (owns)
-            greatest[i] = GREATEST(OWNER(along) + (along ? 0 : i));
-        scale[i] = power_of_two(14 - clamp(exponent_of(greatest[i]), -USUAL_EXPONENT, USUAL_EXPONENT));
-    }
     EACH_PLACE(along, line, at)
     fours[turn] = read_four(FROM_SOURCE, line, at);
+    if (along && get_num_groups(1) == 1) { // the group has its whole line, so nothing measured that
+        greatest = greatest_in_group(greatest_of(fours));
+        if (get_local_id(0) == 0)
+            GREATEST(OWNER(along)) = greatest.x;
+    } else if (owns) {
+        for (int i = 0; i < 4; i++)
+            greatest[i] = GREATEST(OWNER(along) + (along ? 0 : i));
+    }
+    for (int i = 0; i < 4; i++)
+        scale[i] = power_of_two(14 - clamp(exponent_of(greatest[i]), -USUAL_EXPONENT, USUAL_EXPONENT));
+    int second = along ? padded_length : padded_lines * padded_length;
+    int to_high = (first_owner != 0) * second, to_low = second - to_high;
     EACH_PLACE(along, line, at) if (at < padded_length) {
-        _Pragma("unroll") for (int i = 0; i < 4; i++) {
-            float scaled = fours[turn][i] * scale[i];
-            half first = scaled;
-            high[PADDED_PLACE(line, at) + i] = first;
-            low[PADDED_PLACE(line, at) + i] = (scaled - (float)first) * LOW_SCALE;
-            counts[i] += (fabs(scaled) < FAINT & line < lines & at + i < length) +
-                         ((fabs(scaled) < LEAST_SHARP & as_uint(fours[turn][i]) << 1 != 0) << 16);
-        }
+        int place = (2 * get_group_id(2) * padded_lines + (along ? 2 : 1) * line) * padded_length + at;
+        float4 scaled = fours[turn] * scale;
+        half4 high = convert_half4(scaled);
+        half4 low = convert_half4((scaled - convert_float4(high)) * LOW_SCALE);
+        for (int i = 0; i < 4; i++)
+            halves[place + to_high + i] = high[i];
+        for (int i = 0; i < 4; i++)
+            halves[place + to_low + i] = low[i];
+        for (int i = 0; i < 4; i++)
+            counts[i] += (fabs(scaled[i]) < FAINT & line < lines & at + i < length) +
+                         ((fabs(scaled[i]) < LEAST_SHARP & as_uint(fours[turn][i]) << 1 != 0) << 16);
     }
     if (along) {
         uint total = group_reduce(counts.x + counts.y + counts.z + counts.w, "sum");
@@ -96,31 +123,28 @@ void split(SOURCE, PADDED, NOTES, global half *high, global half *low, bool alon
     COPY_KERNEL measure_name(SOURCE, PADDED, NOTES) {                                              \
         measure(FROM_SOURCE, padded_lines, padded_length, notes, owners, first_owner, along);      \
     }                                                                                              \
-    COPY_KERNEL split_name(SOURCE, PADDED, NOTES, global half *high, global half *low) {           \
-        split(FROM_SOURCE, padded_lines, padded_length, notes, owners, first_owner, high, low,     \
-              along);                                                                              \
+    COPY_KERNEL split_name(SOURCE, PADDED, NOTES, global half *halves) {                           \
+        split(FROM_SOURCE, padded_lines, padded_length, notes, owners, first_owner, halves, along); \
     }
 
 PREPARE(measure_along, split_along, true)
 PREPARE(measure_across, split_across, false)
 
 // `first_owner` is the right operand's.
-TILE_KERNEL multiply_split(INPUTS, global const half *a_high, global const half *a_low,
-                           global const half *b_high, global const half *b_low, global Result *out,
-                           int m, int n, STORED_SIZES, STRIDES, NOTES) {
+TILE_KERNEL multiply_split(INPUTS, global const half *a_halves, global const half *b_halves,
+                           global Result *out, int m, int n, STORED_SIZES, STRIDES, NOTES) {
     if (notes[0])
         return;
     int2 corner = tile_corner(m, n, TILE_SIDE, TILE_SIDE);
     int batch = get_group_id(1);
-    float *sums = tile(TILE_SIDE, TILE_SIDE);
-    tile_multiply(sums, LEFT(a_high, a_step, a_lead, stored_m, stored_k),
-                  RIGHT(b_low, b_step, b_lead, stored_n, stored_k));
-    tile_multiply(sums, LEFT(a_low, a_step, a_lead, stored_m, stored_k),
-                  RIGHT(b_high, b_step, b_lead, stored_n, stored_k));
-    EACH_OF(sums, i)
-    sums[i] *= 1 / LOW_SCALE;
-    tile_multiply(sums, LEFT(a_high, a_step, a_lead, stored_m, stored_k),
+    global const half *b_high = b_halves + stored_k * (B_TRANSPOSED ? 1 : b_lead);
+    float *sums = tile(TILE_SIDE, TILE_SIDE), *lesser = tile(TILE_SIDE, TILE_SIDE);
+    tile_multiply(sums, LEFT(a_halves, a_step, a_lead, stored_m, stored_k),
                   RIGHT(b_high, b_step, b_lead, stored_n, stored_k), true);
+    tile_multiply(lesser, LEFT(a_halves, a_step, a_lead, stored_m, 2 * stored_k),
+                  RIGHT(b_halves, b_step, b_lead, stored_n, 2 * stored_k));
+    EACH_OF(sums, i)
+    sums[i] += lesser[i] * (1 / LOW_SCALE);
 
     // The tile's rows, and then its columns.
     local float scales[2 * TILE_SIDE], limits[2 * TILE_SIDE];

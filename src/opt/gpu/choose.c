@@ -52,6 +52,7 @@ static const Shape shapes[] = {
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {4, 8}, {4, 4}, 16, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {4, 4}, {4, 4}, 16, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 8}, {4, 4}, {4, 4}, 32, 1100, 2},
+    {REUSE_TWO_AXES, AHEAD, {4, 32}, {4, 4}, {4, 4}, 16, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {8, 16}, {4, 2}, {4, 2}, 32, 1100, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 8}, {2, 2}, {2, 2}, 32, 256, 2},
     {REUSE_TWO_AXES, AHEAD, {16, 16}, {1}, {1}, 32, 256},

@@ -104,7 +104,7 @@ static IrAccess reserve_staging(Lowering *l, const Product *p, int64_t words) {
 }
 
 static void explain(const Product *p) {
-    static const char *const names[] = {"plain arithmetic", "cooperative matrices", "mma", "wgmma"};
+    static const char *const names[] = {"plain arithmetic", "subgroup matrices", "mma", "wgmma"};
     ir_explain(p->b->unit,
                "the tile product at line %u uses %s, on %u strip%s of %u terms at a time",
                p->b->position.line, names[p->units], p->stages, p->stages > 1 ? "s" : "", p->depth);

@@ -1,5 +1,5 @@
-// The loop over a product's strips: with no matrix units, with SPIR-V's, and with NVIDIA's. Each
-// ends with a barrier, after which the shared memory is free.
+// The loop over a product's strips: with no matrix units, with a subgroup's, and with NVIDIA's.
+// Each ends with a barrier, after which the shared memory is free.
 #include "opt/tiles/product.h"
 
 #include "base/integer.h"
@@ -146,7 +146,7 @@ static void hand_over(Units u, const uint32_t *block, IrValue row, IrValue acros
     }
 }
 
-// Two stages: the next strip waits in registers while this one is multiplied.
+// Two stages, and two more strips on their way through registers.
 void multiply_in_subgroups(const Product *p) {
     IrBuilder *b = p->b;
     uint32_t block[2], width = b->unit->target.subgroup_size;
@@ -159,20 +159,22 @@ void multiply_in_subgroups(const Product *p) {
     u.origins[1] = panel_word(p, &p->panels[1], ir_with(b, IR_MUL, across, block[1]), zero);
     command(&u, IR_MATRIX_GATHER, zero, IR_NONE);
     deposit_strip(p, zero, zero, fetch_strip(p, zero));
+    IrValue *waiting = fetch_strip(p, ir_i32(b, p->depth));
     ir_barrier(b, 0);
 
     uint32_t terms = p->shape.rounded ? ROUNDED_TERMS : 2 * p->depth;
-    IrValue first = ir_with(b, IR_MUL, each_run(p, terms, NULL, 0), terms);
+    IrValue first = ir_with(b, IR_MUL, each_run(p, terms, waiting, strip_chunks(p)), terms);
     for (uint32_t strip = 0; strip < terms / p->depth; strip++) {
         IrValue next = ir_with(b, IR_ADD, first, (int64_t)(strip + 1) * p->depth);
-        const IrValue *chunks = fetch_strip(p, next);
+        IrValue *later = fetch_strip(p, ir_with(b, IR_ADD, next, p->depth));
         multiply_stage(&u, ir_i32(b, (int64_t)(strip % 2) * p->stage_words));
-        deposit_strip(p, next, ir_i32(b, (int64_t)((strip + 1) % 2) * p->stage_words), chunks);
+        deposit_strip(p, next, ir_i32(b, (int64_t)((strip + 1) % 2) * p->stage_words), waiting);
+        waiting = later;
         ir_barrier(b, 0);
     }
     if (p->shape.rounded)
         command(&u, IR_MATRIX_GATHER, ir_i32(b, 1), IR_NONE);
-    ir_end_loop(b, NULL, NULL);
+    ir_end_loop(b, waiting, waiting);
     if (!p->shape.rounded)
         command(&u, IR_MATRIX_GATHER, ir_i32(b, 1), IR_NONE);
     hand_over(u, block, row, across);
@@ -201,6 +203,10 @@ static IrValue stage_after(const Product *p, IrValue stage, uint32_t count) {
     int64_t end = (int64_t)p->stages * p->stage_words;
     stage = ir_with(b, IR_ADD, stage, (int64_t)count * p->stage_words);
     return ir_select(b, ir_with(b, IR_LT, stage, end), stage, ir_with(b, IR_SUB, stage, end));
+}
+
+static void end_copies(const Product *p) {
+    ir_emit(p->b, (IrInst){IR_COPY_END});
 }
 
 static void wait_for_copies(const Product *p, uint32_t unfinished) {
@@ -242,8 +248,9 @@ void multiply_in_warps(const Product *p) {
     ir_flag_construct(b, IR_ROLLED);
     stage_strip_ahead(p, ir_with(b, IR_MUL, early, p->depth),
                       ir_with(b, IR_MUL, early, p->stage_words));
-    wait_for_copies(p, ahead - 1);
+    end_copies(p);
     ir_end_loop(b, NULL, NULL);
+    wait_for_copies(p, ahead - 1);
 
     uint32_t terms = p->shape.rounded ? ROUNDED_TERMS : p->depth;
     if (!p->shape.rounded)
@@ -253,11 +260,12 @@ void multiply_in_warps(const Product *p) {
         start_sums(&u);
     for (uint32_t strip = 0; strip < terms / p->depth; strip++) {
         ir_barrier(b, 0);
-        multiply_stage(&u, stage);
         stage_strip_ahead(p, ir_with(b, IR_ADD, first, (int64_t)(strip + ahead) * p->depth),
                           stage_after(p, stage, ahead));
-        wait_for_copies(p, ahead - 1);
+        end_copies(p);
+        multiply_stage(&u, stage);
         wait_for_products(&u, 1);
+        wait_for_copies(p, ahead - 1);
         stage = stage_after(p, stage, 1);
     }
     if (p->shape.rounded)

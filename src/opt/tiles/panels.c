@@ -138,12 +138,20 @@ void stage_strip(const Product *p, IrValue first, IrValue stage) {
         copy_by_elements(p, &p->panels[side], first, stage);
 }
 
-static void copy_ahead(const Product *p, const Panel *panel, const Chunk *chunk, IrValue stage) {
+static void place_chunks(const Product *p, const Panel *panel, IrValue first, IrValue stage,
+                         const IrValue *chunks, bool full) {
     IrBuilder *b = p->b;
-    ir_emit(b, (IrInst){IR_COPY_AHEAD,
-                        IR_ARGS(chunk->index, chunk->needed, ir_with(b, IR_MUL, chunk->present, 2),
-                                add(b, stage, chunk->word)),
-                        p->staging.memory, panel->source});
+    for (uint32_t turn = 0; turn < turns_of(p, panel); turn++) {
+        Chunk chunk = chunk_of(p, panel, first, ir_i32(b, turn));
+        IrValue bytes = full ? ir_i32(b, 2 * CHUNK) : ir_with(b, IR_MUL, chunk.present, 2);
+        if (chunks)
+            store_words(p, &chunk, stage, chunks[turn]);
+        else
+            ir_emit(b,
+                    (IrInst){IR_COPY_AHEAD,
+                             IR_ARGS(chunk.index, chunk.needed, bytes, add(b, stage, chunk.word)),
+                             p->staging.memory, panel->source});
+    }
 }
 
 // With no `chunks` the hardware copies them.
@@ -151,21 +159,34 @@ static void place_strip(const Product *p, IrValue first, IrValue stage, const Ir
     IrBuilder *b = p->b;
     for (const Panel *panel = p->panels; panel < p->panels + 2; panel++) {
         ir_if(b, panel->aligned);
-        for (uint32_t turn = 0; turn < turns_of(p, panel); turn++) {
-            Chunk chunk = chunk_of(p, panel, first, ir_i32(b, turn));
-            if (chunks)
-                store_words(p, &chunk, stage, *chunks++);
-            else
-                copy_ahead(p, panel, &chunk, stage);
-        }
+        place_chunks(p, panel, first, stage, chunks, false);
         ir_else(b, NULL, 0);
         copy_by_elements(p, panel, first, stage);
         ir_end_if(b, NULL, 0, NULL);
+        chunks = chunks ? chunks + turns_of(p, panel) : NULL;
     }
 }
 
+// Nearly every strip is aligned and clear of the edges, and then its copies need no tests.
 void stage_strip_ahead(const Product *p, IrValue first, IrValue stage) {
+    IrBuilder *b = p->b;
+    IrValue full = ir_binary(b, IR_AND, p->panels[0].aligned, p->panels[1].aligned);
+    full = ir_binary(b, IR_AND, full, ir_with(b, IR_EQ, p->panels[0].extent, p->shape.rows));
+    full = ir_binary(b, IR_AND, full, ir_with(b, IR_EQ, p->panels[1].extent, p->shape.columns));
+    IrValue remaining = ir_binary(b, IR_SUB, p->total_depth, first);
+    ir_if(b, ir_binary(b, IR_AND, full, ir_binary(b, IR_LE, ir_i32(b, p->depth), remaining)));
+    for (int side = 0; side < 2; side++)
+        place_chunks(p, &p->panels[side], first, stage, NULL, true);
+    ir_else(b, NULL, 0);
+    // A rounded product may take one strip of zeros after its last.
+    ir_if(b, ir_binary(b, IR_LT, ir_i32(b, p->shape.rounded ? -(int64_t)p->depth : 0), remaining));
     place_strip(p, first, stage, NULL);
+    ir_end_if(b, NULL, 0, NULL);
+    ir_end_if(b, NULL, 0, NULL);
+}
+
+uint32_t strip_chunks(const Product *p) {
+    return turns_of(p, &p->panels[0]) + turns_of(p, &p->panels[1]);
 }
 
 IrValue *fetch_strip(const Product *p, IrValue first) {

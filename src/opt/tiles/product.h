@@ -44,6 +44,7 @@ IrValue panel_is_aligned(const Product *p, const Panel *panel);
 void stage_strip(const Product *p, IrValue first, IrValue stage);
 void stage_strip_ahead(const Product *p, IrValue first, IrValue stage);
 // The same in two steps, with the chunks in registers between them.
+uint32_t strip_chunks(const Product *p);
 IrValue *fetch_strip(const Product *p, IrValue first);
 void deposit_strip(const Product *p, IrValue first, IrValue stage, const IrValue *chunks);
 
