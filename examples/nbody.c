@@ -132,15 +132,15 @@ static void show(Galaxies *g, int frames) {
     if (!handle || glfwCreateWindowSurface(instance, handle, NULL, &surface) != VK_SUCCESS)
         fail("cannot open a window");
     check(motif_window_create(g->device, (uint64_t)surface, &window));
-    while (!glfwWindowShouldClose(handle) && !glfwGetKey(handle, GLFW_KEY_ESCAPE)) {
+    for (int64_t number = 0; !frames || number < frames; number++) {
+        if (glfwWindowShouldClose(handle) || glfwGetKey(handle, GLFW_KEY_ESCAPE))
+            break;
         int width, height;
         glfwGetFramebufferSize(handle, &width, &height);
         resize(g, width, height);
         frame(g);
         check(motif_window_present(window, g->image, NULL));
         glfwPollEvents();
-        if (frames && --frames == 0)
-            break;
     }
     motif_window_release(window);
     glfwTerminate();
