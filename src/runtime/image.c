@@ -87,7 +87,7 @@ motif_status image_texels(const motif_view *channels, bool integer, ImageForm *f
 
 // Kernels move a texel in words of up to four bytes.
 bool image_addressable(const motif_view *channels, const motif_view *texels, uint64_t address) {
-    bool whole = address % (uint64_t)min_of(texels->item_size, 4) == 0;
+    bool whole = !(address & (uint64_t)(min_of(texels->item_size, 4) - 1));
     if (channels->item_size < texels->item_size)
         whole &= channels->strides[texels->rank] == channels->item_size;
     for (uint32_t axis = 0; axis < texels->rank; axis++)
@@ -190,7 +190,7 @@ motif_status motif_image_create(motif_device *device, const motif_image_info *in
                                             : MOTIF_IMAGE_1D;
     ImageForm form = {info->format ? info->format : MOTIF_RGBA8, info->kind ? info->kind : plain,
                       info->levels};
-    motif_view level;
+    motif_view level = {0};
     TRY(check_form(form));
     TRY(first_level(info, form, &level));
     TRY(count_levels(&level, &form));
