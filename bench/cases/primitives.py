@@ -1,4 +1,4 @@
-"""Sum, argmax, scan, select, histogram and sort, at lengths from 2^10 up. CuPy's are CUB's."""
+"""Sum, argmax, scan, select, lazy arrays and sort, at lengths from 2^10 up. CuPy's are CUB's."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -102,6 +102,7 @@ def run(bench: Bench) -> None:
         start = slice(0, min(n, 4096) // 4)
         chosen = problem_of(x, x[:4096][x[:4096] > 0.5][start], x > 0.5, at=start)
         compare(bench, "select", chosen, motif.select, lambda x, mask: x[mask])
+        run_fused(bench, x)
         run_sort(bench, min(n, 2**22) if n == 2**24 and not bench.gpu else n)
 
 
@@ -119,3 +120,24 @@ def run_sort(bench: Bench, n: int) -> None:
     problem = problem_of(keys * np.uint32(step), at * float(step), at=at)
     problem.tolerance = 0
     compare(bench, "sort", problem, motif.sort, np.sort)
+
+
+def run_fused(bench: Bench, x: Any) -> None:
+    """Lazy arrays, beside the same expression in a library that computes each step."""
+    y, start = x[::-1].copy(), slice(0, min(len(x), 4096) // 4)
+    problem = problem_of(x, np.abs(np.tanh(x * 1.5 + 0.25) * y).sum(dtype=float), y)
+    compare(
+        bench,
+        "sum(abs(tanh(x * 1.5 + 0.25) * y))",
+        problem,
+        lambda x, y: motif.sum(abs(motif.tanh(x * 1.5 + 0.25) * y)),
+        lambda x, y: abs(np.tanh(x * 1.5 + 0.25) * y).sum(),
+    )
+    problem = problem_of(x, x[:4096][x[:4096] > 0.5][start], at=start)
+    compare(
+        bench,
+        "select(x, x > 0.5)",
+        problem,
+        lambda x: motif.select(x, x > 0.5),
+        lambda x: x[x > 0.5],
+    )
