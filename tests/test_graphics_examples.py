@@ -66,6 +66,13 @@ def assert_lit_only_near(picture, places):
     assert near.any((2, 3))[lit].all()
 
 
+@pytest.fixture
+def large_groups(device):
+    if device.limits.max_group_items < 256:
+        pytest.skip("N-body has groups of 256 work-items, which this device lacks")
+
+
+@pytest.mark.usefixtures("large_groups")
 def test_nbody_moves_and_draws_its_bodies(run, device):
     picture, names = run("nbody.py", "--frames", 3, "--bodies", 300, "--size", 192, 128)
     with device:
@@ -109,6 +116,7 @@ def nbody_in_c(tmp_path_factory):
     return program
 
 
+@pytest.mark.usefixtures("large_groups")
 def test_nbody_in_c_draws_the_same(run, nbody_in_c, tmp_path):
     arguments = ["--frames", "3", "--bodies", "300"]
     subprocess.run([nbody_in_c, *arguments, "--out", tmp_path / "c.png"], cwd=EXAMPLES, check=True)
@@ -155,6 +163,7 @@ def await_picture(display, example, size):
     pytest.fail(f"the window never showed a picture of {size}")
 
 
+@pytest.mark.usefixtures("large_groups")
 @pytest.mark.parametrize("language", ["python", "c"])
 def test_the_window_follows_its_size(device, display, language, request):
     in_python = [sys.executable, "nbody.py"]
