@@ -1,7 +1,7 @@
 # Run as a script: packs the sources that an Android module builds from, and writes OUTPUT, a C file
 # that holds the package (src/export/android.h). ROOT is the top of the tree.
 file(GLOB_RECURSE files RELATIVE ${ROOT} ${ROOT}/src/* ${ROOT}/include/*)
-list(FILTER files EXCLUDE REGEX "^src/(android|cli|export|graphics|library|backend/(cuda|metal|opencl))/")
+list(FILTER files EXCLUDE REGEX "^src/(android|cli|export|graphics|library|backend/(cuda|metal|opencl|vulkan/graphics))/")
 list(SORT files)
 execute_process(
   COMMAND ${CMAKE_COMMAND} -E tar cjf ${OUTPUT}.tar.bz2 --format=gnutar "--mtime=2000-01-01 UTC"
