@@ -280,3 +280,30 @@ def test_a_variable_may_hold_either_of_two_images(device):
     kernel(a, b, grid=20, device=device)
     assert a[0].tolist() == [1, 22] * 10
     assert b[0, :20, 1].tolist() == [23, 1] * 10
+
+
+@pytest.mark.parametrize(("format", "address"), [("rgba8", "clamp"), ("r16f", "zero")])
+def test_a_loop_over_texels_is_optimised_as_a_stencil(device, format, address):
+    @motif.kernel
+    def box(source: Texture, target: Image):
+        x, y = motif.global_id(0), motif.global_id(1)
+        total = float4(0.0)
+        for dy in range(-2, 3):
+            for dx in range(-2, 3):
+                total += source.read((x + dx, y + dy), address)
+        target[y, x] = total * (1 / 25)
+
+    shape = (13, 21) if device.backend == "check" else (515, 1028)
+    texels = reference.random_texels(format, shape)
+    source = motif.image(texels, format, device=device)
+    target = motif.empty_image(shape, format, device=device)
+    box(source, target)
+    padded = np.pad(
+        texels * 1.0, [(2, 2), (2, 2), (0, 0)], "edge" if address == "clamp" else "constant"
+    )
+    wanted = (
+        sum(padded[y:, x:][: shape[0], : shape[1]].astype(f32) for y, x in np.ndindex(5, 5)) / 25
+    )
+    assert np.abs(target.array.numpy() - wanted).max() < (0.5 if format == "rgba8" else 5e-4)
+    if device.backend != "check":
+        assert "none remain" in box.explain(source, target)
