@@ -41,10 +41,11 @@ if __name__ == "__main__":
     x, w1, w2 = (random.standard_normal(shape).astype(np.float16) for shape in shapes)
     bias = random.standard_normal(104, np.float32)
     expected = np.maximum(x.astype(float) @ w1 + bias, 0).astype(np.float16).astype(float) @ w2
+    grid = -(-rows // ROWS) * ITEMS
     for device in motif.devices():
         out = np.empty((rows, 10), np.float32)
-        launch = {"grid": -(-rows // ROWS) * ITEMS, "device": device}
-        mlp(x, w1, bias, w2, out, **launch)
+        mlp(x, w1, bias, w2, out, grid=grid, device=device)
         np.testing.assert_allclose(out, expected, atol=0.1)
-        units = mlp.explain(x, w1, bias, w2, out, **launch).partition(" uses ")[2].partition(",")[0]
+        said = mlp.explain(x, w1, bias, w2, out, grid=grid, device=device)
+        units = said.partition(" uses ")[2].partition(",")[0]
         print(f"{device.id:10} agrees with NumPy, using {units}")

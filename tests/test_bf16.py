@@ -5,6 +5,7 @@ import functools
 import ml_dtypes
 import motif
 import numpy as np
+import pytest
 from motif import Buffer, bf16, f16, f32, f64
 
 equal = functools.partial(np.testing.assert_array_equal, strict=True)
@@ -73,5 +74,18 @@ def test_arrays_and_primitives(device):
     same((x * 3).numpy(), host * bf16(3))
     same(motif.sort(x).numpy(), np.sort(host.astype("f4")).astype(bf16))
     assert motif.sum(x[2:]).item() == 9.5
+    assert motif.reduce(x[:0], "a + b", 0.5).item() == 0.5
     assert motif.argmax(x).item() == 4
     same(motif.zeros(2, bf16, device).numpy(), np.zeros(2, bf16))
+
+
+@pytest.mark.backends("cuda")
+def test_pytorch_tensors(device):
+    @motif.kernel
+    def twice(x: Buffer[bf16]):
+        x[motif.global_id(0)] *= 2
+
+    torch = pytest.importorskip("torch")
+    x = torch.arange(4, dtype=torch.bfloat16, device=f"cuda:{device.index}").reshape(2, 2)
+    twice(x, grid=4)
+    assert torch.from_dlpack(motif.matmul(x, x)).tolist() == (x @ x).tolist() == [[8, 12], [24, 44]]

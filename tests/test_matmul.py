@@ -58,6 +58,16 @@ def test_types_meet_as_in_numpy(device):
     equal(motif.matmul(a.astype("i2"), b.astype("f4"), device=device), a.astype("f4") @ b)
 
 
+def test_a_host_operand_is_read_at_once(device):
+    host = whole((3, 3))
+    there, expected = motif.array(host, device=device), host @ host
+    products = [there @ host, host @ there]
+    host[:] = 9
+    for product in products:
+        assert product.device is there.device
+        equal(product.numpy(), expected)
+
+
 def test_refusals():
     for left, right in [((2, 3), (2, 3)), ((), (3,)), ((2, 2, 3), (3, 3, 2))]:
         with pytest.raises(ValueError, match="no matrix product"):
@@ -133,3 +143,12 @@ def test_infinities_and_nan_land_as_in_numpy(device, dtype):
     a[1, 2], a[3, 39], b[5, 6] = np.inf, np.nan, -np.inf
     with np.errstate(invalid="ignore"):
         equal(motif.matmul(a, b, device=device), (a[:, :, None] * b).sum(axis=1))
+
+
+@pytest.mark.parametrize("dtype", ["float16", motif.bf16, "float32"])
+def test_large_products(device, dtype):
+    if device.kind not in ("integrated", "discrete"):
+        pytest.skip("only GPUs have other paths for these")
+    for m, k, n in [(2048, 512, 2048), (1031, 4201, 1021), (4096, 1024, 16), (500, 509, 500)]:
+        a, b = whole((m, k), dtype), whole((k, n), dtype, 1)
+        equal(motif.matmul(a, b, motif.f32, device), a.astype("f4") @ b.astype("f4"))

@@ -132,6 +132,7 @@ def test_in_c(device):
     ("options", "body", "message"),
     [
         ("", "motif.tile(16, 16)", "must state its local_size"),
+        ("local_size=32", "numpy.tile(16, 16)", "numpy.tile cannot be used"),
         ("local_size=32", "motif.tile(24, 16)", "power of two"),
         ("local_size=128", "motif.tile(32, 16)", "at least 64 rows"),
         ("local_size=32", "motif.tile(128, 64)", "at most 4096 elements"),
@@ -143,7 +144,7 @@ def test_in_c(device):
     ],
 )
 def test_refusals(options, body, message):
-    text = f"""import motif
+    text = f"""import motif, numpy
 @motif.kernel({options})
 def wrong(a: motif.Buffer[motif.f16, 2], c: motif.Buffer[motif.f32, 2]):
     i = motif.local_id(0)

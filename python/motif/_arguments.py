@@ -15,7 +15,7 @@ from ._array import Array
 from ._capture import REFUSED, SCOPE
 from ._image import Image
 from ._reflection import Compiled, Parameter, unpadded_shape
-from ._types import Subscripted, noted, scalar_code
+from ._types import Subscripted, is_float, noted, scalar_code
 from ._vectors import Aggregate
 
 
@@ -111,7 +111,7 @@ def _value(parameter: Parameter, value: Any) -> Any:
         value = value.item()
     if not isinstance(value, numbers.Real):
         raise TypeError(f"expected a number, not {type(value).__name__}")
-    if not isinstance(value, numbers.Integral) or (dtype is not None and dtype.kind == "f"):
+    if not isinstance(value, numbers.Integral) or (dtype is not None and is_float(dtype)):
         return float(value)
     if not -(2**63) <= int(value) < 2**64:
         raise ValueError(f"this integer does not fit {dtype}")
@@ -135,13 +135,15 @@ def _store(memory: Any, dtype: np.dtype[Any], value: Any) -> None:
             _store(memory[index, ...], dtype.base, item)
     else:
         shape, values = unpadded_shape(dtype), np.asarray(value)
-        if values.shape != shape or values.dtype.kind not in _kinds_for(dtype.base):
+        if values.shape != shape or (
+            values.dtype != dtype.base and values.dtype.kind not in _kinds_for(dtype.base)
+        ):
             raise TypeError(f"expected {dtype.base} of shape {shape}, not {value!r}")
         memory[(*map(slice, shape), ...)] = np.array(values.tolist(), dtype.base)
 
 
 def _kinds_for(dtype: np.dtype[Any]) -> str:
-    return {"f": "biuf", "b": "b"}.get(dtype.kind, "biu")
+    return "biuf" if is_float(dtype) else "b" if dtype.kind == "b" else "biu"
 
 
 def _fields(names: tuple[str, ...], value: Any) -> list[Any]:

@@ -107,7 +107,8 @@ def argument(value: Any) -> Any:
         return None
     if isinstance(value, np.ndarray) or (index := cuda_index(value)) is None:
         return host_view(value)
-    if _is_immutable(value):
+    # CUDA's array interface cannot name bf16.
+    if _is_immutable(value) or str(getattr(value, "dtype", "")).endswith("bfloat16"):
         return cuda_view(value, index)
     if hasattr(type(value), "__cuda_array_interface__") or not hasattr(value, "__dlpack__"):
         return _borrow(value, index)

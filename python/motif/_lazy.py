@@ -100,6 +100,10 @@ class Operators:
         op = UFUNCS.get(ufunc.__name__, ufunc.__name__)
         if method == "__call__" and not options and _native.array_op_operands(op):
             return apply(op, *operands)
+        if ufunc is np.matmul and method == "__call__" and not options:
+            from ._matmul import matmul
+
+            return matmul(*operands)
         if any(isinstance(out, Operators) for out in options.get("out", ())):
             return NotImplemented
         copies = [np.asarray(x) if isinstance(x, Operators) else x for x in operands]

@@ -12,6 +12,7 @@ from . import _exchange, _native
 from ._array import Array, _host, array, from_dlpack
 from ._capture import UNBOUND, Capture, LiveScope, _identity
 from ._device import DeviceLike
+from ._types import is_float
 
 MOST_KEPT_FUNCTIONS = 256
 
@@ -72,6 +73,6 @@ def identity_bytes(identity: Any, dtype: np.dtype[Any], components: int) -> byte
     """One item, refusing a float for integers and a number that does not fit."""
     if identity is None:
         return None
-    if dtype.kind != "f" and np.asarray(identity).dtype.kind == "f":
+    if not is_float(dtype) and np.asarray(identity).dtype.kind == "f":
         raise TypeError(f"the identity {identity!r} is not of the array's type, {dtype}")
     return np.broadcast_to(np.array(identity, dtype), components).tobytes()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 import sys
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
@@ -60,6 +60,11 @@ def scalar_name(dtype: np.dtype[Any]) -> str | None:
     return f"{dtype.kind}{8 * dtype.itemsize}" if known else None
 
 
+def is_float(dtype: np.dtype[Any]) -> builtins.bool:
+    """Whether it is a floating type, which to NumPy itself bf16 is not."""
+    return dtype.kind == "f" or scalar_name(dtype) == "bf16"
+
+
 # In the order of motif_scalar, whose first value stands for records.
 SCALARS = (
     "",
@@ -106,8 +111,8 @@ def as_dtype(kind: Any) -> np.dtype[Any]:
         )
     if isinstance(kind, str) and kind in SCALARS[1:]:
         kind = globals()[kind]
-    if kind is bf16:
-        kind = kind.dtype
+    if kind is bf16:  # NumPy would hide the reason why it has no type
+        return cast(Any, kind).dtype
     return np.dtype(np.int32 if kind is int else np.float32 if kind is float else kind)
 
 

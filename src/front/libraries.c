@@ -101,6 +101,11 @@ static Value constant_named(const char *name) {
     return (Value){0};
 }
 
+// NumPy has these names too, for something else.
+static bool differs_in_numpy(const char *name) {
+    return !strcmp(name, "random") || !strcmp(name, "tile");
+}
+
 Value library_member(Lowerer *l, const char *library, const char *name) {
     bool is_motif = !strcmp(library, "motif"), is_builtins = !strcmp(library, "builtins");
     const char *full_name = arena_format(l->arena, "%s.%s", library, name);
@@ -110,7 +115,7 @@ Value library_member(Lowerer *l, const char *library, const char *name) {
     const Type *type = is_own ? motif_type_named(l, own) : NULL;
     if (type)
         return value_type(type);
-    if (!builtin && (is_own || (!is_builtins && strcmp(name, "random") != 0)))
+    if (!builtin && (is_own || (!is_builtins && !differs_in_numpy(name))))
         builtin = builtin_find(own);
     if (builtin)
         return value_function(l, (Function){.builtin = builtin,

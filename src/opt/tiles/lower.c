@@ -47,8 +47,7 @@ static Panel panel_of(IrRewriter *r, IrValue multiply, int side, uint32_t extent
     return panel;
 }
 
-// Gives the words of shared memory that this method needs.
-static int64_t lay_out(Product *p, MatrixUnits units, uint32_t depth, uint32_t stages) {
+static void lay_out(Product *p, MatrixUnits units, uint32_t depth, uint32_t stages) {
     p->units = units;
     p->depth = depth;
     p->stages = stages;
@@ -67,38 +66,45 @@ static int64_t lay_out(Product *p, MatrixUnits units, uint32_t depth, uint32_t s
         panel->offset = p->stage_words;
         p->stage_words += panel->words;
     }
-    int64_t words = (int64_t)stages * p->stage_words;
-    return units == UNITS_SUBGROUP ? max_of(words, subgroup_slab_words(p)) : words;
 }
 
-static int64_t choose_method(Product *p, int64_t room) {
+static int64_t words_needed(const Product *p) {
+    int64_t words = (int64_t)p->stages * p->stage_words;
+    return p->units == UNITS_SUBGROUP ? max_of(words, subgroup_slab_words(p)) : words;
+}
+
+static bool fits(Product *p, MatrixUnits units, uint32_t depth, uint32_t stages, int64_t room) {
+    lay_out(p, units, depth, stages);
+    return words_needed(p) <= room;
+}
+
+static void choose_method(Product *p, int64_t room) {
     const IrUnit *unit = p->b->unit;
     MatrixUnits best = unit->options.math == MOTIF_MATH_EXACT || unit->options.no_optimize
                            ? UNITS_NONE
                            : best_units(&unit->target, p->panels[0].source.stored);
     uint32_t block[2];
-    int64_t words;
     if (best == UNITS_WARPGROUP && p->shape.items < 4 * TILE_TEAM)
         best = UNITS_WARP;
     for (MatrixUnits units = best; units >= UNITS_WARP; units--)
         for (uint32_t stages = MOST_STAGES; stages >= 2U + (units == UNITS_WARPGROUP); stages--)
-            if ((words = lay_out(p, units, SWIZZLED_WIDTH, stages)) <= room)
-                return words;
+            if (fits(p, units, SWIZZLED_WIDTH, stages, room))
+                return;
     p->side = unit->target.features & HAS_MATRICES_16 ? 16 : 8;
     for (uint32_t depth = 32; best == UNITS_SUBGROUP && depth >= 16; depth /= 2)
-        if (subgroup_block(p, block) && (words = lay_out(p, best, depth, 2)) <= room)
-            return words;
-    words = lay_out(p, UNITS_NONE, 2 * CHUNK, 1);
-    return words <= room ? words : lay_out(p, UNITS_NONE, CHUNK, 1);
+        if (subgroup_block(p, block) && fits(p, best, depth, 2, room))
+            return;
+    if (!fits(p, UNITS_NONE, 2 * CHUNK, 1, room))
+        lay_out(p, UNITS_NONE, CHUNK, 1);
 }
 
-static IrAccess reserve_staging(Lowering *l, const Product *p, int64_t words) {
+static IrAccess reserve_staging(Lowering *l, const Product *p) {
     uint32_t *number = &l->staging[p->units != UNITS_NONE];
     if (!*number)
         *number = 1 + ir_add_memory(p->b, (IrMemory){"strips", SPACE_SHARED,
                                                      p->units ? MOTIF_U32 : MOTIF_F32});
     IrMemory *memory = &p->b->function->memories.items[*number - 1];
-    memory->bytes = (uint32_t)max_of(memory->bytes, 4 * words);
+    memory->bytes = (uint32_t)max_of(memory->bytes, 4 * words_needed(p));
     memory->alignment = is_swizzled(p) ? SWIZZLE_ALIGNMENT : 0;
     return ir_elements(p->b, *number - 1);
 }
@@ -123,8 +129,8 @@ static void lower_product(IrRewriter *r, IrValue old) {
     p.total_depth = ir_with(b, IR_MAX, ir_operand(r, old, MULTIPLY_DEPTH), 0);
     p.panels[0] = panel_of(r, old, 0, p.shape.rows);
     p.panels[1] = panel_of(r, old, 1, p.shape.columns);
-    int64_t words = choose_method(&p, l->free_words);
-    p.staging = reserve_staging(l, &p, words);
+    choose_method(&p, l->free_words);
+    p.staging = reserve_staging(l, &p);
     for (int side = 0; side < 2; side++)
         p.panels[side].aligned = panel_is_aligned(&p, &p.panels[side]);
     explain(&p);
