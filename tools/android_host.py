@@ -119,7 +119,8 @@ def build_native(module: Path, *options: str, abi: str | None = None) -> Path:
     flags = "-Wall -Wextra -Wno-missing-field-initializers -Werror"
     if abi:
         options += ("-DCMAKE_SYSTEM_NAME=Linux", f"-DCMAKE_SYSTEM_PROCESSOR={ARM[abi].processor}")
-        options += (f"-DCMAKE_C_COMPILER={ARM[abi].triple}-gcc",)
+        options += ("-DCMAKE_C_COMPILER=clang", f"-DCMAKE_C_COMPILER_TARGET={ARM[abi].triple}")
+        options += ("-DCMAKE_SHARED_LINKER_FLAGS=-fuse-ld=lld",)  # as in the NDK
         flags += " -idirafter /usr/include"  # for Vulkan's headers
     with making(build):
         run(

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { COUNT = 64, ROUNDS = 60 };
+enum { COUNT = 64, ROUNDS = 60, CALLS = 20000 };
 
 motif_status link_kernels(motif_program **program);
 
@@ -24,27 +24,23 @@ static double now(void) {
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static double best(motif_kernel *kernel, const motif_argument *arguments, motif_device *device,
-                   long calls) {
+static double best(motif_kernel *kernel, const motif_argument *arguments, motif_device *device) {
     double least = INFINITY;
     for (int round = 0; round < ROUNDS; round++) {
         double start = now();
-        for (long call = 0; call < calls; call++)
+        for (int call = 0; call < CALLS; call++)
             check(motif_launch(kernel, arguments, 4, &(motif_launch_config){.device = device}));
-        check(motif_device_synchronize(device));
-        least = fmin(least, (now() - start) / (double)calls);
+        least = fmin(least, (now() - start) / CALLS);
     }
     return least;
 }
 
-int main(int count, char **words) {
+int main(void) {
     static float values[3][COUNT] = {{1}, {2}};
     motif_device *device;
     motif_program *program;
     motif_argument on_device[4], on_host[4];
-    if (count != 3)
-        return 2;
-    check(motif_device_get(words[1], &device));
+    check(motif_device_get("cpu", &device));
     check(link_kernels(&program));
     for (int i = 0; i < 3; i++) {
         on_host[i] = motif_host(values[i], MOTIF_F32, COUNT);
@@ -54,8 +50,7 @@ int main(int count, char **words) {
     }
     on_device[3] = on_host[3] = motif_int(COUNT);
     motif_kernel *kernel = motif_program_kernel_at(program, 0);
-    long calls = strtol(words[2], NULL, 10);
-    printf("%g\n", best(kernel, on_device, device, calls));
-    printf("%g\n", best(kernel, on_host, device, calls));
+    printf("%g\n", best(kernel, on_device, device));
+    printf("%g\n", best(kernel, on_host, device));
     return values[2][0] != 3;
 }

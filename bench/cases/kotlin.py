@@ -7,7 +7,7 @@ import motif
 
 from tools import android_host as host
 
-from ..harness import Bench, scaled
+from ..harness import Bench
 
 SOURCES = host.ROOT / "bench/android"
 
@@ -30,19 +30,15 @@ def programs() -> dict[str, list[object]]:
 
 
 def run(bench: Bench) -> None:
-    for device in bench.devices:
-        if device.backend not in ("cpu", "vulkan") or not shutil.which("mvn"):
-            print(f"\nKotlin on {device.id}: missing; it needs cpu or vulkan, a JDK and Maven")
-            continue
-        calls = 20_000 if device.host else 200
-        times = {
-            language: host.run(*command, device.backend, calls).split()[-2:]
-            for language, command in programs().items()
-        }
-        for at, memory in enumerate(["tensors", "host arrays"]):
-            table = bench.table(f"a call on {device.id}, with three {memory} of 64 floats")
-            c, kotlin = (
-                table.line(f"motif from {language}", functools.partial(float, each[at])) or 0
-                for language, each in times.items()
-            )
-            print(f"  {'Kotlin adds':26} {scaled(max(kotlin - c, 0), 's'):>9}")
+    """On the CPU alone: the bridge is the same for Vulkan, whose own noise would hide it."""
+    if not shutil.which("mvn"):
+        print("\na call from Kotlin: missing; it needs a JDK and Maven")
+        return
+    times = {name: host.run(*command).split()[-2:] for name, command in programs().items()}
+    for at, memory in enumerate(["tensors", "host arrays"]):
+        table = bench.table(f"a call on the CPU, with three {memory} of 64 floats")
+        c, kotlin = (
+            table.line(f"motif from {name}", functools.partial(float, each[at])) or 0
+            for name, each in times.items()
+        )
+        print(f"  {'Kotlin adds':26} {(kotlin - c) * 1e9:6.0f} ns")

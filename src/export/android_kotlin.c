@@ -122,7 +122,9 @@ static void write_literal(Text *text, motif_scalar scalar, uint64_t bits) {
 static void write_type(Writer *w, Text *text, const motif_parameter *parameter, Form form) {
     static const char *const buffers[] = {"MotifBuffer<%sArray>", "%sArray", "%sBuffer"};
     const motif_type *type = parameter->type;
-    if (parameter->kind == MOTIF_PARAMETER_BUFFER) {
+    if (parameter->image) {
+        text_put(text, "MotifBuffer<*>"); // its format follows from the argument
+    } else if (parameter->kind == MOTIF_PARAMETER_BUFFER) {
         text_format(text, buffers[form], element_in_kotlin(type->scalar));
     } else if (parameter->kind == MOTIF_PARAMETER_LOCAL) {
         text_put(text, "Int /* bytes */");
@@ -162,19 +164,14 @@ static void add_function(Writer *w, const Signature *signature, const char *func
 }
 
 // Plain arrays have no shape, and there is no BooleanBuffer.
-static Form last_form(Arena *arena, const Signature *signature) {
+static Form last_form(const Signature *signature) {
     bool buffers = false, shaped = false, bools = false;
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
         const motif_parameter *parameter = &signature->parameters[i];
-        if (parameter->image)
-            arena_fail(arena, MOTIF_ERROR_TYPE,
-                       "%s(): an Android module cannot pass the image '%s'; take a picture as a "
-                       "Buffer[u8, 3] of shape (height, width, 4)",
-                       signature->name, parameter->name);
         if (parameter->kind != MOTIF_PARAMETER_BUFFER)
             continue;
         buffers = true;
-        shaped |= parameter->rank > 1;
+        shaped |= parameter->rank > 1 || parameter->image;
         bools |= parameter->type->scalar == MOTIF_BOOL;
     }
     return !buffers || shaped ? FORM_SHAPED : bools ? FORM_ARRAYS : FORM_DIRECT;
@@ -187,7 +184,7 @@ const char *kotlin_members(Arena *arena, const Archive *archive) {
         names[i] = claim(arena, &w.taken, archive->kernels.items[i].signature.name);
     for (uint32_t i = 0; i < archive->kernels.count; i++) {
         const Signature *signature = &archive->kernels.items[i].signature;
-        for (Form form = FORM_SHAPED; form <= last_form(arena, signature); form++)
+        for (Form form = FORM_SHAPED; form <= last_form(signature); form++)
             add_function(&w, signature, names[i], i, form);
     }
     return arena_format(arena, "%s%s", text_string(&w.classes), text_string(&w.functions));

@@ -28,7 +28,7 @@ class ModuleTest {
         assertEquals(engine.backend == MotifBackend.CPU, engine.fallbackReason != null)
         assertContains(engine.deviceName, System.getProperty("device"))
         if (engine.backend == MotifBackend.CPU) {
-            refused(Kind.DEVICE, "Vulkan") { MotifEngine(MotifBackend.VULKAN).synchronize() }
+            refused(Kind.DEVICE, "no device 'vulkan'") { MotifEngine(MotifBackend.VULKAN).synchronize() }
         }
     }
 
@@ -119,6 +119,10 @@ class ModuleTest {
         assertEquals(listOf<Byte>(0x10, 0x20, 0x30, -128), picture.read().take(4))
         MotifJni.keep_red(picture, MotifGrid(5, 3))
         assertContentEquals(IntArray(15) { 0x80100000.toInt() + (it shl 16) }, picture.toArgb())
+        engine.zeros(MotifType.BYTE, 3, 5, 4).use { swapped ->
+            MotifJni.swap_red_and_blue(picture, swapped, MotifGrid(5, 3))
+            assertContentEquals(IntArray(15) { 0x80000010.toInt() + it }, swapped.toArgb())
+        }
     }
 
     @Test fun graphsReplayAndChange() {

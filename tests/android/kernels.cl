@@ -22,3 +22,8 @@ kernel void five(global int *a, global int *b, global int *c, global int *d, glo
     int i = get_global_id(0);
     sum[i] = a[i] + b[i] + c[i] + d[i];
 }
+
+kernel void swap_red_and_blue(read_only image2d_t source, write_only image2d_t result) {
+    int2 at = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(result, at, read_imagef(source, at).zyxw);
+}

@@ -108,7 +108,7 @@ static motif_status retype(motif_view *view, const motif_parameter *parameter) {
     const motif_type *type = parameter->type;
     if (java_scalar(type->scalar) == view->scalar)
         view->scalar = type->scalar;
-    if (!type->field_count || view->scalar != MOTIF_U8)
+    if (!type->field_count || view->scalar != MOTIF_U8 || !view->rank)
         return MOTIF_OK;
     int64_t *last = &view->shape[view->rank - 1];
     if (*last % type->size)
