@@ -79,9 +79,12 @@ static void multiply_in_slices(const Product *t, Formula when, Formula whole) {
     plan_number(p, "start", covered);
     plan_number(p, "depth", rest);
     plan_launch(p, "multiply_slices", F(p, AND, when, extra), t->n, t->m, FORMULA_TRUE);
-    plan_number(p, "start", plan_select(p, extra, t->k, covered));
+    plan_number(p, "results", results);
     plan_number(p, "slices", slices);
-    plan_launch(p, "add_slices", when, results, FORMULA_TRUE, FORMULA_TRUE);
+    Formula done = F(p, OR, extra, F_WITH(p, EQ, rest, 0));
+    plan_launch(p, "add_slices", F(p, AND, when, done), results, FORMULA_TRUE, FORMULA_TRUE);
+    plan_launch(p, "add_slices_and_rest", F(p, AND, when, F(p, NOT, done, 0)), results,
+                FORMULA_TRUE, FORMULA_TRUE);
 }
 
 static void multiply_plainly(const Product *t, Formula when) {

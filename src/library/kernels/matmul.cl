@@ -39,13 +39,22 @@ kernel void multiply_slices(FACTORS, global Sum *parts, int m, int n, STRIDES, i
     parts[((first + slice) * m + row) * n + column] = sum;
 }
 
-// It also takes the few terms from `start` on, which no slice has.
-kernel void add_slices(INPUTS, FACTORS, global const Sum *parts, global Result *out, SIZES, STRIDES,
-                       int slices, int start) {
-    int result = get_global_id(0);
+Sum sum_of_slices(global const Sum *parts, int results, int slices) {
     Sum sum = 0;
     for (int slice = 0; slice < slices; slice++)
-        ADD(sum, parts[slice * m * n + result]);
+        ADD(sum, parts[slice * results + get_global_id(0)]);
+    return sum;
+}
+
+kernel void add_slices(INPUTS, global const Sum *parts, global Result *out, int results, int slices) {
+    finish(out, get_global_id(0), sum_of_slices(parts, results, slices), PASSED);
+}
+
+// The same, with the few terms from `start` on, which no slice has.
+kernel void add_slices_and_rest(INPUTS, FACTORS, global const Sum *parts, global Result *out, SIZES,
+                                STRIDES, int results, int slices, int start) {
+    int result = get_global_id(0);
+    Sum sum = sum_of_slices(parts, results, slices);
     for (int i = start; i < k; i++)
         ADD_PRODUCT(sum, A(0, result / n, i), B(0, i, result % n));
     finish(out, result, sum, PASSED);
