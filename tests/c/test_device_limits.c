@@ -13,7 +13,8 @@ static void android_limits_hold_a_vulkan_device(void **state) {
     assert_int_equal(info->limits.max_group_items, 128);
     assert_int_equal(info->limits.max_shared_bytes, 16384);
     assert_int_equal(info->limits.max_buffers, 12);
-    assert_null(info->features[0]);
+    assert_string_equal(info->features[0], "samplers");
+    assert_null(info->features[1]);
     motif_view large = motif_flat(NULL, MOTIF_U8, (128 << 20) + 1);
     motif_array *array;
     assert_failure(motif_array_create(device, &large, MOTIF_MEMORY_DEVICE, &array),

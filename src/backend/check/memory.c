@@ -32,7 +32,7 @@ static Storage storage_for(Machine *m, const Artifact *artifact, const IrMemory 
 }
 
 static bool overlaps(const Storage *x, const Storage *y) {
-    return x->data < y->data + y->bytes && y->data < x->data + x->bytes;
+    return x->bytes && y->bytes && x->data < y->data + y->bytes && y->data < x->data + x->bytes;
 }
 
 static bool is_common(const IrMemory *memory) {
