@@ -71,7 +71,8 @@ def source(shape: str, length: int) -> str:
 
 def cost(shape: str, length: int, target: Any) -> tuple[float, int]:
     text, a = source(shape, length), np.empty(1 << 24, np.float32)
-    before, times = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, []
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    times: list[float] = []
     while len(times) < 3 and sum(times) < 0.2:
         start = time.thread_time()
         motif.compile(text).k.emit(target, a, np.empty_like(a), 1000, grid=1 << 20, optimized=True)

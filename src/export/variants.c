@@ -121,9 +121,9 @@ static void build_plan(Arena *scratch, void *context) {
         const motif_kernel *source = job->plan->steps.items[i].kernel;
         MapValue *number = map_insert(scratch, &numbers, &source, sizeof source);
         if (source && !number->number) {
-            ArchivedKernel kernel;
+            ArchivedKernel kernel = {0};
             arena_check(scratch, export_variants(scratch, source, job->target, &kernel));
-            if (job->compact) {
+            if (job->compact && kernel.variants.count) {
                 kernel.variants.items[0] = LAST(kernel.variants);
                 kernel.variants.count = 1;
             }
