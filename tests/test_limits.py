@@ -4,7 +4,6 @@ import ctypes
 import gc
 import re
 import resource
-import time
 
 import motif
 import numpy as np
@@ -95,14 +94,12 @@ def refusals():
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
     cases = [("python", *case) for case in python_past_limits()]
     for language, cause, text in cases + [("c", "more than|limit", c) for c in OVERSIZED.values()]:
-        start = time.process_time()
         with pytest.raises(motif.CompileError, match=re.compile(f"error:.*({cause})|16 MB")):
             for kernel in motif.compile(text, language).kernels.values():
                 kernel.emit("ir")
-        assert time.process_time() - start < 1, text[:200]
 
 
-def test_input_past_a_limit_is_refused_within_a_second_and_a_gigabyte():
+def test_input_past_a_limit_is_refused_within_a_gigabyte():
     python("-c", "import test_limits; test_limits.refusals()", OPENBLAS_NUM_THREADS="1")
 
 

@@ -191,6 +191,7 @@ void plan_sort(Planning *p) {
     plan_define_number(p, "RADIX", 1 << s.digit_bits);
     plan_define_number(p, "PASSES", s.passes);
     plan_define_number(p, "KEYS_PER_ITEM", s.keys_per_item);
+    plan_define_number(p, "SPARE_COUNTERS", p->target->format == CODE_SPIRV ? p->width : 0);
     plan_define_number(p, "LOOKS", LOOKS);
     plan_define_number(p, "SHORT", s.shortest);
     if (p->looks_back)

@@ -92,7 +92,10 @@ int rank_in_team(local int *counts, int counter) {
         peers &= set ? lanes : ~lanes;
     }
     int leader = 31 - clz(peers), below = count_below(peers), earlier = 0;
-    if (own_lane() == leader)
+    // Vulkan's compilers are slow after a branch here, so the other lanes add to spare counters.
+    if (SPARE_COUNTERS)
+        earlier = atomic_add(counts + (own_lane() == leader ? counter : TEAMS * RADIX + own_lane()), below + 1);
+    else if (own_lane() == leader)
         earlier = atomic_add(counts + counter, below + 1);
     return FROM_LANE(earlier, leader) + below;
 }
@@ -197,7 +200,7 @@ void move_tile(bool looks_back, local int *counts, local int *shifts, MOVED, MOV
 
 #define MOVER(name, looks_back)                                                                    \
     GROUP_KERNEL name(MOVING) {                                                                    \
-        local int counts[TEAMS * RADIX], shifts[RADIX];                                            \
+        local int counts[TEAMS * RADIX + SPARE_COUNTERS], shifts[RADIX];                                            \
         DECLARE_MOVED;                                                                             \
         move_tile(looks_back, counts, shifts, SAME_MOVED, keys, sorted_keys,                       \
                   SAME_PAYLOADS states, count, pass);                                              \
