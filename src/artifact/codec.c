@@ -20,13 +20,9 @@ Codec codec_reader(Arena *arena, Bytes bytes) {
     return (Codec){arena, true, start, start + bytes.size};
 }
 
-static bool is_packed(const FileKind *kind, uint32_t version) {
-    return kind->first_packed && version >= kind->first_packed;
-}
-
 Bytes codec_seal(const Codec *codec, const FileKind *kind) {
     Bytes body = text_bytes(&codec->written);
-    if (is_packed(kind, kind->version))
+    if (kind->packed)
         body = bytes_pack(codec->arena, body);
     Header header = {
         .version = kind->version, .size = body.size, .checksum = hash_bytes(body.data, body.size)};
@@ -56,7 +52,7 @@ Codec codec_unseal(Arena *arena, Bytes file, const FileKind *kind) {
     Codec codec = codec_reader(arena, body);
     codec_expect(&codec, header.version && !header.zero && header.size == body.size, "header");
     codec_expect(&codec, header.checksum == hash_bytes(body.data, body.size), "checksum");
-    if (!is_packed(kind, header.version))
+    if (!kind->packed)
         return codec;
     body = bytes_unpack(arena, body);
     codec_expect(&codec, body.data, "compression");

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
     const char *magic;
     uint32_t version;
-    const char *name;      // "a Motif archive"
-    uint32_t first_packed; // the first version whose body is compressed; 0 for none
+    const char *name; // "a Motif archive"
+    bool packed;      // its body is compressed
 } FileKind;
 
 Codec codec_writer(Arena *arena);

@@ -4,7 +4,7 @@
 #include "runtime/scratch.h"
 
 // The first byte is not text, and the line ends show a transfer that rewrote them.
-const FileKind archive_kind = {"\x89MOTIF\r\n", 2, "a Motif archive", .first_packed = 2};
+const FileKind archive_kind = {"\x89MOTIF\r\n", 1, "a Motif archive", .packed = true};
 
 static void codec_kernel(Codec *codec, ArchivedKernel *kernel) {
     for (int axis = 0; axis < 3; axis++)

@@ -88,7 +88,7 @@ ARENA_TEST(damage_is_refused_with_its_reason) {
         bytes[at] ^= 0x10;
     }
     bytes[8]++;
-    assert_refused(bytes, file.size, "version 3, which is newer");
+    assert_refused(bytes, file.size, "version 2, which is newer");
 }
 
 typedef struct {
@@ -100,7 +100,7 @@ static void open_sealed(Arena *arena, void *context) {
     Mutant *mutant = context;
     Codec writer = codec_writer(arena);
     text_append(&writer.written, mutant->body.data, mutant->body.size);
-    Bytes file = codec_seal(&writer, &(FileKind){archive_kind.magic, 1});
+    Bytes file = codec_seal(&writer, &archive_kind);
     motif_program *program = NULL;
     motif_status status = motif_archive_open(file.data, file.size, &program);
     assert_true(status == MOTIF_OK || status == MOTIF_ERROR_FILE);

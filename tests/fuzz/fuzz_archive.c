@@ -20,10 +20,11 @@ static void rehearse_kernel(motif_kernel *kernel) {
     launch_end(&launch);
 }
 
-static void open_as(Arena *arena, const Bytes *body, uint32_t version) {
+static void open_as(Arena *arena, const Bytes *body, bool packed) {
     Codec writer = codec_writer(arena);
     text_append(&writer.written, body->data, body->size);
-    Bytes file = codec_seal(&writer, &(FileKind){archive_kind.magic, version});
+    Bytes file = codec_seal(
+        &writer, &(FileKind){archive_kind.magic, archive_kind.version, .packed = packed});
     motif_program *program;
     if (!accepted(motif_archive_open(file.data, file.size, &program)))
         return;
@@ -35,11 +36,11 @@ static void open_as(Arena *arena, const Bytes *body, uint32_t version) {
     motif_program_release(program);
 }
 
-// The first version's body is plain, and the latest's is compressed.
+// The bytes stand for the contents, and then for their compressed form.
 static void open_sealed(Arena *arena, void *context) {
     const Bytes *body = context;
-    open_as(arena, body, 1);
-    open_as(arena, body, archive_kind.version);
+    open_as(arena, body, true);
+    open_as(arena, body, false);
     if (body->size % 64 != 0)
         return; // packing is slow
     Bytes again = bytes_unpack(arena, bytes_pack(arena, *body));
