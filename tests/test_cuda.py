@@ -186,3 +186,18 @@ def test_transfers_of_one_piece_of_several_and_of_several_threads(size, device):
     array = motif.array(sent, u8, device=device)
     sent[:] = 0
     np.testing.assert_array_equal(array.numpy(), data)
+
+
+def test_a_clamped_integer_is_compared_rightly(device):
+    """Some versions of NVIDIA's assembler get this wrong if it is spelled plainly."""
+
+    @motif.kernel
+    def at_the_top(x: Buffer[i32], out: Buffer[i32]):
+        i = motif.global_id(0)
+        held = max(min(x[i], 128), 0)
+        out[i] = held + (1000 if held == 128 else 0)
+
+    x, out = np.array([-5, 0, 32, 127, 128, 129, 500], np.int32), np.zeros(7, np.int32)
+    at_the_top(x, out, grid=7, device=device)
+    assert out.tolist() == [0, 0, 32, 127, 1128, 1128, 1128]
+    assert "max.s32" not in at_the_top.emit("ptx", x, out, grid=7, optimized=True)

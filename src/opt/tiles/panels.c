@@ -144,9 +144,6 @@ static void place_chunks(const Product *p, const Panel *panel, IrValue first, Ir
     for (uint32_t turn = 0; turn < turns_of(p, panel); turn++) {
         Chunk chunk = chunk_of(p, panel, first, ir_i32(b, turn));
         IrValue bytes = full ? ir_i32(b, 2 * CHUNK) : ir_with(b, IR_MUL, chunk.present, 2);
-        // A copy of no bytes still names an address, so it gets one that exists.
-        if (!full)
-            chunk.index = ir_select(b, ir_with(b, IR_EQ, bytes, 0), panel->start, chunk.index);
         if (chunks)
             store_words(p, &chunk, stage, chunks[turn]);
         else
