@@ -103,8 +103,9 @@ int as_timer(PyObject *object, void *timer) {
 }
 
 int as_array(PyObject *object, void *array) {
-    return (*(motif_array **)array = handle_array(object)) ||
-           handle_convert(object, HANDLE_ARRAY, array);
+    motif_array *found = handle_array(object);
+    *(motif_array **)array = found;
+    return found || handle_convert(object, HANDLE_ARRAY, array);
 }
 
 int as_image(PyObject *object, void *image) {
