@@ -13,10 +13,10 @@
 motif_status launch_device(const motif_kernel *kernel, const motif_argument *arguments,
                            uint32_t count, const motif_launch_config *config,
                            motif_device **device) {
+    *device = config->device ? config->device : config->queue ? config->queue->device : NULL;
     if (kernel->info.stage)
         return error_set(MOTIF_ERROR_TYPE, "%s() cannot be launched: draw with it, in a pipeline",
                          kernel->info.name);
-    *device = config->device ? config->device : config->queue ? config->queue->device : NULL;
     for (uint32_t i = 0; !*device && i < count; i++)
         if (arguments[i].kind == MOTIF_ARGUMENT_ARRAY && arguments[i].array)
             *device = array_device(arguments[i].array);
@@ -227,51 +227,52 @@ static const void *pack_uniforms(Launch *launch, const Artifact *artifact) {
     return block;
 }
 
-static void list_bindings(const Launch *launch, const Artifact *artifact, Range *ranges) {
-    EACH (binding, artifact->bindings) {
-        Range range = {0};
-        if (binding->kind == BINDING_PARAMETER || binding->kind == BINDING_TEXTURE) {
-            const ArgumentFacts *facts = &launch->arguments[binding->parameter];
-            range = (Range){facts->bytes ? launch->memories[binding->parameter] : NULL,
-                            facts->address, (uint64_t)facts->bytes};
-        }
-        *ranges++ = range;
-    }
+static Range binding_range(const Launch *launch, const Binding *binding) {
+    if (binding->kind != BINDING_PARAMETER && binding->kind != BINDING_TEXTURE)
+        return (Range){0};
+    const ArgumentFacts *facts = &launch->arguments[binding->parameter];
+    return (Range){facts->bytes ? launch->memories[binding->parameter] : NULL, facts->address,
+                   (uint64_t)facts->bytes};
 }
 
-// Replaces the range of each texture's texels by the texture's own.
-static motif_status submit_sampling(const Launch *launch, const Loaded *variant, motif_queue *queue,
-                                    Command *command, Range *ranges) {
-    const Binding *bindings = variant->artifact.bindings.items;
+// Replaces the range of a parameter's texels by a texture's own, which the caller releases.
+static motif_status bind_texture(const Launch *launch, uint32_t parameter, motif_queue *queue,
+                                 Range *range) {
+    if (!launch->arguments[parameter].filters)
+        return launch_refuse(launch, parameter, MOTIF_ERROR_VALUE, "cannot be filtered here");
+    motif_image_info image = launch_image(launch, parameter);
+    return texture_acquire(*range, &image, queue->destination ? queue->destination : queue, range);
+}
+
+static motif_status bind_and_submit(const Launch *launch, const Loaded *variant, motif_queue *queue,
+                                    Command *command) {
+    Range ranges[MAX_BINDINGS];
+    const Memory *textures[MAX_BINDINGS];
+    uint32_t texture_count = 0;
     motif_status status = MOTIF_OK;
-    uint32_t bound = 0;
-    for (; status == MOTIF_OK && bound < variant->artifact.bindings.count; bound += !status) {
-        if (bindings[bound].kind != BINDING_TEXTURE)
+    for (uint32_t i = 0; status == MOTIF_OK && i < variant->artifact.bindings.count; i++) {
+        const Binding *binding = &variant->artifact.bindings.items[i];
+        ranges[i] = binding_range(launch, binding);
+        if (binding->kind != BINDING_TEXTURE)
             continue;
-        uint32_t index = bindings[bound].parameter;
-        motif_image_info image = launch_image(launch, index);
-        status =
-            launch->arguments[index].filters
-                ? texture_acquire(ranges[bound], &image,
-                                  queue->destination ? queue->destination : queue, &ranges[bound])
-                : launch_refuse(launch, index, MOTIF_ERROR_VALUE, "cannot be filtered here");
+        status = bind_texture(launch, binding->parameter, queue, &ranges[i]);
+        if (status == MOTIF_OK)
+            textures[texture_count++] = ranges[i].memory;
     }
+    command->dispatch.bindings = ranges;
     if (status == MOTIF_OK)
         status = queue_submit(queue, command, variant);
-    while (bound--)
-        if (bindings[bound].kind == BINDING_TEXTURE)
-            allocation_release(allocation_of(ranges[bound].memory));
+    command->dispatch.bindings = NULL;
+    while (texture_count)
+        allocation_release(allocation_of(textures[--texture_count]));
     return status;
 }
 
 motif_status launch_dispatch(Launch *launch, const Loaded *variant, motif_queue *queue,
                              bool (*interrupted)(void)) {
     const Artifact *artifact = &variant->artifact;
-    Range ranges[MAX_BINDINGS];
-    list_bindings(launch, artifact, ranges);
     Command command = {COMMAND_DISPATCH,
                        .dispatch = {.program = variant->program,
-                                    .bindings = ranges,
                                     .uniforms = pack_uniforms(launch, artifact),
                                     .work = (uint64_t)launch->values[artifact->work],
                                     .interrupted = interrupted}};
@@ -286,10 +287,7 @@ motif_status launch_dispatch(Launch *launch, const Loaded *variant, motif_queue 
                              launch->device->details.target.max_groups[axis]);
         command.dispatch.groups[axis] = (uint32_t)groups;
     }
-    EACH (binding, artifact->bindings)
-        if (binding->kind == BINDING_TEXTURE)
-            return submit_sampling(launch, variant, queue, &command, ranges);
-    return queue_submit(queue, &command, variant);
+    return bind_and_submit(launch, variant, queue, &command);
 }
 
 motif_status launch_check_grid_array(const motif_launch_config *config) {
