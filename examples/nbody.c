@@ -15,7 +15,7 @@
 #include <time.h>
 
 enum { WIDTH = 960, HEIGHT = 640 };
-enum { SCATTER, MOVE, PLACE, GLOW }; // in nbody.cl
+enum { SCATTER, MOVE, PLACE, SHINE }; // in nbody.cl
 
 typedef struct {
     int n, width, height;
@@ -50,8 +50,7 @@ static void start(Galaxies *g) {
     check(motif_array_create(g->device, &like, MOTIF_MEMORY_DEVICE, &g->moved));
     check(motif_array_create(g->device, &like, MOTIF_MEMORY_DEVICE, &g->velocities));
     motif_pipeline_config points = {motif_program_kernel_at(g->program, PLACE),
-                                    motif_program_kernel_at(g->program, GLOW), MOTIF_POINTS,
-                                    .blend = MOTIF_BLEND_ADD};
+                                    motif_program_kernel_at(g->program, SHINE), MOTIF_POINTS};
     check(motif_pipeline_create(&points, &g->points));
     launch(g, SCATTER, (motif_argument[]){motif_buffer(g->bodies), motif_buffer(g->velocities)}, 2);
 }
@@ -79,12 +78,10 @@ static void resize(Galaxies *g, int width, int height) {
 
 static void frame(Galaxies *g) {
     move(g);
-    double brightness = g->height * g->height / 30.0 / g->n;
     motif_argument arguments[] = {motif_buffer(g->bodies),
-                                  motif_float((double)g->width / g->height),
-                                  motif_float(brightness < 1 ? brightness : 1)};
+                                  motif_float((double)g->width / g->height)};
     motif_pass_config night = {{{MOTIF_START_CLEAR, {0.001, 0.001, 0.004, 1}}}};
-    motif_draw_config stars = {arguments, .vertex_argument_count = 3, .count = g->n};
+    motif_draw_config stars = {arguments, .vertex_argument_count = 2, .count = g->n};
     motif_pass *pass;
     check(motif_pass_begin(g->canvas, &night, &pass));
     check(motif_draw(pass, g->points, &stars));

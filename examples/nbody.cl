@@ -40,17 +40,17 @@ kernel void move(global const float4 *bodies, global float4 *moved, global float
 
 typedef struct {
     float4 position;
-    float point_size;
     float3 color;
 } Star;
 
-vertex Star place(global const float4 *bodies, float aspect, float brightness) {
+// Each galaxy has its color, and its stars are brighter near its centre.
+vertex Star place(global const float4 *bodies, float aspect) {
     int i = vertex_id();
     float3 color = i % 2 ? (float3)(1.0f, 0.45f, 0.15f) : (float3)(0.2f, 0.45f, 1.0f);
-    return (Star){(float4)(bodies[i].xy * (float2)(0.8f / aspect, 0.8f), 0, 1), 3, color * brightness};
+    float light = 0.35f / (0.08f + distance(bodies[i].xy, bodies[i % 2].xy));
+    return (Star){(float4)(0.8f * bodies[i].xy / (float2)(aspect, 1), 0, 1), color * light};
 }
 
-fragment float4 glow(Star star) {
-    float light = max(1 - 1.6f * length(point_coord() - 0.5f), 0.0f);
-    return (float4)(star.color * light * light, 0);
+fragment float3 shine(Star star) {
+    return star.color;
 }

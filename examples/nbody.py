@@ -44,20 +44,21 @@ def step(bodies: Buffer[float4], moved: Buffer[float4], velocities: Buffer[float
 @motif.struct
 class Star:
     position: float4
-    point_size: float
     color: float3
 
 
 @motif.vertex
-def place(bodies: Buffer[float4], scale: float2, brightness: float) -> Star:
+def place(bodies: Buffer[float4], aspect: float) -> Star:
+    """Each galaxy has its color, and its stars are brighter near its centre."""
     i = motif.vertex_id()
     color = float3(1.0, 0.45, 0.15) if i % 2 else float3(0.2, 0.45, 1.0)
-    return Star(float4(bodies[i].xy * scale, 0, 1), 3, color * brightness)
+    light = 0.35 / (0.08 + motif.distance(bodies[i].xy, bodies[i % 2].xy))
+    return Star(float4(0.8 * bodies[i].xy / float2(aspect, 1), 0, 1), color * light)
 
 
 @motif.fragment
-def glow(star: Star) -> float4:
-    return float4(star.color * max(1 - 1.6 * motif.length(motif.point_coord() - 0.5), 0) ** 2, 0)
+def shine(star: Star) -> float3:
+    return star.color
 
 
 @functools.lru_cache(maxsize=1)
@@ -69,7 +70,7 @@ class Galaxies:
     def __init__(self, n: int) -> None:
         self.n = n
         self.bodies, self.moved, self.velocities = (motif.empty((n, 4)) for _ in range(3))
-        self.points = motif.Pipeline(place, glow, "points", blend="add")
+        self.points = motif.Pipeline(place, shine, "points")
         scatter(self.bodies, self.velocities, grid=n)
 
     def move(self) -> None:
@@ -78,10 +79,8 @@ class Galaxies:
 
     def frame(self, number: int, size: tuple[int, int]) -> motif.Image:
         self.move()
-        width, height = size
-        scale, brightness = (0.8 * height / width, 0.8), min(height**2 / 30 / self.n, 1)
         with canvas_of(size).render(clear=(0.001, 0.001, 0.004)) as drawing:
-            drawing.draw(self.points, self.bodies, scale, brightness, count=self.n)
+            drawing.draw(self.points, self.bodies, size[0] / size[1], count=self.n)
         return canvas_of(size).images[0]
 
 
