@@ -9,7 +9,7 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 C_FILES = $(shell git ls-files '*.c' '*.h')
-PYTEST = pytest -q -n $(JOBS)
+PYTEST = pytest -q -n $(JOBS) --dist worksteal
 AGAIN = MOTIF_TEST_VALIDATE=0 $(PYTEST) -m on_device
 # What runs again at other vector widths and on Arm. `make test AGAIN_ON=tests` runs it all.
 AGAIN_ON ?= tests/test_language_numbers.py tests/test_language_together.py tests/test_cpu_lanes.py

@@ -133,7 +133,8 @@ def test_memory_is_flat_over_a_million_launches(device):
 
 
 @pytest.mark.slow
-def test_memory_is_flat_over_ten_thousand_compiles():
+def test_memory_is_flat_over_ten_thousand_compiles(monkeypatch):
+    monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)  # validating them all takes minutes
     x = np.zeros(1, np.float32)
 
     def step(n):
