@@ -114,8 +114,9 @@ def test_transfers_marks_and_the_pool_against_a_double_of_the_driver(tmp_path):
     assert said == b"ran out\n"
 
 
-@on_cuda
-def test_atomic_sums_keep_subnormals(device):
+def test_atomic_sums_keep_subnormals(device, needs):
+    needs("subnormals")
+
     @motif.kernel
     def total(x: Buffer, out: Buffer):
         motif.atomic_add(out, 0, x[motif.global_id(0)])
@@ -188,16 +189,37 @@ def test_transfers_of_one_piece_of_several_and_of_several_threads(size, device):
     np.testing.assert_array_equal(array.numpy(), data)
 
 
+def clamp_by_choices(x, top):
+    below = x if x < top else top
+    return 0 if below < 0 else below
+
+
+def clamp_by_branches(x, top):
+    if x > top:
+        x = top
+    if x < 0:
+        x = 0
+    return x
+
+
 def test_a_clamped_integer_is_compared_rightly(device):
     """Some versions of NVIDIA's assembler get this wrong if it is spelled plainly."""
 
     @motif.kernel
-    def at_the_top(x: Buffer[i32], out: Buffer[i32]):
+    def at_the_top(x: Buffer[i32, 2], top: int):
         i = motif.global_id(0)
-        held = max(min(x[i], 128), 0)
-        out[i] = held + (1000 if held == 128 else 0)
+        held = max(min(x[0, i], 128), 0)
+        x[0, i] = held + (1000 if held == 128 else 0)
+        held = min(max(x[1, i], 0), 128)
+        x[1, i] = held + (1000 if held == 128 else 0)
+        held = clamp_by_choices(x[2, i], top)
+        x[2, i] = held + (0 if held != top else 1000)
+        held = clamp_by_branches(x[3, i], top)
+        x[3, i] = held + (1000 if held == top else 0)
 
-    x, out = np.array([-5, 0, 32, 127, 128, 129, 500], np.int32), np.zeros(7, np.int32)
-    at_the_top(x, out, grid=7, device=device)
-    assert out.tolist() == [0, 0, 32, 127, 1128, 1128, 1128]
-    assert "max.s32" not in at_the_top.emit("ptx", x, out, grid=7, optimized=True)
+    x = np.int32([[-5, 0, 32, 127, 128, 129, 500]] * 4)
+    at_the_top(x, 128, grid=7, device=device)
+    assert x.tolist() == [[0, 0, 32, 127, 1128, 1128, 1128]] * 4
+    assert not re.search(
+        r"setp.(eq|ne).s32", at_the_top.emit("ptx", x, 128, grid=7, optimized=True)
+    )

@@ -58,7 +58,6 @@ static const Spelling spellings[] = {
     {IR_ATOMIC, T_F32, "motif_atomic_add(&$0, $1)", .combines = C_ADD},
     {0}};
 
-// The order that artifact.h gives.
 static const char *image_declaration(Printer *printer, uint32_t binding) {
     uint32_t parameter = printer->interface->bindings.items[binding].parameter;
     return arena_format(printer->arena, "read_only image%ud_t %s",
@@ -66,27 +65,54 @@ static const char *image_declaration(Printer *printer, uint32_t binding) {
                         printer->binding_names[binding]);
 }
 
-static bool print_sample(Printer *printer, IrValue value, Expr *result) {
+static Expr sampled(Printer *printer, IrValue value) {
     static const char *const edges[EDGE_COUNT] = {"CLAMP_TO_EDGE", "REPEAT", "MIRRORED_REPEAT"};
     const IrInst *inst = &printer->function->insts[value];
-    if (inst->op != IR_SAMPLE)
-        return false;
     IrSample sample = ir_sample_of(inst->imm);
     const char *sampler = arena_format(printer->arena, "motif_%s", edges[sample.edge]);
     declare_once(printer, arena_format(printer->arena,
                                        "constant sampler_t %s = CLK_NORMALIZED_COORDS_TRUE | "
                                        "CLK_FILTER_LINEAR | CLK_ADDRESS_%s;",
                                        sampler, edges[sample.edge]));
-    *result = SPELL(printer,
-                    sample.kind == MOTIF_IMAGE_3D ? "read_imagef($0, $1, (float4)($2, $3, $4, 0))"
-                                                  : "read_imagef($0, $1, (float2)($2, $3))",
-                    inst->type,
-                    atom(printer->binding_names[interface_texture(printer->interface, sample)], 0),
-                    atom(sampler, 0), operand(printer, value, 0), operand(printer, value, 1),
-                    operand(printer, value, 2));
-    return true;
+    return SPELL(printer,
+                 sample.kind == MOTIF_IMAGE_3D ? "read_imagef($0, $1, (float4)($2, $3, $4, 0))"
+                                               : "read_imagef($0, $1, (float2)($2, $3))",
+                 inst->type,
+                 atom(printer->binding_names[interface_texture(printer->interface, sample)], 0),
+                 atom(sampler, 0), operand(printer, value, 0), operand(printer, value, 1),
+                 operand(printer, value, 2));
 }
 
+static bool may_be_clamped(const IrInst *insts, IrValue value) {
+    while (insts[value].op == IR_CONVERT || insts[value].op == IR_BITCAST)
+        value = insts[value].args[0];
+    IrOp op = insts[value].op;
+    return op == IR_MIN || op == IR_MAX || op == IR_SELECT || op == IR_RESULT;
+}
+
+// NVIDIA's assembler can get such a test wrong unless it is unsigned (see ptx/operations.c), and
+// only inline PTX keeps it so.
+static bool equates_clamped_word(const IrInst *insts, const IrInst *inst) {
+    return (inst->op == IR_EQ || inst->op == IR_NE) &&
+           T_INT32 >> ir_scalar(insts[inst->args[0]].type) & 1 &&
+           (may_be_clamped(insts, inst->args[0]) || may_be_clamped(insts, inst->args[1]));
+}
+
+static bool instruction(Printer *printer, IrValue value, Expr *result) {
+    const IrInst *inst = &printer->function->insts[value];
+    if (inst->op == IR_SAMPLE) {
+        *result = sampled(printer, value);
+    } else if (!printer->interface->as_written &&
+               equates_clamped_word(printer->function->insts, inst)) {
+        // In a variable, or its negation would be spelled afresh.
+        const char *pattern = inst->op == IR_EQ ? "motif_equal($*)" : "!motif_equal($*)";
+        *result = hold(printer, SPELL(printer, pattern, MOTIF_BOOL, operand(printer, value, 0),
+                                      operand(printer, value, 1)));
+    }
+    return result->text;
+}
+
+// In the order that artifact.h gives.
 static Parameters launch_parameters(Printer *printer) {
     const Interface *interface = printer->interface;
     Parameters list = {0};
@@ -134,5 +160,5 @@ const Dialect opencl_dialect = {
     .no_unroll = "#pragma unroll 1",
     .functions = C99_FUNCTIONS " expm1 log1p erf hypot",
     .function_types = T_FLOAT,
-    .instruction = print_sample,
+    .instruction = instruction,
     .outline = outline};

@@ -69,6 +69,10 @@ static const struct {
     {IR_NE, T_BOOL, "xor.pred $d, $0, $1;", T_BOOL},
     {IR_LT, T_BOOL, "not.pred $d, $0; and.pred $d, $d, $1;", T_BOOL},
     {IR_LE, T_BOOL, "not.pred $d, $0; or.pred $d, $d, $1;", T_BOOL},
+    // For Hopper, CUDA 13.0's assembler makes max(min(x, c), 0) one instruction, however it is
+    // spelled, and wrongly takes a flag of that for a signed test of equality with x or c.
+    {IR_EQ, T_BOOL, "setp.eq.u32 $d, $0, $1;", T_I32},
+    {IR_NE, T_BOOL, "setp.ne.u32 $d, $0, $1;", T_I32},
     {IR_EQ, T_BOOL, "setp.eq.$f $d, $0, $1;"},
     {IR_NE, T_BOOL, "setp.neu.$f $d, $0, $1;", T_FLOAT},
     {IR_NE, T_BOOL, "setp.ne.$f $d, $0, $1;"},
@@ -152,27 +156,6 @@ static const char *immediate(Ptx *ptx, motif_scalar scalar, uint64_t bits) {
     return arena_format(ptx->arena, is_small ? "%" PRId64 : "0x%" PRIx64, bits);
 }
 
-static bool is_extreme(const IrInst *insts, IrValue value) {
-    while (insts[value].op == IR_CONVERT || insts[value].op == IR_BITCAST)
-        value = insts[value].args[0];
-    return insts[value].op == IR_MIN || insts[value].op == IR_MAX;
-}
-
-// For Hopper, CUDA 13.0's assembler makes max(min(x, c), 0) one instruction, and then takes a flag
-// of that for a test of equality with x or c, which is wrong. It does not know a mask for a
-// maximum.
-static Operand spell_maximum(Ptx *ptx, const IrInst *inst) {
-    uint64_t bits;
-    if (inst->type != MOTIF_I32 || !ir_constant_of(ptx->function, inst->args[1], &bits) || bits ||
-        !is_extreme(ptx->function->insts, inst->args[0]))
-        return spell(ptx, inst);
-    const char *x = ptx_operand(ptx, inst, 0), *result = ptx_register(ptx, MOTIF_I32);
-    ptx_line(ptx, "shr.s32 %s, %s, 31", result, x);
-    ptx_line(ptx, "not.b32 %s, %s", result, result);
-    ptx_line(ptx, "and.b32 %s, %s, %s", result, result, x);
-    return (Operand){{result}};
-}
-
 static Operand splat(const char *lane) {
     return (Operand){{lane, lane, lane, lane}};
 }
@@ -193,13 +176,11 @@ Operand ptx_operation(Ptx *ptx, IrValue value) {
         uint32_t lane = insts[inst->args[1]].imm % ir_lanes(insts[inst->args[0]].type);
         return splat(ptx->values[inst->args[0]].lanes[lane]);
     }
-    case IR_MAX: return spell_maximum(ptx, inst);
     case IR_COPY_END: ptx_line(ptx, "cp.async.commit_group"); return result;
     case IR_COPY_WAIT: ptx_wait_for_copies(ptx, inst); return result;
     case IR_FENCE:
         ptx_line(ptx, "%s", ptx->architecture >= 70 ? "fence.acq_rel.gpu" : "membar.gl");
         return result;
-
     default: return spell(ptx, inst);
     }
 }
