@@ -79,6 +79,7 @@ motif_status motif_explain(motif_kernel *kernel, const motif_argument *arguments
     Explaining job = {arguments, count, config ? *config : (motif_launch_config){0}, explanation};
     motif_device *device;
     TRY(launch_device(kernel, arguments, count, &job.config, &device));
+    TRY(launch_read_grid(job.config.queue, &job.config));
     motif_status status = launch_begin(&job.launch, kernel, device, arguments, count, &job.config);
     if (status == MOTIF_OK)
         status = arena_run_once(explain, &job);

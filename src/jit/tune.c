@@ -165,6 +165,7 @@ motif_status motif_tune(motif_kernel *kernel, const motif_argument *arguments, u
     TRY(launch_device(kernel, arguments, count, &settings, &device));
     TRY(queue_resolve(device, settings.queue, &queue));
     TRY(queue_require_running(queue, "tune within"));
+    TRY(launch_read_grid(queue, &settings));
     Tuning *tuning = calloc(1, sizeof *tuning);
     if (!tuning)
         return error_out_of_memory();

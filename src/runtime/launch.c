@@ -303,7 +303,9 @@ motif_status launch_check_grid_array(const motif_launch_config *config) {
 }
 
 // The variant and its launch conditions depend on the grid, so the host has to see it.
-static motif_status read_grid(motif_queue *queue, motif_launch_config *config) {
+motif_status launch_read_grid(motif_queue *queue, motif_launch_config *config) {
+    if (!config->grid_array)
+        return MOTIF_OK;
     TRY(launch_check_grid_array(config));
     motif_array *array = config->grid_array;
     uint32_t lengths[3];
@@ -357,6 +359,6 @@ motif_status motif_launch(motif_kernel *kernel, const motif_argument *arguments,
     if (!config->grid_array)
         return launch_on(queue, kernel, arguments, count, config);
     motif_launch_config known = *config;
-    TRY(read_grid(queue, &known));
+    TRY(launch_read_grid(queue, &known));
     return launch_on(queue, kernel, arguments, count, &known);
 }

@@ -32,6 +32,8 @@ struct Launch {
 motif_status launch_device(const motif_kernel *kernel, const motif_argument *arguments,
                            uint32_t count, const motif_launch_config *config,
                            motif_device **device);
+// Replaces a grid array, if there is one, by its lengths. `queue` may be NULL.
+motif_status launch_read_grid(motif_queue *queue, motif_launch_config *config);
 // Checks the arguments and the grid, and sets the facts. Call launch_end() even if it fails.
 motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *device,
                           const motif_argument *arguments, uint32_t count,

@@ -176,6 +176,12 @@ static void a_grid_can_come_from_an_array(void **state) {
                            ARGUMENTS(motif_buffer(out), motif_buffer(out), motif_int(10)),
                            &(motif_launch_config){.grid_array = count}));
     ASSERT_ITEMS(out, 10, 11, 12, 3);
+    motif_text words;
+    assert_ok(motif_explain(kernel_in(program, "add"),
+                            ARGUMENTS(motif_buffer(out), motif_buffer(out), motif_int(10)),
+                            &(motif_launch_config){.grid_array = count}, &words));
+    assert_non_null(strstr(words.data, "a grid of 3 x 1 x 1"));
+    motif_free(words.data);
     motif_array_release(out);
     motif_array_release(count);
 }
