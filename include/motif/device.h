@@ -1,4 +1,5 @@
-// Devices. They last as long as the process, so they are never released.
+// Devices. They last as long as the process, so they are never released. Any function but
+// motif_device_describe() takes NULL for the default one.
 #ifndef MOTIF_DEVICE_H
 #define MOTIF_DEVICE_H
 

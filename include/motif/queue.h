@@ -23,7 +23,7 @@ MOTIF_API motif_status motif_queue_create(motif_device *device, motif_queue **qu
 MOTIF_API motif_status motif_queue_adopt(motif_device *device, void *stream, motif_queue **queue);
 // The queue's CUstream, or NULL if it has none.
 MOTIF_API void *motif_queue_stream(const motif_queue *queue);
-// Waits for its work. It must not be any thread's current queue.
+// Waits for its work. It must not be another thread's current queue.
 MOTIF_API void motif_queue_release(motif_queue *queue);
 MOTIF_API motif_device *motif_queue_device(const motif_queue *queue);
 

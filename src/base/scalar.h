@@ -48,3 +48,8 @@ uint64_t float_to_bits(motif_scalar scalar, double value);
 
 // The reflected type of a plain scalar.
 const motif_type *scalar_type(motif_scalar scalar);
+
+// Whether a reflected type is one, and not a vector, a matrix or a struct.
+static inline bool reflects_scalar(const motif_type *type) {
+    return type->size == scalar_size(type->scalar);
+}

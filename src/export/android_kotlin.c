@@ -61,10 +61,6 @@ static const char *element_in_kotlin(motif_scalar scalar) {
                                       : name + (*name == 'U');
 }
 
-static bool is_scalar(const motif_type *type) {
-    return type->size == scalar_size(type->scalar);
-}
-
 static const char *value_in_kotlin(Writer *w, const motif_type *type);
 
 static const char *define_struct(Writer *w, const motif_type *type) {
@@ -93,7 +89,7 @@ static const char *define_struct(Writer *w, const motif_type *type) {
 static const char *value_in_kotlin(Writer *w, const motif_type *type) {
     if (type->field_count)
         return define_struct(w, type);
-    return arena_format(w->arena, is_scalar(type) ? "%s" : "List<%s>",
+    return arena_format(w->arena, reflects_scalar(type) ? "%s" : "List<%s>",
                         number_in_kotlin(type->scalar));
 }
 
@@ -130,7 +126,7 @@ static void write_type(Writer *w, Text *text, const motif_parameter *parameter, 
         text_put(text, "Int /* bytes */");
     } else {
         text_put(text, value_in_kotlin(w, type));
-        if (parameter->default_value && is_scalar(type)) {
+        if (parameter->default_value && reflects_scalar(type)) {
             text_put(text, " = ");
             write_literal(text, type->scalar, scalar_load(type->scalar, parameter->default_value));
         }

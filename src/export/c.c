@@ -36,13 +36,9 @@ static const char *scalar_in_c(motif_scalar scalar) {
     return names[scalar];
 }
 
-static bool is_scalar(const motif_type *type) {
-    return type->size == scalar_size(type->scalar);
-}
-
 // Vectors and matrices are arrays of their scalars, padding included.
 static const char *extent_of(Arena *arena, const motif_type *type) {
-    return type->field_count || is_scalar(type)
+    return type->field_count || reflects_scalar(type)
                ? ""
                : arena_format(arena, "[%u]", type->size / scalar_size(type->scalar));
 }
@@ -118,15 +114,15 @@ static void add_parameter(Writer *w, Call *call, const motif_parameter *paramete
     } else if (parameter->kind == MOTIF_PARAMETER_LOCAL) {
         text_format(&call->parameters, "int64_t %s /* bytes */, ", name);
         text_format(&call->arguments, "motif_int(%s)", name);
-    } else if (scalar_is_short_float(type->scalar) && is_scalar(type)) {
+    } else if (scalar_is_short_float(type->scalar) && reflects_scalar(type)) {
         text_format(&call->parameters, "float %s, ", name);
         text_format(&call->arguments, "motif_float(%s)", name);
     } else {
-        text_format(&call->parameters, "%s%s %s%s%s, ", is_scalar(type) ? "" : "const ",
+        text_format(&call->parameters, "%s%s %s%s%s, ", reflects_scalar(type) ? "" : "const ",
                     type_in_c(w, type), type->field_count ? "*" : "", name,
                     extent_of(w->arena, type));
-        text_format(&call->arguments, "motif_bytes(%s%s, %u)", is_scalar(type) ? "&" : "", name,
-                    type->size);
+        text_format(&call->arguments, "motif_bytes(%s%s, %u)", reflects_scalar(type) ? "&" : "",
+                    name, type->size);
     }
     text_put(&call->arguments, ",");
 }

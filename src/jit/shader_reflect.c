@@ -78,7 +78,7 @@ static motif_type *type_of(Reflector *r, uint32_t id, uint32_t depth);
 static const motif_type *padded(const Reflector *r, motif_type *type, uint64_t size) {
     if (size < type->size || size % 4)
         spv_refuse(&r->module, "the SPIR-V is damaged: a stride does not suit its elements");
-    if (size > type->size && type->size == scalar_size(type->scalar))
+    if (size > type->size && reflects_scalar(type))
         *type = repeated(r, *type, 1, (uint32_t)(size / type->size));
     type->size = bounded(r, size);
     return type;

@@ -111,6 +111,8 @@ bool ranges_overlap(Range a, Range b) {
 }
 
 motif_memory_usage motif_device_memory(motif_device *device) {
+    if (!device && device_default(&device) != MOTIF_OK)
+        return (motif_memory_usage){0};
     device_reclaim(device, RECLAIM_START);
     return (motif_memory_usage){device->bytes, device->peak_bytes, device->allocations};
 }

@@ -37,13 +37,13 @@ motif_status array_like(motif_device *device, const motif_view *like, motif_arra
     return allocate(device, like, MEMORY_DEVICE, array);
 }
 
-// It waits, so that any queue may use the array next.
-static motif_status initialise(motif_array *array, const motif_view *items) {
+motif_status array_initialise(motif_array *array, const motif_view *items) {
     motif_queue *queue;
     TRY(queue_resolve(array_device(array), NULL, &queue));
     if (queue->recording)
         queue = queue->device->default_queue;
-    TRY(motif_array_write(array, items, queue));
+    TRY(items->data ? motif_array_write(array, items, queue)
+                    : motif_array_fill(array, NULL, queue));
     return queue->device->info.host ? MOTIF_OK : queue_settle(queue);
 }
 
@@ -51,11 +51,10 @@ motif_status motif_array_create(motif_device *device, const motif_view *like, mo
                                 motif_array **result) {
     motif_view view;
     TRY(view_complete(like, &view));
-    if (!device)
-        TRY(device_default(&device));
+    TRY(device_resolve(&device));
     motif_array *array;
     TRY(allocate(device, &view, memory == MOTIF_MEMORY_HOST ? MEMORY_HOST : MEMORY_DEVICE, &array));
-    motif_status status = view.data ? initialise(array, &view) : MOTIF_OK;
+    motif_status status = view.data ? array_initialise(array, &view) : MOTIF_OK;
     if (status == MOTIF_OK)
         *result = array;
     else
@@ -69,8 +68,7 @@ motif_status motif_array_wrap(motif_device *device, const motif_view *given,
     TRY(view_complete(given, &view));
     if (!view.data && view_count(&view))
         return error_set(MOTIF_ERROR_VALUE, "the memory to wrap has no address");
-    if (!device)
-        TRY(device_default(&device));
+    TRY(device_resolve(&device));
     Span span = view_span(&view);
     Allocation *allocation;
     TRY(allocation_wrap(device, (void *)((uintptr_t)view.data + (uintptr_t)span.first),
@@ -272,5 +270,16 @@ motif_status motif_array_map(motif_array *array, void **data) {
     TRY(motif_array_synchronize(array));
     allocation->exposed = true;
     *data = (void *)((uintptr_t)allocation->memory.mapped + (uintptr_t)array->offset);
+    return MOTIF_OK;
+}
+
+motif_status motif_array_share(motif_array *array, void **address) {
+    Allocation *allocation = array->allocation;
+    if (!array_device(array)->info.pointers)
+        return error_set(MOTIF_ERROR_VALUE, "arrays on %s have no addresses",
+                         array_device(array)->id);
+    TRY(array_settle(array, true));
+    allocation->exposed = true;
+    *address = (void *)(uintptr_t)(allocation->memory.address + (uint64_t)array->offset);
     return MOTIF_OK;
 }

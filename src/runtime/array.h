@@ -34,6 +34,10 @@ motif_status array_over(Allocation *allocation, int64_t offset, const motif_view
 // A new dense array of `like`'s type and shape, with unspecified contents.
 motif_status array_like(motif_device *device, const motif_view *like, motif_array **array);
 
+// Gives a new array its items, or zeros if they have no address. It is never recorded, and it
+// waits, so that any queue may use the array next.
+motif_status array_initialise(motif_array *array, const motif_view *items);
+
 // The bytes that hold every item.
 Range array_range(const motif_array *array);
 bool arrays_overlap(const motif_array *a, const motif_array *b);

@@ -205,14 +205,3 @@ void deferred_leave(const motif_queue *queue) {
             each->queue = queue->device->default_queue;
     unlock_list();
 }
-
-motif_status motif_array_share(motif_array *array, void **address) {
-    Allocation *allocation = array->allocation;
-    if (!array_device(array)->info.pointers)
-        return error_set(MOTIF_ERROR_VALUE, "arrays on %s have no addresses",
-                         array_device(array)->id);
-    TRY(array_settle(array, true));
-    allocation->exposed = true;
-    *address = (void *)(uintptr_t)(allocation->memory.address + (uint64_t)array->offset);
-    return MOTIF_OK;
-}

@@ -113,7 +113,6 @@ void target_hold_to_android(Target *target) {
     hold(&target->max_bindings, 12);
     hold(&target->max_uniform_bytes, 128);
     target->binding_alignment = 256;
-    target->subgroup_size = 1;
 }
 
 static motif_status apply_limits(DeviceInfo *details) {
@@ -264,7 +263,8 @@ motif_status device_open(motif_device *device) {
                          "start the process afresh (the 'spawn' method), or use cpu",
                          device->id);
     if (device->health == DEVICE_LOST)
-        return error_set(MOTIF_ERROR_DEVICE, "%s was lost in an earlier failure", device->id);
+        return error_set(MOTIF_ERROR_DEVICE, "%s was lost in an earlier failure: %s", device->id,
+                         device->loss);
     if (device->default_queue)
         return MOTIF_OK;
     pthread_mutex_lock(&loading);
@@ -273,10 +273,13 @@ motif_status device_open(motif_device *device) {
     return status;
 }
 
-motif_status device_note(motif_device *device, motif_status status) {
-    if (status == MOTIF_ERROR_DEVICE)
+void device_lose(motif_device *device) {
+    pthread_mutex_lock(&device->lock);
+    if (device->health == DEVICE_WORKING) {
+        snprintf(device->loss, sizeof device->loss, "%s", motif_last_error()->message);
         device->health = DEVICE_LOST;
-    return status;
+    }
+    pthread_mutex_unlock(&device->lock);
 }
 
 const motif_device_info *motif_device_describe(const motif_device *device) {

@@ -19,6 +19,7 @@ struct motif_device {
     BackendDevice *handle;
     motif_queue *_Atomic default_queue; // set once the device is open
     _Atomic DeviceHealth health;
+    char loss[512];          // why it was lost; written once, before `health` says so
     _Atomic bool interprets; // for want of a C compiler, and the user has been told
 
     pthread_mutex_t lock; // for the next three, and for queues' reference counts
@@ -38,8 +39,10 @@ void device_init(motif_device *device, const Backend *backend, uint32_t index,
                  const DeviceInfo *details);
 // Opens the device if need be. Fails if it was lost, or belongs to the parent of a fork.
 motif_status device_open(motif_device *device);
-// Passes on the status of a wait, remembering a lost device.
-motif_status device_note(motif_device *device, motif_status status);
+// The same, after replacing NULL with the default device.
+motif_status device_resolve(motif_device **device);
+// Makes every later use fail with the calling thread's latest error.
+void device_lose(motif_device *device);
 
 // The device that NULL names.
 motif_status device_default(motif_device **device);

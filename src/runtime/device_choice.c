@@ -113,9 +113,13 @@ motif_status device_default(motif_device **device) {
     return MOTIF_OK;
 }
 
-motif_status motif_device_get(const char *name, motif_device **device) {
-    if (name)
-        return find_named(name, device);
-    TRY(device_default(device));
+motif_status device_resolve(motif_device **device) {
+    if (!*device)
+        TRY(device_default(device));
     return device_open(*device);
+}
+
+motif_status motif_device_get(const char *name, motif_device **device) {
+    *device = NULL;
+    return name ? find_named(name, device) : device_resolve(device);
 }

@@ -16,9 +16,7 @@ typedef struct NativeGraph {
 } NativeGraph;
 
 motif_status motif_graph_create(motif_device *device, motif_graph **result) {
-    if (!device)
-        TRY(device_default(&device));
-    TRY(device_open(device));
+    TRY(device_resolve(&device));
     motif_graph *graph = calloc(1, sizeof *graph);
     if (!graph)
         return error_out_of_memory();
@@ -45,7 +43,7 @@ void graph_invalidate(motif_graph *graph) {
 void motif_graph_release(motif_graph *graph) {
     if (!graph)
         return;
-    deferred_leave(&graph->queue);
+    queue_leave(&graph->queue);
     graph_invalidate(graph);
     scratch_drop(&graph->queue);
     recording_clear(&graph->recording);

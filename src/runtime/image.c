@@ -3,7 +3,6 @@
 
 #include "base/integer.h"
 #include "base/scalar.h"
-#include "runtime/queue.h"
 
 // The channels of the next smaller level.
 static motif_view halved(const motif_view *level, motif_image_kind kind) {
@@ -166,21 +165,12 @@ static motif_status check_size(const motif_device *device, const motif_view *lev
     return MOTIF_OK;
 }
 
-// It waits, so that any queue may use the image next.
-static motif_status initialise(motif_array *all, const void *texels, int64_t given) {
-    motif_queue *queue;
-    TRY(queue_resolve(array_device(all), NULL, &queue));
-    if (queue->recording)
-        queue = queue->device->default_queue;
-    int64_t rest = all->view.shape[0] - given;
-    Command upload = {COMMAND_UPLOAD,
-                      .transfer = {allocation_range(all->allocation, 0, given), (void *)texels}};
-    Command clear = {COMMAND_FILL, .fill = {allocation_range(all->allocation, given, rest)}};
-    if (given)
-        TRY(queue_submit(queue, &upload, NULL));
-    if (rest)
-        TRY(queue_submit(queue, &clear, NULL));
-    return queue->device->info.host ? MOTIF_OK : queue_settle(queue);
+static motif_status initialise(Allocation *allocation, int64_t first, int64_t end,
+                               const void *texels) {
+    motif_view bytes = motif_flat(texels, MOTIF_U8, end - first);
+    TRY(view_complete(&bytes, &bytes));
+    motif_array part = array_borrow(allocation, first, &bytes);
+    return first < end ? array_initialise(&part, &bytes) : MOTIF_OK;
 }
 
 motif_status motif_image_create(motif_device *device, const motif_image_info *info,
@@ -194,14 +184,16 @@ motif_status motif_image_create(motif_device *device, const motif_image_info *in
     TRY(check_form(form));
     TRY(first_level(info, form, &level));
     TRY(count_levels(&level, &form));
-    if (!device)
-        TRY(device_default(&device));
+    TRY(device_resolve(&device));
     motif_view last = level;
     motif_view bytes = motif_flat(NULL, MOTIF_U8, skip_levels(&last, form.kind, form.levels));
     TRY(check_size(device, &level, form, bytes.shape[0]));
     motif_array *all;
     TRY(motif_array_create(device, &bytes, MOTIF_MEMORY_DEVICE, &all));
-    motif_status status = initialise(all, texels, texels ? view_bytes(&level) : 0);
+    int64_t given = texels ? view_bytes(&level) : 0;
+    motif_status status = initialise(all->allocation, 0, given, texels);
+    if (status == MOTIF_OK)
+        status = initialise(all->allocation, given, bytes.shape[0], NULL);
     if (status == MOTIF_OK)
         status = image_over(all, 0, &level, form, image);
     motif_array_release(all);

@@ -12,16 +12,12 @@ static const motif_parameter *parameter_of(const Launch *launch, uint32_t index)
 }
 
 static motif_status check_type(const Launch *launch, uint32_t index, const motif_view *view) {
-    const motif_parameter *parameter = parameter_of(launch, index);
-    const motif_type *type = parameter->type;
-    bool is_compound = type->size != scalar_size(type->scalar);
-    if (view->scalar ? view->scalar != type->scalar : !is_compound || view->item_size != type->size)
+    const motif_type *type = parameter_of(launch, index)->type;
+    if (view->scalar ? view->scalar != type->scalar
+                     : reflects_scalar(type) || view->item_size != type->size)
         return launch_refuse(launch, index, MOTIF_ERROR_TYPE,
                              "must be an array of %s, not of %s; nothing is converted silently",
                              type->name, view_type_label(view).text);
-    if (view->read_only && parameter->written)
-        return launch_refuse(launch, index, MOTIF_ERROR_VALUE,
-                             "is read-only, and the kernel writes to it");
     return MOTIF_OK;
 }
 
@@ -164,8 +160,7 @@ static bool is_plain(const motif_parameter *parameter, const motif_view *view, u
     uint32_t size = parameter->type->size;
     bool plain = view->scalar == parameter->type->scalar && size == scalar_size(view->scalar) &&
                  view->rank == parameter->rank && view->rank <= 2 &&
-                 (!view->item_size || view->item_size == size) && !(address & (size - 1)) &&
-                 !(view->read_only && parameter->written);
+                 (!view->item_size || view->item_size == size) && !(address & (size - 1));
     return plain && (uint64_t)view->shape[0] <= INT32_MAX &&
            (view->rank == 1 || ((uint64_t)view->shape[1] <= INT32_MAX &&
                                 view->shape[0] * view->shape[1] <= INT32_MAX)) &&
@@ -241,9 +236,7 @@ static motif_status bind_image(Launch *launch, uint32_t index, const motif_argum
     if (status != MOTIF_OK)
         return launch_refuse(launch, index, status, "is wrong: %s", motif_last_error()->message);
     TRY(check_image(launch, index, form));
-    if (texels.read_only && parameter->written)
-        return launch_refuse(launch, index, MOTIF_ERROR_VALUE,
-                             "is read-only, and the kernel writes to it");
+
     launch->addressable[index] = image_addressable(&channels, &texels, facts->address);
     bool in_place = reachable && launch->addressable[index];
     if (in_place && texels.strided)
@@ -271,6 +264,9 @@ motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argu
         set_dense(facts, view, parameter->type->size);
     else
         TRY(bind_any(launch, index, view, reachable));
+    if (view->read_only && parameter->written)
+        return launch_refuse(launch, index, MOTIF_ERROR_VALUE,
+                             "is read-only, and the kernel writes to it");
     if (!launch->memories[index] && !view->data && facts->bytes)
         return launch_refuse(launch, index, MOTIF_ERROR_VALUE, "has no address");
     if (!reachable || !launch->addressable[index]) {

@@ -74,7 +74,7 @@ static motif_status bind_value(Launch *launch, uint32_t index, const motif_type 
                              type->size);
     }
     launch->arguments[index].value = &launch->numbers[index];
-    bool is_scalar = type->size == scalar_size(type->scalar);
+    bool is_scalar = reflects_scalar(type);
     if (is_scalar && is_integer(argument))
         return bind_integer(launch, index, type->scalar, argument);
     if (!is_scalar || argument->kind != MOTIF_ARGUMENT_FLOAT || !scalar_is_float(type->scalar))

@@ -86,9 +86,9 @@ motif_status queue_create(motif_device *device, motif_queue **queue) {
 }
 
 motif_status motif_queue_adopt(motif_device *device, void *stream, motif_queue **queue) {
+    TRY(device_resolve(&device));
     if (!device->backend->queue_adopt)
         return error_set(MOTIF_ERROR_VALUE, "%s has no streams to adopt", device->id);
-    TRY(device_open(device));
     BackendQueue *handle;
     TRY(device->backend->queue_adopt(device->handle, stream, &handle));
     return queue_around(device, handle, true, queue);
@@ -100,16 +100,12 @@ void *motif_queue_stream(const motif_queue *queue) {
 }
 
 motif_status motif_queue_create(motif_device *device, motif_queue **queue) {
-    if (!device)
-        TRY(device_default(&device));
-    TRY(device_open(device));
+    TRY(device_resolve(&device));
     return queue_create(device, queue);
 }
 
 motif_status motif_device_queue(motif_device *device, motif_queue **queue) {
-    if (!device)
-        TRY(device_default(&device));
-    TRY(device_open(device));
+    TRY(device_resolve(&device));
     *queue = device->default_queue;
     return MOTIF_OK;
 }
@@ -150,10 +146,16 @@ void queue_drop(motif_queue *queue) {
     }
 }
 
+void queue_leave(motif_queue *queue) {
+    deferred_leave(queue);
+    if (current == queue)
+        current = NULL;
+}
+
 void motif_queue_release(motif_queue *queue) {
     if (!queue || queue->slot == 0 || queue->device->health == DEVICE_FORKED)
         return;
-    deferred_leave(queue);
+    queue_leave(queue);
     pthread_mutex_lock(&queue->lock);
     while (queue->notices)
         pthread_cond_wait(&queue->notified, &queue->lock);

@@ -32,6 +32,8 @@ struct motif_queue {
 motif_status queue_create(motif_device *device, motif_queue **queue);
 void queue_after_fork(motif_queue *queue);
 motif_queue *queue_current(void);
+// Its user is releasing it: nothing pending, and nothing on this thread, may refer to it any more.
+void queue_leave(motif_queue *queue);
 // The queue that a call on `device` means by `given`, which may be NULL. It opens the device.
 motif_status queue_resolve(motif_device *device, motif_queue *given, motif_queue **queue);
 // Fails if the queue belongs to a graph. `action` is what cannot be done, as in "wait for".

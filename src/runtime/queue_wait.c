@@ -4,7 +4,8 @@
 
 // Nothing more runs on a lost device, so all that its queues held can go.
 static motif_status note(motif_queue *queue, motif_status status) {
-    if (device_note(queue->device, status) == MOTIF_ERROR_DEVICE) {
+    if (status == MOTIF_ERROR_DEVICE) {
+        device_lose(queue->device);
         parked_cover(&queue->parked, queue->marked);
         queue->complete = queue->marked;
         queue->complete_serial = queue->marked_serial = queue->serial;
@@ -137,8 +138,7 @@ motif_status queues_synchronize(motif_device *device, uint64_t slots) {
 }
 
 motif_status motif_device_synchronize(motif_device *device) {
-    if (!device)
-        TRY(device_default(&device));
+    TRY(device_resolve(&device));
     TRY(deferred_flush(device, NULL));
     return queues_synchronize(device, UINT64_MAX);
 }

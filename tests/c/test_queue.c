@@ -134,7 +134,7 @@ static void a_lost_device_fails_from_then_on_and_leaks_nothing(void **state) {
     assert_failure(motif_array_read(out, &view, NULL), MOTIF_ERROR_DEVICE, "off the bus");
     fake->lost = false;
     assert_failure(motif_array_read(out, &view, NULL), MOTIF_ERROR_DEVICE, "was lost");
-    assert_failure(motif_device_synchronize(&fake->device), MOTIF_ERROR_DEVICE, "was lost");
+    assert_failure(motif_device_synchronize(&fake->device), MOTIF_ERROR_DEVICE, "off the bus");
     motif_array_release(out);
     motif_program_release(program);
     assert_int_equal(fake->memory_used + fake->programs, 0);
@@ -156,6 +156,21 @@ static void a_gpu_that_fails_its_self_test_is_passed_over(void **state) {
     assert_non_null(strstr(warnings, "wrong result"));
     assert_non_null(strstr(warnings, "off the bus"));
     assert_null(device_first_sound(devices, 1));
+}
+
+static void a_released_queue_is_no_longer_current(void **state) {
+    (void)state;
+    motif_device *device = &fake_create()->device;
+    motif_queue *queue;
+    motif_graph *graph;
+    assert_ok(motif_queue_create(device, &queue));
+    motif_queue_use(queue);
+    assert_int_equal(motif_device_memory(NULL).bytes, 0);
+    motif_queue_release(queue);
+    assert_ok(motif_graph_create(device, &graph));
+    assert_null(motif_queue_use(motif_graph_queue(graph)));
+    motif_graph_release(graph);
+    assert_null(motif_queue_use(NULL));
 }
 
 static void a_named_device_never_falls_back(void **state) {
@@ -272,6 +287,7 @@ int main(void) {
         cmocka_unit_test(a_full_device_waits_for_released_arrays),
         cmocka_unit_test(a_lost_device_fails_from_then_on_and_leaks_nothing),
         cmocka_unit_test(a_gpu_that_fails_its_self_test_is_passed_over),
+        cmocka_unit_test(a_released_queue_is_no_longer_current),
         cmocka_unit_test(a_named_device_never_falls_back),
         cmocka_unit_test(a_device_has_64_queues),
     };
