@@ -1,9 +1,9 @@
 """Problems, the clocks that time them, and the tables that show the result.
 
 A case describes a `Problem` and hands it to each contender: `table.motif(kernel)`, then
-`table.cpu(name, peer)` and `table.gpu(name, peer)` with the adapters of peers.py. Each contender
-gets its own copy of the arguments, runs once to be checked, and is then timed: on a CPU by the best
-wall-clock time, and on a GPU by the median of the device's own timer.
+`table.cpu(name, peer)` and `table.gpu(name, peer)` with the adapters of peers.py and
+portable.py. Each contender gets its own copy of the arguments, runs once to be checked, and is then
+timed: on a CPU by the best wall-clock time, and on a GPU by the median of its own clock.
 """
 
 import statistics
@@ -14,6 +14,8 @@ from typing import Any
 
 import motif
 import numpy as np
+
+BATCH = 2e-3  # the seconds for which short runs are repeated, to be timed together
 
 Run = Callable[[], object]
 Clock = Callable[[Run, int], float]  # the seconds that so many runs take
@@ -52,6 +54,7 @@ class Contender:
     run: Run
     result: Callable[[], Any]  # waits, and gives the output in NumPy
     clock: Clock | None = None  # a GPU's; without one, `run` must finish before it returns
+    batch: float = BATCH
 
 
 Peer = Callable[[Problem], Contender]
@@ -105,11 +108,11 @@ class Bench:
         """Indices at which to check a result that is too costly to compute in full."""
         return np.r_[0, np.random.default_rng(1).integers(length, size=count - 2), length - 1]
 
-    def time(self, run: Run, clock: Clock | None = None) -> float:
+    def time(self, run: Run, clock: Clock | None = None, batch: float = BATCH) -> float:
         """The seconds that one run takes. Short runs are timed in batches."""
         deadline = time.perf_counter() + self.seconds
         samples = [(clock or wall_clock)(run, 1)]
-        count = min(max(int(2e-3 / max(samples[0], 1e-9)), 1), 1000)
+        count = min(max(int(batch / max(samples[0], 1e-9)), 1), 1000)
         while time.perf_counter() < deadline:
             samples.append((clock or wall_clock)(run, count) / count)
         return statistics.median(samples[1:] or samples) if clock else min(samples)
@@ -155,7 +158,7 @@ class Table:
             contender.run()
             if not (error := self.problem.error(contender.result())) <= self.problem.tolerance:
                 raise ArithmeticError(f"the result is wrong by {error:.3g}")
-            seconds = self.bench.time(contender.run, contender.clock)
+            seconds = self.bench.time(contender.run, contender.clock, contender.batch)
             time.sleep(0 if self.bench.gpu else 0.15)  # its threads may still be spinning
             return seconds
 

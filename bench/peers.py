@@ -3,11 +3,8 @@
 Each imports its package only when it runs, so that a missing one is named and passed over.
 """
 
-import contextlib
 import ctypes
 import functools
-import io
-import os
 import re
 import shutil
 import subprocess
@@ -35,9 +32,9 @@ def _aligned(host: Any) -> Any:
     return copy
 
 
-def _groups(problem: Problem, group: Group | None) -> tuple[Group, Group]:
-    size = group or [(256,), (16, 16), (8, 8, 4)][len(problem.grid) - 1]
-    return tuple(-(-items // each) for items, each in zip(problem.grid, size, strict=True)), size
+def group_size(problem: Problem) -> Group:
+    """The usual one, for peers that must be told."""
+    return [(256,), (16, 16), (8, 8, 4)][len(problem.grid) - 1]
 
 
 def numpy(function: Callable[..., object]) -> Peer:
@@ -217,61 +214,8 @@ def nvcc(text: str, name: str, group: Group | None = None) -> Peer:
     """A kernel in OpenCL C, respelled for NVIDIA's compiler (through NVRTC). It needs a guard."""
 
     def prepare(problem: Problem) -> Contender:
-        kernel, (count, size) = nvcc_compile(text, name), _groups(problem, group)
+        kernel, size = nvcc_compile(text, name), group or group_size(problem)
+        count = tuple(-(-items // each) for items, each in zip(problem.grid, size, strict=True))
         return cupy(lambda *args: kernel(count, size, args))(problem)
 
     return prepare
-
-
-@functools.cache
-def warp_module() -> Any:
-    import warp
-
-    warp.config.log_level = warp.LOG_ERROR
-    warp.config.enable_backward = False
-    warp.init()
-    return warp
-
-
-def warp(define: Callable[[Any], Any]) -> Peer:
-    """`define(wp)` gives the kernel's function, in which `wp.tid()` has the last axis first."""
-
-    def prepare(problem: Problem) -> Contender:
-        wp = warp_module()
-        kernel = wp.kernel(define(wp), module="unique")
-        kernel.module.options["fast_math"] = True
-        args = [
-            wp.array(arg, dtype=formal.type.dtype) if isinstance(arg, np.ndarray) else arg
-            for arg, formal in zip(problem.args, kernel.adj.args, strict=True)
-        ]
-        gpu = wp.get_device().is_cuda
-
-        def clock(run: Run, count: int) -> float:
-            start = wp.record_event(wp.Event(enable_timing=True))
-            wall_clock(run, count)
-            stop = wp.record_event(wp.Event(enable_timing=True))
-            return wp.get_event_elapsed_time(start, stop) / 1e3
-
-        return Contender(
-            lambda: wp.launch(kernel, problem.grid[::-1], args),
-            args[problem.output].numpy,
-            clock if gpu else None,
-        )
-
-    return prepare
-
-
-@functools.cache
-def taichi_module() -> Any:
-    os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or it asks its makers' server
-    os.environ["TI_LOG_LEVEL"] = "error"
-    with contextlib.redirect_stdout(io.StringIO()):
-        import taichi
-
-        taichi.init(taichi.cpu, offline_cache=False)
-    return taichi
-
-
-def taichi(define: Callable[[Any], Any]) -> Peer:
-    """`define(ti)` gives a function to make a kernel of, for the CPU."""
-    return lambda problem: numpy(taichi_module().kernel(define(taichi_module())))(problem)

@@ -11,7 +11,7 @@ from typing import Any
 import motif
 import numpy as np
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Peer, Problem
 from .matmul import TEXT as MATMUL
 
@@ -105,7 +105,8 @@ def run(bench: Bench) -> None:
     else:
         table.line("Numba", lambda: with_peer(NUMBA, lambda text: peers.numba(function_of(text))))
         table.line("PoCL", lambda: with_peer(C, lambda text: peers.pocl(text, "shift")))
-    table.line("Warp", lambda: with_peer(WARP, lambda t: peers.warp(lambda _: function_of(t))))
+    warp = functools.partial(portable.warp, backend="cuda" if bench.gpu else "cpu")
+    table.line("Warp", lambda: with_peer(WARP, lambda text: warp(lambda _: function_of(text))))
 
     table = bench.table("load a kernel from the cache")
     for device in bench.devices:

@@ -6,7 +6,7 @@ import motif
 import numpy as np
 from motif import Buffer
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Problem
 from ..peers import prange
 
@@ -21,6 +21,22 @@ kernel void convolve(global const float *image, global const float *weights, glo
                 sum += image[clamp(y + dy, 0, n - 1) * n + clamp(x + dx, 0, n - 1)] *
                        weights[(dy + r) * (2 * r + 1) + dx + r];
         out[y * n + x] = sum;
+    }
+}
+"""
+
+SLANG = """
+void convolve(StructuredBuffer<float> image, StructuredBuffer<float> weights,
+              RWStructuredBuffer<float> result, uniform int n, uniform int r,
+              uint3 id : SV_DispatchThreadID) {
+    int x = id.x, y = id.y;
+    if (x < n && y < n) {
+        float sum = 0;
+        for (int dy = -r; dy <= r; dy++)
+            for (int dx = -r; dx <= r; dx++)
+                sum += image[clamp(y + dy, 0, n - 1) * n + clamp(x + dx, 0, n - 1)] *
+                       weights[(dy + r) * (2 * r + 1) + dx + r];
+        result[y * n + x] = sum;
     }
 }
 """
@@ -105,7 +121,7 @@ def for_warp(wp: Any) -> Any:
 
 
 def for_taichi(ti: Any) -> Any:
-    Floats: Any = ti.types.ndarray()
+    Floats: Any = ti.types.ndarray(float, 2)
 
     def convolve(image: Floats, weights: Floats, out: Floats, n: int, r: int):
         for y, x in ti.ndrange(n, n):
@@ -143,6 +159,5 @@ def run(bench: Bench) -> None:
             table.cpu("ISPC hand-tuned", peers.ispc(f"#define R {r}{ISPC_TUNED}", "convolve"))
             table.cpu("Numba", peers.numba(for_numba))
             table.cpu("PoCL", peers.pocl(TEXT, "convolve"))
-            table.cpu("Taichi", peers.taichi(for_taichi))
             table.gpu("nvcc", peers.nvcc(TEXT, "convolve"))
-            table.add("Warp", peers.warp(for_warp))
+            portable.add(table, for_taichi, for_warp, SLANG)

@@ -9,10 +9,10 @@ from typing import Any
 import motif
 import numpy as np
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Problem
 from ..peers import prange
-from .saxpy import TEXT, triton_vecadd, vecadd
+from .saxpy import TEXT, triton_vecadd, vecadd, warp_vecadd
 
 N = 64
 HOST = np.arange(N, dtype=np.float32), np.ones(N, np.float32), np.zeros(N, np.float32)
@@ -78,16 +78,6 @@ def with_numba(bench: Bench) -> float:
     return per_launch(bench, "k(a, b, out, n)", np.asarray, k=kernel, **arrays(np.copy))
 
 
-def for_warp(wp: Any) -> Any:
-    Floats: Any = wp.array(dtype=float)
-
-    def vecadd(a: Floats, b: Floats, out: Floats, n: int) -> None:
-        i = wp.tid()
-        out[i] = a[i] + b[i]
-
-    return vecadd
-
-
 def with_peer(bench: Bench, peer: Any) -> float:
     ready = peer(Problem((*HOST, N), (N,), 2, None))
     return per_launch(bench, "run()", lambda _: ready.result(), run=ready.run, out=None)
@@ -110,4 +100,5 @@ def run(bench: Bench) -> None:
     elif not bench.gpu:
         table.line("Numba", lambda: with_numba(bench))
         table.line("PoCL", lambda: with_peer(bench, peers.pocl(TEXT, "vecadd")))
-    table.line("Warp", lambda: with_peer(bench, peers.warp(for_warp)))
+    warp = portable.warp(warp_vecadd, "cuda" if bench.gpu else "cpu")
+    table.line("Warp", lambda: with_peer(bench, warp))

@@ -5,7 +5,7 @@ from typing import Any
 import motif
 import numpy as np
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Problem
 from ..peers import prange
 
@@ -24,6 +24,24 @@ kernel void mandelbrot(global int *out, int n, float scale, int steps) {
             i++;
         }
         out[row * n + col] = i;
+    }
+}
+"""
+
+SLANG = """
+void mandelbrot(RWStructuredBuffer<int> counts, uniform int n, uniform float scale,
+                uniform int steps, uint3 id : SV_DispatchThreadID) {
+    int col = id.x, row = id.y;
+    if (row < n && col < n) {
+        float cx = col * scale - 2.0f, cy = row * scale - 1.5f, x = 0, y = 0;
+        int i = 0;
+        while (i < steps && x * x + y * y <= 4.0f) {
+            float next = x * x - y * y + cx;
+            y = 2.0f * x * y + cy;
+            x = next;
+            i++;
+        }
+        counts[row * n + col] = i;
     }
 }
 """
@@ -88,7 +106,7 @@ def for_warp(wp: Any) -> Any:
 
 
 def for_taichi(ti: Any) -> Any:
-    Integers: Any = ti.types.ndarray()
+    Integers: Any = ti.types.ndarray(int, 2)
 
     def mandelbrot(out: Integers, n: int, scale: float, steps: int):
         for row, col in ti.ndrange(n, n):
@@ -121,6 +139,5 @@ def run(bench: Bench) -> None:
         table.cpu("ISPC", peers.ispc(ISPC, "mandelbrot"))
         table.cpu("Numba", peers.numba(for_numba))
         table.cpu("PoCL", peers.pocl(TEXT, "mandelbrot"))
-        table.cpu("Taichi", peers.taichi(for_taichi))
         table.gpu("nvcc", peers.nvcc(TEXT, "mandelbrot"))
-        table.add("Warp", peers.warp(for_warp))
+        portable.add(table, for_taichi, for_warp, SLANG)

@@ -5,13 +5,26 @@ from typing import Any
 import motif
 import numpy as np
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Problem
 from ..peers import prange
 
 TEXT = """
 kernel void matmul(global const float *a, global const float *b, global float *c, int n) {
     int col = get_global_id(0), row = get_global_id(1);
+    if (row < n && col < n) {
+        float sum = 0;
+        for (int k = 0; k < n; k++)
+            sum += a[row * n + k] * b[k * n + col];
+        c[row * n + col] = sum;
+    }
+}
+"""
+
+SLANG = """
+void matmul(StructuredBuffer<float> a, StructuredBuffer<float> b, RWStructuredBuffer<float> c,
+            uniform int n, uint3 id : SV_DispatchThreadID) {
+    int col = id.x, row = id.y;
     if (row < n && col < n) {
         float sum = 0;
         for (int k = 0; k < n; k++)
@@ -68,7 +81,7 @@ def for_warp(wp: Any) -> Any:
 
 
 def for_taichi(ti: Any) -> Any:
-    Floats: Any = ti.types.ndarray()
+    Floats: Any = ti.types.ndarray(float, 2)
 
     def matmul(a: Floats, b: Floats, c: Floats, n: int):
         for row, col in ti.ndrange(n, n):
@@ -92,7 +105,6 @@ def run(bench: Bench) -> None:
         table.cpu("ISPC", peers.ispc(ISPC, "matmul"))
         table.cpu("Numba", peers.numba(for_numba))
         table.cpu("PoCL", peers.pocl(TEXT, "matmul"))
-        table.cpu("Taichi", peers.taichi(for_taichi))
         table.gpu("cuBLAS", peers.cupy(lambda a, b, c, n: a.dot(b, out=c)))
         table.gpu("nvcc", peers.nvcc(TEXT, "matmul"))
-        table.add("Warp", peers.warp(for_warp))
+        portable.add(table, for_taichi, for_warp, SLANG)

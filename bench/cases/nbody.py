@@ -6,7 +6,7 @@ from typing import Any
 import motif
 import numpy as np
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Problem
 from ..peers import prange
 
@@ -43,6 +43,23 @@ kernel void tiled(global const float4 *bodies, global float4 *out, int n) {
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     out[i] = sum;
+}
+"""
+
+SLANG = """
+void plain(StructuredBuffer<float4> bodies, RWStructuredBuffer<float4> pulls, uniform int n,
+           uint3 id : SV_DispatchThreadID) {
+    int i = id.x;
+    if (i < n) {
+        float3 me = bodies[i].xyz, sum = 0;
+        for (int j = 0; j < n; j++) {
+            float4 other = bodies[j];
+            float3 d = other.xyz - me;
+            float inverse = rsqrt(dot(d, d) + 0.01f);
+            sum += d * (other.w * inverse * inverse * inverse);
+        }
+        pulls[i] = float4(sum, 0);
+    }
 }
 """
 
@@ -127,7 +144,6 @@ def run(bench: Bench) -> None:
         table.cpu("Numba", peers.numba(for_numba))
         table.cpu("PoCL plain", peers.pocl(TEXT, "plain"))
         table.cpu("PoCL tiled", peers.pocl(TEXT, "tiled", (256,)))
-        table.cpu("Taichi", peers.taichi(for_taichi))
         table.gpu("nvcc plain", peers.nvcc(TEXT, "plain"))
         table.gpu("nvcc tiled", peers.nvcc(TEXT, "tiled"))
-        table.add("Warp", peers.warp(for_warp))
+        portable.add(table, for_taichi, for_warp, SLANG)

@@ -5,7 +5,7 @@ from typing import Any
 import motif
 import numpy as np
 
-from .. import peers
+from .. import peers, portable
 from ..harness import Bench, Problem
 from ..peers import prange
 
@@ -20,6 +20,24 @@ kernel void vecadd(global const float *a, global const float *b, global float *o
     int i = get_global_id(0);
     if (i < n)
         out[i] = a[i] + b[i];
+}
+"""
+
+SLANG = """
+void saxpy(StructuredBuffer<float> x, RWStructuredBuffer<float> y, uniform float a, uniform int n,
+           uint3 id : SV_DispatchThreadID) {
+    int i = id.x;
+    if (i < n)
+        y[i] = a * x[i] + y[i];
+}
+"""
+
+SLANG_VECADD = """
+void vecadd(StructuredBuffer<float> a, StructuredBuffer<float> b, RWStructuredBuffer<float> sums,
+            uniform int n, uint3 id : SV_DispatchThreadID) {
+    int i = id.x;
+    if (i < n)
+        sums[i] = a[i] + b[i];
 }
 """
 
@@ -62,13 +80,33 @@ def for_warp(wp: Any) -> Any:
 
 
 def for_taichi(ti: Any) -> Any:
-    Floats: Any = ti.types.ndarray()
+    Floats: Any = ti.types.ndarray(float, 1)
 
     def saxpy(x: Floats, y: Floats, a: float, n: int):
         for i in range(n):
             y[i] = a * x[i] + y[i]
 
     return saxpy
+
+
+def warp_vecadd(wp: Any) -> Any:
+    Floats: Any = wp.array(dtype=float)
+
+    def vecadd(a: Floats, b: Floats, out: Floats, n: int) -> None:
+        i = wp.tid()
+        out[i] = a[i] + b[i]
+
+    return vecadd
+
+
+def taichi_vecadd(ti: Any) -> Any:
+    Floats: Any = ti.types.ndarray(float, 1)
+
+    def vecadd(a: Floats, b: Floats, out: Floats, n: int):
+        for i in range(n):
+            out[i] = a[i] + b[i]
+
+    return vecadd
 
 
 def triton_vecadd() -> Any:
@@ -93,8 +131,7 @@ def run_saxpy(bench: Bench, n: int) -> None:
     table.cpu("ISPC", peers.ispc(ISPC, "saxpy"))
     table.cpu("Numba", peers.numba(for_numba))
     table.cpu("PoCL", peers.pocl(TEXT, "saxpy"))
-    table.cpu("Warp", peers.warp(for_warp))
-    table.cpu("Taichi", peers.taichi(for_taichi))
+    portable.add(table, for_taichi, for_warp, SLANG)
 
 
 def run_vecadd(bench: Bench, n: int) -> None:
@@ -105,6 +142,7 @@ def run_vecadd(bench: Bench, n: int) -> None:
     table.gpu("nvcc", peers.nvcc(TEXT, "vecadd"))
     table.gpu("PyTorch", peers.torch(torch_vecadd))
     table.gpu("Triton", lambda problem: peers.torch(triton_vecadd())(problem))
+    portable.add(table, taichi_vecadd, warp_vecadd, SLANG_VECADD)
 
 
 def torch_vecadd(a: Any, b: Any, out: Any, n: int) -> None:
