@@ -51,8 +51,9 @@ test-c: build
 test-python: build
 	$(PYTEST) -m 'not android'
 
+# These share their builds, so they run in one process.
 test-android: build
-	$(PYTEST) -m android
+	pytest -q -m android
 
 # The same kernels again, as other hardware would run them.
 test-limits: build

@@ -55,14 +55,14 @@ def run(*command: object, cwd: Path | None = None, **environment: str) -> str:
 def making(folder: Path, inputs: Iterable[Path] = ()) -> Iterator[bool]:
     """Keeps other processes out of a folder, and says whether it must be made afresh."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.stamp", "a+") as stamp:
         fcntl.flock(stamp, fcntl.LOCK_EX)
         stamp.seek(0)
-        stale = stamp.read() != digest
+        stale = stamp.read() != digest or not folder.exists()
         if stale:
             stamp.truncate(0)
-            shutil.rmtree(folder)
+            shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
         yield stale
         stamp.write(digest if stale else "")
