@@ -122,6 +122,18 @@ def test_no_name_collides(target, place, tmp_path):
     compiles(target, motif.compile(text, language="python")["main"].emit(target), tmp_path)
 
 
+def test_names_in_other_scripts_and_of_fields_reach_every_target(tmp_path):
+    @motif.kernel
+    def 核(x: Buffer, step: motif.float2):
+        x[len(x) - 1] = step.y
+
+    for target in ["ptx", "cuda", "opencl", "metal", "c"]:
+        assert "u6838_kernel" in 核.emit(target)
+    (tmp_path / "k.spv").write_bytes(核.spirv)
+    loaded = motif.load(tmp_path / "k.spv")["u6838_kernel"]
+    assert [each.name for each in loaded.parameters] == ["x", "step_x", "step_y", "x_length"]
+
+
 def tangle(x, y):
     a, b, steps = x, y, 0
     while a != b and steps < 9:

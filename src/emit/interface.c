@@ -2,23 +2,15 @@
 #include "emit/emit.h"
 
 #include "base/integer.h"
-
-#include <ctype.h>
+#include "emit/naming.h"
 
 enum { LONGEST_ENTRY = 100 };
 
-// The suffix keeps it clear of every language's own words. GLSL reserves a double underscore.
+// The suffix keeps it clear of every language's own words.
 static const char *entry_of(const IrUnit *unit) {
-    Text entry = {.arena = unit->arena};
-    for (const char *c = unit->signature.name; *c && entry.size < LONGEST_ENTRY; c++) {
-        bool parted = !entry.size || entry.data[entry.size - 1] == '_';
-        if (isalpha((unsigned char)*c) || (isdigit((unsigned char)*c) && entry.size))
-            text_append(&entry, c, 1);
-        else if (!parted)
-            text_put(&entry, "_");
-    }
-    text_put(&entry, entry.size && entry.data[entry.size - 1] != '_' ? "_kernel" : "kernel_");
-    return text_string(&entry);
+    const char *name = plain_name(unit->arena, unit->signature.name, LONGEST_ENTRY);
+    bool needs_letter = !*name || (*name >= '0' && *name <= '9');
+    return arena_format(unit->arena, "%s%s_kernel", needs_letter ? "k" : "", name);
 }
 
 static void bind(Interface *interface, const IrFunction *function, uint32_t number) {

@@ -332,7 +332,7 @@ static void outline(Printer *printer) {
     declare_once(printer, "motif_vectors(4)"); // some scalar ops borrow a vector
     print_uniform_struct(printer);
     print_arrays(printer, SPACE_TABLE, "static const ");
-    print_open(printer, "motif_entry(%s)", printer->entry);
+    print_open(printer, "motif_entry(%s)", printer->interface->entry);
     size_t start = printer->out.size;
     print_pointers(printer);
     print_open(printer, "motif_each_group");

@@ -89,7 +89,8 @@ static void outline(Printer *printer) {
     // Without it, a kernel that needs many registers may get smaller groups than it was written
     // for.
     print_line(printer, "[[max_total_threads_per_threadgroup(%u)]]", size[0] * size[1] * size[2]);
-    print_signature(printer, arena_format(printer->arena, "kernel void %s", printer->entry),
+    print_signature(printer,
+                    arena_format(printer->arena, "kernel void %s", printer->interface->entry),
                     parameters_of(printer));
     print_arrays(printer, SPACE_SHARED, "threadgroup ");
     metal_private_arrays(printer);

@@ -100,7 +100,7 @@ void metal_stage_outline(Printer *printer, Parameters buffers) {
         print_colors(printer, stage);
     print_signature(printer,
                     arena_format(printer->arena, "%s %s %s", vertex ? "vertex" : "fragment", result,
-                                 printer->entry),
+                                 printer->interface->entry),
                     with_inputs(printer, buffers));
     if (returns)
         print_line(printer, "%s motif_out = {};", result);

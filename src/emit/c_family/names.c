@@ -3,6 +3,7 @@
 // unless the language, or an earlier value, has it.
 #include "base/embedded.h"
 #include "emit/c_family/printer.h"
+#include "emit/naming.h"
 
 #include <string.h>
 
@@ -10,10 +11,6 @@ enum { MAX_NAME_LENGTH = 64 };
 
 #define DIGITS "0123456789"
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-static bool is_word_character(char c) {
-    return (c >= '0' && c <= '9') || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_';
-}
 
 size_t word_length(const char *text) {
     size_t length = 0;
@@ -40,27 +37,8 @@ static bool has_reserved_prefix(const char *name) {
     return strspn(name, DIGITS) > 0;
 }
 
-// Letters, digits and single underscores between them. Other scripts become their code points.
-static const char *plain_name(Arena *arena, const char *wish) {
-    Text text = {.arena = arena};
-    bool gap = false;
-    for (const uint8_t *at = (const uint8_t *)wish; *at && text.size < MAX_NAME_LENGTH; at++) {
-        if (*at < 0x80 && (*at == '_' || !is_word_character((char)*at))) {
-            gap = text.size > 0;
-            continue;
-        }
-        text_append(&text, "_", gap);
-        gap = false;
-        if (*at < 0x80) {
-            text_append(&text, at, 1);
-            continue;
-        }
-        uint32_t point = *at & (*at >= 0xf0 ? 0x07 : *at >= 0xe0 ? 0x0f : 0x1f);
-        while ((at[1] & 0xc0) == 0x80)
-            point = point << 6 | (*++at & 0x3f);
-        text_format(&text, "u%04X", point);
-    }
-    const char *name = text_string(&text);
+static const char *stem_of(Arena *arena, const char *wish) {
+    const char *name = plain_name(arena, wish, MAX_NAME_LENGTH);
     return has_reserved_prefix(name) ? arena_format(arena, "v_%s", name) : name;
 }
 
@@ -94,7 +72,7 @@ static bool is_reserved(const Printer *printer, const char *name) {
 }
 
 const char *c_family_identifier(Arena *arena, const char *wish) {
-    const char *name = plain_name(arena, wish);
+    const char *name = stem_of(arena, wish);
     size_t size = strlen(name);
     bool like_a_type = size > 2 && strcmp(name + size - 2, "_t") == 0;
     if (!size || like_a_type || looks_like_macro(name) ||
@@ -119,7 +97,7 @@ static bool take(Printer *printer, const char *name) {
 
 const char *claim_name(Printer *printer, const char *wish) {
     Arena *arena = printer->arena;
-    const char *stem = wish ? plain_name(arena, wish) : "";
+    const char *stem = wish ? stem_of(arena, wish) : "";
     if (!printer->interface->as_written)
         return arena_format(arena, "%s%sv%u", stem, *stem ? "_" : "", ++printer->name_count);
     if (!*stem) {
@@ -144,50 +122,6 @@ void release_names(Printer *printer, uint32_t count) {
         entry_of(printer, printer->scope.items[--printer->scope.count])->number = 0;
 }
 
-// Appends the way from a value of `type` to the scalar at `offset`, as in "_position_x".
-static void put_member(Text *text, const motif_type *type, uint32_t offset) {
-    while (type->field_count) {
-        const motif_field *field = &type->fields[type->field_count - 1];
-        while (field > type->fields && field->offset > offset)
-            field--;
-        offset -= field->offset;
-        type = field->type;
-        text_format(text, "_%s", field->name);
-        if (field->count)
-            text_format(text, "%u", offset / type->size);
-        offset %= type->size;
-    }
-    uint32_t number = offset / scalar_size(type->scalar);
-    if (type->rows > 1 || type->columns > 4)
-        text_format(text, "_%u", number);
-    else if (type->columns > 1)
-        text_format(text, "_%c", "xyzw"[number & 3]);
-}
-
-static const char *uniform_wish(const Printer *printer, Formula formula) {
-    const IrUnit *unit = printer->function->unit;
-    const FormulaNode *node = &unit->formulas.nodes.items[formula];
-    const char *fact = formula_spelling(node->op);
-    if (node->op == FORMULA_GRID || node->op == FORMULA_LOCAL_SIZE)
-        return arena_format(printer->arena, "%s_%c", fact, "xyz"[node->a]);
-    bool of_image = node->op == FORMULA_FORMAT || node->op == FORMULA_LEVELS;
-    if (!of_image && (node->op < FORMULA_SCALAR || node->op > FORMULA_REPEATS))
-        return node->op == FORMULA_TICKET ? fact : "derived";
-
-    const motif_parameter *parameter = &unit->signature.parameters[node->a];
-    Text text = {.arena = printer->arena};
-    text_put(&text, parameter->name);
-    if (node->op == FORMULA_SCALAR)
-        put_member(&text, parameter->type, node->b);
-    else if (node->op == FORMULA_SHAPE && parameter->rank == 1)
-        text_put(&text, "_length");
-    else if (node->op <= FORMULA_STRIDE)
-        text_format(&text, "_%s%u", fact, node->b);
-    else
-        text_format(&text, "_%s", fact);
-    return text_string(&text);
-}
-
 static void name_bindings(Printer *printer) {
     const Interface *interface = printer->interface;
     const motif_parameter *parameters = printer->function->unit->signature.parameters;
@@ -203,12 +137,11 @@ static void name_bindings(Printer *printer) {
 
 void name_interface(Printer *printer) {
     const Interface *interface = printer->interface;
-    printer->entry = interface->entry;
     name_bindings(printer);
     printer->uniform_names = NEW_ARRAY(printer->arena, const char *, interface->uniforms.count);
     for (uint32_t i = 0; i < interface->uniforms.count; i++)
-        printer->uniform_names[i] =
-            claim_name(printer, uniform_wish(printer, interface->uniforms.items[i].formula));
+        printer->uniform_names[i] = claim_name(
+            printer, uniform_name(printer->function->unit, interface->uniforms.items[i].formula));
 
     for (uint32_t i = 0; i < printer->function->memories.count; i++) {
         const IrMemory *memory = &printer->function->memories.items[i];

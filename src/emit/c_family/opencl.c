@@ -138,7 +138,8 @@ static void outline(Printer *printer) {
                                                            : launch_parameters(printer);
     print_line(printer, "__attribute__((reqd_work_group_size(%u, %u, %u)))", size[0], size[1],
                size[2]);
-    print_signature(printer, arena_format(printer->arena, "kernel void %s", printer->entry),
+    print_signature(printer,
+                    arena_format(printer->arena, "kernel void %s", printer->interface->entry),
                     parameters);
     print_arrays(printer, SPACE_SHARED, "local ");
     print_arrays(printer, SPACE_PRIVATE, "");

@@ -116,14 +116,12 @@ struct Printer {
     const Dialect *dialect;
     const IrFunction *function;
     const Interface *interface;
-    void *context; // the dialect's own
 
     const char *prelude; // its text, which the outline may add to
     Text out;
     Text declarations; // they go between the prelude and `out`
     uint32_t depth;    // of indentation
 
-    const char *entry;
     Array *arrays;              // for each memory
     const char **binding_names; // for each binding
     const char **uniform_names; // for each uniform, without the prefix
@@ -174,9 +172,9 @@ const char *claim_name(Printer *printer, const char *wish);
 // Frees the names claimed since `scope` had `count`.
 void release_names(Printer *printer, uint32_t count);
 void name_interface(Printer *printer);
-// The length of the identifier or number that starts here.
 // A name like the wish that C and C++ leave free.
 const char *c_family_identifier(Arena *arena, const char *wish);
+// The length of the identifier or number that starts here.
 size_t word_length(const char *text);
 // Where `word` stands in `text` other than as a member's name, or NULL.
 const char *find_word(const char *text, const char *word);

@@ -3,6 +3,8 @@
 // array of its own scalar.
 #include "emit/spirv/emitter.h"
 
+#include "emit/naming.h"
+
 enum { WIDEST_BYTES = 16 }; // which every binding is aligned to
 
 static const SpvStorageClass storage_classes[SPACE_COUNT] = {
@@ -146,14 +148,6 @@ static SpvId declare_array(SpirvModule *m, const IrMemory *memory) {
     return declare_variable(m, storage_classes[memory->space], type, initial);
 }
 
-static const char *uniform_name(const IrUnit *unit, const Uniform *uniform) {
-    const FormulaNode *node = &unit->formulas.nodes.items[uniform->formula];
-    if (node->op != FORMULA_SCALAR)
-        return NULL;
-    const char *name = unit->signature.parameters[node->a].name;
-    return node->b ? arena_format(unit->arena, "%s_%u", name, node->b) : name;
-}
-
 static void declare_uniforms(SpirvEmitter *e) {
     SpirvModule *m = e->m;
     const Interface *interface = e->interface;
@@ -166,7 +160,7 @@ static void declare_uniforms(SpirvEmitter *e) {
     uint32_t first = second ? e->function->unit->target.max_uniform_bytes : 0;
     for (uint32_t i = 0; i < count; i++) {
         const Uniform *uniform = &interface->uniforms.items[i];
-        spirv_name_member(m, block, i, uniform_name(e->function->unit, uniform));
+        spirv_name_member(m, block, i, uniform_name(e->function->unit, uniform->formula));
         decorate_member(m, WORDS(block, i, SpvDecorationOffset, first + uniform->offset));
         if (interface->uniforms_in_buffer)
             decorate_member(m, WORDS(block, i, SpvDecorationNonWritable));
