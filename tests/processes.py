@@ -5,9 +5,18 @@ import subprocess
 import sys
 
 
-def python(*arguments, **environment):
+def attempt(*arguments, **environment):
+    """The finished process, whether or not it failed."""
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
     command = [sys.executable, *arguments]
-    result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
-    return result.stdout
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+
+
+def passes(process):
+    """What a finished process printed. It must have succeeded."""
+    assert process.returncode == 0, process.stdout[-3000:] + process.stderr[-3000:]
+    return process.stdout
+
+
+def python(*arguments, **environment):
+    return passes(attempt(*arguments, **environment))

@@ -6,26 +6,13 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
+from plugins.pocl import pocl_program, pocl_queue
 
 TEXTBOOK = (Path(__file__).parent / "kernels" / "textbook.cl").read_text()
 
 
 class Local(int):
     """The size in bytes of a `local` pointer's memory."""
-
-
-@functools.cache
-def pocl_queue():
-    cl = pytest.importorskip("pyopencl")
-    for platform in cl.get_platforms():
-        if platform.name == "Portable Computing Language":
-            return cl.CommandQueue(cl.Context(platform.get_devices()[:1]))
-    pytest.skip("PoCL is not installed")
-
-
-@functools.cache
-def pocl_program(text):
-    return pytest.importorskip("pyopencl").Program(pocl_queue().context, text).build("-w")
 
 
 def on_pocl(text, name, args, grid, local_size):

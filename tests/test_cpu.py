@@ -6,11 +6,11 @@ These are chosen once for a process, so each test starts one.
 import os
 import shutil
 import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
 import pytest
+from processes import attempt, passes, python
 
 TESTS = Path(__file__).parent
 
@@ -37,24 +37,13 @@ def threads():
 """
 
 
-def python(*args, **settings):
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **settings}
-    return subprocess.run(
-        [sys.executable, *args], env=environment, capture_output=True, text=True, timeout=600
-    )
-
-
 @pytest.fixture
 def script(tmp_path):
     def run(text, **settings):
         text = PRELUDE + textwrap.dedent(text)
-        return python("-c", text, MOTIF_CACHE_DIR=str(tmp_path / "cache"), **settings)
+        return attempt("-c", text, MOTIF_CACHE_DIR=str(tmp_path / "cache"), **settings)
 
     return run
-
-
-def passes(result):
-    assert result.returncode == 0, result.stdout + result.stderr
 
 
 @pytest.mark.slow
@@ -68,7 +57,7 @@ def test_each_instruction_set_under_each_compiler(isa, compiler, script):
         pytest.skip(f"this processor has no {isa}")
     assert f"({isa})" in named.stdout
     lanes = str(TESTS / "test_cpu_lanes.py")
-    passes(python("-m", "pytest", lanes, MOTIF_CPU_ISA=isa, CC=compiler, MOTIF_TEST_DEVICES="cpu"))
+    python("-m", "pytest", lanes, MOTIF_CPU_ISA=isa, CC=compiler, MOTIF_TEST_DEVICES="cpu")
 
 
 @pytest.mark.parametrize("name, value", [("MOTIF_CPU_ISA", "mmx"), ("MOTIF_THREADS", "0")])

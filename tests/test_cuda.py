@@ -1,9 +1,7 @@
 """What is particular to PTX and to NVIDIA's driver. The first tests need no GPU."""
 
-import os
 import re
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -11,7 +9,8 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, float4, i32, u8
-from plugins.validators import find_tool
+from plugins.validators import machine_code
+from processes import python
 
 ROOT = Path(__file__).parents[1]
 on_cuda = pytest.mark.backends("cuda")
@@ -21,15 +20,6 @@ on_cuda = pytest.mark.backends("cuda")
 def axpy(x: Buffer[float4], y: Buffer[float4], a: float):
     i = motif.global_id(0)
     y[i] = a * x[i] + y[i]
-
-
-def machine_code(ptx, folder):
-    ptxas, nvdisasm = find_tool("ptxas"), find_tool("nvdisasm")
-    if not (ptxas and nvdisasm):
-        pytest.skip("no ptxas or nvdisasm")
-    (folder / "k.ptx").write_text(ptx)
-    subprocess.run([ptxas, "-arch", "sm_90", "k.ptx", "-o", "k.cubin"], cwd=folder, check=True)
-    return subprocess.check_output([nvdisasm, "k.cubin"], cwd=folder, text=True)
 
 
 def test_the_drivers_declarations_are_the_toolkits(tmp_path):
@@ -109,9 +99,7 @@ def test_transfers_marks_and_the_pool_against_a_double_of_the_driver(tmp_path):
     subprocess.run(
         ["cc", "-shared", "-fPIC", *sources, "-o", tmp_path / "libcuda.so.1"], check=True
     )
-    found = {"LD_LIBRARY_PATH": str(tmp_path), "PYTHONPATH": str(Path(motif.__file__).parents[1])}
-    said = subprocess.check_output([sys.executable, "-c", PLUMBING], env=os.environ | found)
-    assert said == b"ran out\n"
+    assert python("-c", PLUMBING, LD_LIBRARY_PATH=str(tmp_path)) == "ran out\n"
 
 
 def test_atomic_sums_keep_subnormals(device, needs):

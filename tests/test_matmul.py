@@ -5,13 +5,9 @@ import functools
 import motif
 import numpy as np
 import pytest
+from plugins.reference import whole
 
 equal = functools.partial(np.testing.assert_array_equal, strict=True)
-
-
-def whole(shape, dtype="float32", seed=0):
-    """Small integers, whose products are exact in any order."""
-    return np.random.default_rng(seed).integers(-4, 5, shape).astype(dtype)
 
 
 @pytest.mark.parametrize(

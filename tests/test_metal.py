@@ -1,13 +1,12 @@
 """The Metal back end, against the stand-in of tests/metal. Nothing here has met Apple's own."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
 
-import motif
 import pytest
 from plugins.metal_double import build_double
+from processes import attempt, python
 
 ROOT = Path(__file__).parents[1]
 NOT_IN_THE_LINK = {"vulkan", "opencl", "spirv", "cli"}  # these need other libraries' headers
@@ -62,30 +61,24 @@ assert objects_after(2) == objects_after(10)
 
 @pytest.fixture(scope="module")
 def double(tmp_path_factory):
-    found = {"PYTHONPATH": str(Path(motif.__file__).parents[1])}
-    return os.environ | found | build_double(tmp_path_factory.mktemp("double"))
+    return build_double(tmp_path_factory.mktemp("double"))
 
 
 @pytest.mark.parametrize("system", [{}, {"METAL_DOUBLE_OLD": "1"}], ids=["unified", "discrete"])
 def test_work_is_right_and_leaves_no_object_behind(double, system):
-    subprocess.run([sys.executable, "-c", WORKOUT], env=double | system, check=True, timeout=120)
+    python("-c", WORKOUT, **double, **system)
 
 
 def test_drawing(double):
-    tests = [sys.executable, "-m", "pytest", "-q", ROOT / "tests/test_graphics.py"]
-    subprocess.run(tests, env=double | {"MOTIF_TEST_DEVICES": "metal"}, check=True, timeout=600)
+    tests = ROOT / "tests/test_graphics.py"
+    python("-m", "pytest", "-q", tests, **double, MOTIF_TEST_DEVICES="metal")
 
 
 def test_the_compilers_words_reach_the_user(double, tmp_path):
     flags = tmp_path / "flags"
     flags.write_text(Path(double["METAL_DOUBLE_FLAGS"]).read_text() + " -Dmotif_move=while")
-    ran = subprocess.run(
-        [sys.executable, "-c", "import motif; motif.device('metal')"],
-        env=double | {"METAL_DOUBLE_FLAGS": str(flags)},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    broken = double | {"METAL_DOUBLE_FLAGS": str(flags)}
+    ran = attempt("-c", "import motif; motif.device('metal')", **broken)
     assert "DeviceError" in ran.stderr
     assert "could not compile a kernel" in ran.stderr
     assert "expected unqualified-id" in ran.stderr

@@ -2,20 +2,19 @@
 
 import functools
 import re
-import subprocess
 
 import motif
 import numpy as np
 import pytest
 from motif import Buffer, Const, bf16, f16, f32
-from plugins.validators import find_tool
+from plugins import reference
+from plugins.validators import machine_code
 
 equal = functools.partial(np.testing.assert_array_equal, strict=True)
 
 
 def whole(shape, dtype="float16", seed=0):
-    """Small integers, whose products are exact in any order."""
-    return np.random.default_rng(seed).integers(-4, 5, shape).astype(dtype)
+    return reference.whole(shape, dtype, seed)
 
 
 @motif.kernel(local_size=128)
@@ -162,19 +161,11 @@ def test_a_launch_cannot_change_the_group():
 
 @pytest.mark.parametrize(("units", "instruction"), [("warps", "HMMA"), ("warpgroups", "HGMMA")])
 def test_ptx_reaches_tensor_cores(units, instruction, monkeypatch, tmp_path):
-    ptxas, nvdisasm = find_tool("ptxas"), find_tool("nvdisasm")
-    if not (ptxas and nvdisasm):
-        pytest.skip("no ptxas or nvdisasm")
     monkeypatch.setenv("MOTIF_TILES", units)
     monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)
     a, c = whole((64, 64)), whole((64, 64), "f4")
     ptx = accumulate.emit("ptx", a, a, c, 64, 64, True, grid=128, optimized=True)
-    (tmp_path / "k.ptx").write_text(ptx)
-    said = subprocess.check_output(
-        [ptxas, "-arch", "sm_90a", "k.ptx", "-o", "k.cubin"], cwd=tmp_path, stderr=subprocess.STDOUT
-    )
-    code = subprocess.check_output([nvdisasm, "k.cubin"], cwd=tmp_path, text=True)
-    assert not said
+    code = machine_code(ptx, tmp_path, "sm_90a")
     assert instruction in code
     assert "LDGSTS" in code
     assert not re.search("LDL|STL", code)

@@ -54,3 +54,8 @@ def integers(low, high, seed=0, dtype=np.int32):
 
 def floats(*shape, seed=0):
     return np.random.default_rng(seed).uniform(-2, 2, shape or LENGTH).astype(np.float32)
+
+
+def whole(shape, dtype="float32", seed=0):
+    """Small integers, whose products are exact in any order."""
+    return np.random.default_rng(seed).integers(-4, 5, shape).astype(dtype)

@@ -31,6 +31,18 @@ def find_tool(name):
     return shutil.which(name) or next(map(str, from_pip), None)
 
 
+def machine_code(ptx, folder, architecture="sm_90"):
+    """NVIDIA's listing of what its assembler makes of the PTX, which must give no warning."""
+    ptxas, nvdisasm = find_tool("ptxas"), find_tool("nvdisasm")
+    if not (ptxas and nvdisasm):
+        pytest.skip("no ptxas or nvdisasm")
+    (folder / "k.ptx").write_text(ptx)
+    command = [ptxas, "-arch", architecture, "k.ptx", "-o", "k.cubin"]
+    said = subprocess.check_output(command, cwd=folder, stderr=subprocess.STDOUT, text=True)
+    assert not said, said
+    return subprocess.check_output([nvdisasm, "k.cubin"], cwd=folder, text=True)
+
+
 def has_layer():
     folders = os.environ.get("XDG_DATA_DIRS", "/usr/local/share:/usr/share").split(":")
     return any(Path(folder, LAYER_MANIFEST).exists() for folder in folders)

@@ -5,6 +5,7 @@ import functools
 import math
 
 import numpy as np
+from plugins.pocl import pocl_queue
 
 from .generator import PRIVATE, Generator, is_float, width
 
@@ -137,11 +138,3 @@ class CKernel(Generator):
         for array, buffer in zip(arrays, buffers, strict=True):
             cl.enqueue_copy(queue, array, buffer)
         return False
-
-
-@functools.cache
-def pocl_queue():
-    import pyopencl as cl
-
-    pocl = next(platform for platform in cl.get_platforms() if "Portable" in platform.name)
-    return cl.CommandQueue(cl.Context(pocl.get_devices()[:1]))
