@@ -113,7 +113,8 @@ typedef struct {
     bool flat_addresses; // Memory.address is a pointer that is unique on the device
     bool needs_barriers; // otherwise commands run in order, and Command.barrier is not computed
 
-    // Describes up to `capacity` devices. With none, it fails with the reason and the remedy.
+    // Loads the driver, and describes up to `capacity` devices. With none, it fails with the reason
+    // and the remedy. The runtime keeps the answer, and calls these two on one thread at a time.
     motif_status (*enumerate)(DeviceInfo *infos, uint32_t capacity, uint32_t *count);
     motif_status (*open)(uint32_t index, BackendDevice **device);
     void (*close)(BackendDevice *device);

@@ -3,15 +3,9 @@
 
 #include "base/symbols.h"
 
-#include <pthread.h>
-#include <stdio.h>
-
 CudaDriver cu;
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
-static char load_failure[512];
-
-static motif_status open_driver(void) {
+motif_status cuda_load(void) {
     static const Symbol symbols[] = {
 #define X(name, version, parameters) {"cu" #name #version, offsetof(CudaDriver, name)},
         CUDA_FUNCTIONS(X)
@@ -24,16 +18,6 @@ static motif_status open_driver(void) {
                          motif_last_error()->message);
     CUDA_TRY(cu.Init(0), "start");
     return MOTIF_OK;
-}
-
-static void load(void) {
-    if (open_driver() != MOTIF_OK)
-        snprintf(load_failure, sizeof load_failure, "%s", motif_last_error()->message);
-}
-
-motif_status cuda_load(void) {
-    pthread_once(&once, load);
-    return *load_failure ? error_set(MOTIF_ERROR_DEVICE, "%s", load_failure) : MOTIF_OK;
 }
 
 motif_status cuda_failure(CuResult result, const char *doing) {

@@ -141,7 +141,7 @@ typedef struct {
 #undef X
 } CudaDriver;
 
-// Filled by the first cuda_load() that succeeds.
+// Filled by cuda_load().
 extern CudaDriver cu;
 motif_status cuda_load(void);
 

@@ -3,16 +3,11 @@
 
 #include "base/symbols.h"
 
-#include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 Objc objc;
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
-static char load_failure[512];
-
-static motif_status open_framework(void) {
+motif_status objc_load(void) {
     static const Symbol symbols[] = {
         {"objc_msgSend", offsetof(Objc, send)},
         {"objc_getClass", offsetof(Objc, get_class)},
@@ -33,16 +28,6 @@ static motif_status open_framework(void) {
     METAL_MESSAGES(X)
 #undef X
     return MOTIF_OK;
-}
-
-static void load(void) {
-    if (open_framework() != MOTIF_OK)
-        snprintf(load_failure, sizeof load_failure, "%s", motif_last_error()->message);
-}
-
-motif_status objc_load(void) {
-    pthread_once(&once, load);
-    return *load_failure ? error_set(MOTIF_ERROR_DEVICE, "%s", load_failure) : MOTIF_OK;
 }
 
 void objc_end_pool(void *const *pool) {

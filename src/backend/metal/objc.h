@@ -101,7 +101,7 @@ typedef struct {
     } selectors;
 } Objc;
 
-// Filled by the first objc_load() that succeeds.
+// Filled by objc_load().
 extern Objc objc;
 motif_status objc_load(void);
 

@@ -43,7 +43,6 @@ static bool is_usable(cl_device_id id) {
 }
 
 static motif_status list_devices(cl_device_id ids[MAX_DEVICES], uint32_t *count) {
-    TRY(opencl_load());
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count;
     if (opencl->GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
@@ -125,6 +124,7 @@ static DeviceInfo describe(cl_device_id id) {
 
 static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *count) {
     cl_device_id ids[MAX_DEVICES];
+    TRY(opencl_load());
     TRY(list_devices(ids, count));
     *count = min_of(*count, capacity);
     for (uint32_t i = 0; i < *count; i++)

@@ -3,19 +3,10 @@
 #include "base/arena.h"
 #include "base/symbols.h"
 
-#include <pthread.h>
-#include <stdio.h>
+static OpenclLoader loader;
+const OpenclLoader *const opencl = &loader;
 
-static struct {
-    pthread_once_t once;
-    OpenclLoader loader;
-    motif_status status;
-    char failure[512];
-} loaded = {.once = PTHREAD_ONCE_INIT};
-
-const OpenclLoader *const opencl = &loaded.loader;
-
-static void load_once(void) {
+motif_status opencl_load(void) {
     static const char *const libraries[] = {
 #ifdef __APPLE__
         "/System/Library/Frameworks/OpenCL.framework/OpenCL",
@@ -28,18 +19,11 @@ static void load_once(void) {
         OPENCL_FUNCTIONS(X)
 #undef X
     };
-    loaded.status = symbols_load(libraries, symbols, COUNT_OF(symbols), &loaded.loader);
-    if (loaded.status != MOTIF_OK)
-        snprintf(loaded.failure, sizeof loaded.failure, "%s", motif_last_error()->message);
-}
-
-motif_status opencl_load(void) {
-    pthread_once(&loaded.once, load_once);
-    if (loaded.status == MOTIF_OK)
+    if (symbols_load(libraries, symbols, COUNT_OF(symbols), &loader) == MOTIF_OK)
         return MOTIF_OK;
     return error_set(MOTIF_ERROR_DEVICE,
                      "%s; install ocl-icd-libopencl1 and the GPU's driver, or pocl-opencl-icd",
-                     loaded.failure);
+                     motif_last_error()->message);
 }
 
 motif_status opencl_check(cl_int result, const char *action) {
@@ -56,6 +40,7 @@ motif_status opencl_check(cl_int result, const char *action) {
         cause = "out of device memory";
         status = MOTIF_ERROR_MEMORY;
         break;
+    case CL_OUT_OF_RESOURCES: cause = "the device ran out of resources, or a kernel crashed"; break;
     case CL_INVALID_WORK_GROUP_SIZE:
         cause = "its groups are larger than the device can run this kernel in";
         status = MOTIF_ERROR_VALUE;

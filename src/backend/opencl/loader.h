@@ -8,7 +8,7 @@
 
 // clang-format off
 #define OPENCL_FUNCTIONS(X)                                                                        \
-    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo)                          \
+    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo)                                             \
     X(CreateContext) X(ReleaseContext) X(CreateCommandQueue) X(ReleaseCommandQueue)                \
     X(CreateBuffer) X(CreateSubBuffer) X(ReleaseMemObject)                                         \
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(ReleaseProgram)        \
