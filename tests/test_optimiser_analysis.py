@@ -147,6 +147,21 @@ def test_a_count_that_wraps_around_keeps_its_turns(device):
     assert out[0] == 4
 
 
+def test_an_unsigned_count_may_be_compared_as_signed(device):
+    k = c_kernel("int t = 0; for (uint j = a[0]; (int)j < n; j++) t += a[j & 1]; out[i] = t;")
+    out = np.zeros(1, np.int32)
+    k(out, np.int32([-3, 100]), 5, grid=1, device=device)
+    assert out[0] == 4 * -3 + 4 * 100
+
+
+@pytest.mark.backends("cpu")
+def test_a_wide_count_outlasts_31_bits_of_turns(device):
+    k = c_kernel("long t = 0; for (int j = -n; j < n; j++) t += 3; out[i] = t >> 8;")
+    out = np.zeros(1, np.int32)
+    k(out, out.copy(), 2**30 + 256, grid=1, device=device)
+    assert out[0] == 6 * (2**30 + 256) >> 8
+
+
 def test_explain_names_the_check_that_remains(device):
     k, out = kernel("out[i] = a[a[i]]"), np.zeros(N, np.int32)
     assert "a bounds check remains on a at line 7" in k.explain(out, out.copy(), N, device=device)

@@ -143,8 +143,10 @@ static void rewrite_header(IrRewriter *r, IrValue loop, IrValue exit, const IrVa
             ir_rewrite_value(r, value);
 }
 
-// Replaces each carried value that has a fixed step with its value after `turns` turns.
-static void express_in_turns(IrRewriter *r, IrValue loop, IrValue turns, IrValue *carries) {
+// Replaces each carried value that has a fixed step with its value on the counter's turn. There
+// may be over 2^31 turns, so they are counted in the value's own type.
+static void express_in_turns(IrRewriter *r, IrValue loop, IrValue begin, IrValue counter,
+                             IrValue *carries) {
     IrBuilder *b = r->b;
     for (uint32_t i = 0; i < ir_carry_count(ir_old(r, loop)); i++) {
         Affine step = step_of(r->context, loop, i);
@@ -154,6 +156,9 @@ static void express_in_turns(IrRewriter *r, IrValue loop, IrValue turns, IrValue
         IrType type = ir_type(b, first);
         IrValue size = step.count ? ir_convert(b, type, affine_emit(b, step, r->map))
                                   : ir_int(b, type, step.constant);
+        motif_scalar wide = scalar_integer(scalar_size(type), true);
+        IrValue turns =
+            ir_binary(b, IR_SUB, ir_convert(b, wide, counter), ir_convert(b, wide, begin));
         IrValue grown = ir_binary(b, IR_MUL, ir_convert(b, type, turns), size);
         carries[i] = ir_binary(b, IR_ADD, first, grown);
     }
@@ -170,7 +175,7 @@ static IrValue *build_for(IrRewriter *r, IrValue loop, IrValue begin, IrValue en
     b->position = inst->position;
     IrValue counter = ir_for(b, begin, end, carries, count, carries);
     ir_flag_construct(b, inst->flags);
-    express_in_turns(r, loop, ir_binary(b, IR_SUB, counter, begin), carries);
+    express_in_turns(r, loop, begin, counter, carries);
     if (exit) {
         rewrite_header(r, loop, exit, carries);
         carries = ir_rewrite_region(r, (IrRegion){exit + 1, inst->last});
@@ -192,7 +197,7 @@ static bool convert_loop(IrRewriter *r, IrValue loop) {
     const IrInst *inst = ir_old(r, loop), *exit = ir_old(r, count.exit);
     rewrite_header(r, loop, count.exit,
                    ir_map_values(r, ir_initial_values(inst), ir_carry_count(inst)));
-    IrValue begin = direct ? r->map[count.first] : ir_i32(r->b, 0);
+    IrValue begin = direct ? ir_convert(r->b, MOTIF_I32, r->map[count.first]) : ir_i32(r->b, 0);
     IrValue end = direct ? r->map[count.limit] : count_turns(r, &count);
     rewrite_header(r, loop, count.exit, build_for(r, loop, begin, end, IR_NONE, count.exit));
     ir_map_results(r, loop, ir_map_values(r, exit->args + 1, exit->count - 1));
