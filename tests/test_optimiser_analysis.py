@@ -202,3 +202,16 @@ def test_an_uncertain_grid_is_asked_for(device, body):
     out = np.zeros(N, np.int32)
     with pytest.raises(TypeError, match="grid"):
         kernel(body)(out, out.copy(), 10, device=device)
+
+
+@pytest.mark.backends("check", "vulkan")
+def test_local_memory_may_fill_the_device(device):
+    text = """kernel void k(global int *out, local int *given, int last) {
+        local int own[272];
+        own[out[0]] = 1, given[last] = 2;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[0] = own[0] + given[last];
+    }"""
+    size, out = device.limits.max_shared_bytes - 4 * 272, np.zeros(1, np.int32)
+    motif.compile(text, "c").k(out, size, size // 4 - 1, grid=1, local_size=1, device=device)
+    assert out[0] == 3

@@ -1,7 +1,10 @@
-// The parts of lower_collectives.
+// The parts of lower_collectives, and what other passes ask of it.
 #pragma once
 
 #include "ir/builder.h"
+
+// The shared memory to leave free for a function's group reductions and scans.
+int64_t collective_bytes(const IrFunction *function, uint32_t items);
 
 // Moves every barrier and group operation to where the whole group reaches it together.
 IrFunction *converge_groups(IrFunction *function);

@@ -136,6 +136,11 @@ static IrValue build_group_op(IrBuilder *b, Lowering *l, const IrInst *inst) {
     return result;
 }
 
+int64_t collective_bytes(const IrFunction *function, uint32_t items) {
+    bool any = ir_has_op(function, IR_GROUP_REDUCE) || ir_has_op(function, IR_GROUP_SCAN);
+    return any ? 16 * (int64_t)items : 0;
+}
+
 static bool is_collective(IrOp op) {
     return op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
            (ir_op_is(op, TRAIT_CONVERGENT) && op != IR_BARRIER);

@@ -5,9 +5,11 @@
 #include "base/integer.h"
 #include "ir/assume.h"
 #include "ir/rewrite.h"
+#include "opt/collectives.h"
 
 // What a shared array that is sized at launch gets when there is no launch to go by.
 enum { USUAL_LOCAL_BYTES = 4096 };
+enum { LINE = 64 }; // no target pads a shared array to more
 
 static bool fits(const Target *target, const uint32_t *size) {
     for (int axis = 0; axis < 3; axis++)
@@ -60,12 +62,34 @@ static void require_local_size(IrUnit *unit, const uint32_t *size) {
         ir_require(unit, unit->sample->local_size[0] ? stated : unstated);
 }
 
-// Bounds checks use the launch's exact size, so one variant serves every size up to its own.
-static void settle_shared(IrUnit *unit, IrMemory *memory) {
-    Formula bytes = formula(&unit->formulas, FORMULA_BYTES, memory->parameter, 0);
-    int64_t wanted = min_of(max_of(ir_sample(unit, bytes, USUAL_LOCAL_BYTES), 16), INT32_MAX);
-    int64_t step = max_of((int64_t)power_of_two_above((uint64_t)wanted) / 16, 16);
-    memory->bytes = (uint32_t)round_up(wanted, step);
+static Formula given_bytes(IrUnit *unit, const IrMemory *memory) {
+    return formula(&unit->formulas, FORMULA_BYTES, memory->parameter, 0);
+}
+
+static int64_t least_bytes(IrUnit *unit, const IrMemory *memory) {
+    int64_t given = ir_sample(unit, given_bytes(unit, memory), USUAL_LOCAL_BYTES);
+    return round_up(min_of(max_of(given, 1), INT32_MAX), 16);
+}
+
+// What the device has left when each array is as small as the launch allows.
+static int64_t spare_bytes(const IrFunction *function, uint32_t items) {
+    IrUnit *unit = function->unit;
+    int64_t spare = unit->target.max_shared_bytes - collective_bytes(function, items);
+    EACH (memory, function->memories)
+        if (memory->space == SPACE_SHARED)
+            spare -= round_up(memory->bytes ? memory->bytes : least_bytes(unit, memory), LINE);
+    return max_of(spare, 0) / LINE * LINE;
+}
+
+// Bounds checks use the launch's exact size, so one variant serves every size up to its own. It has
+// some room to grow, where the device can spare that.
+static void settle_shared(IrUnit *unit, IrMemory *memory, int64_t *spare) {
+    Formula bytes = given_bytes(unit, memory);
+    int64_t least = least_bytes(unit, memory);
+    int64_t step = max_of((int64_t)power_of_two_above((uint64_t)least) / 16, 16);
+    int64_t room = min_of(round_up(least, step) - least, *spare);
+    *spare -= round_up(room, LINE);
+    memory->bytes = (uint32_t)(least + room);
     ir_require(unit, formula_with(&unit->formulas, FORMULA_LE, bytes, memory->bytes));
     if (unit->sample)
         ir_prefer(unit, formula_with(&unit->formulas, FORMULA_LE, bytes, memory->bytes / 2), false);
@@ -103,9 +127,10 @@ IrFunction *settle_groups(IrFunction *function) {
     choose_local_size(unit, size);
     IrRewriter r = ir_rewriter(function, b, visit, substitute(unit, size));
     require_local_size(unit, size);
+    int64_t spare = spare_bytes(function, ir_group_items(b->function));
     EACH (memory, b->function->memories)
         if (memory->space == SPACE_SHARED && !memory->bytes)
-            settle_shared(unit, memory);
+            settle_shared(unit, memory, &spare);
     ir_rewrite_region(&r, ir_body(function));
     return ir_finish(b, NULL, 0);
 }

@@ -5,6 +5,7 @@
 #include "base/integer.h"
 #include "ir/assume.h"
 #include "ir/rewrite.h"
+#include "opt/collectives.h"
 #include "opt/tiles/product.h"
 #include "opt/variance.h"
 
@@ -151,9 +152,7 @@ static int64_t free_words_in(const IrFunction *function) {
     int64_t bytes = function->unit->target.max_shared_bytes;
     EACH (memory, function->memories)
         bytes -= memory->space == SPACE_SHARED ? round_up(memory->bytes, SWIZZLE_ALIGNMENT) : 0;
-    if (ir_has_op(function, IR_GROUP_REDUCE) || ir_has_op(function, IR_GROUP_SCAN))
-        bytes -= 16 * (int64_t)ir_group_items(function);
-    return bytes / 4;
+    return (bytes - collective_bytes(function, ir_group_items(function))) / 4;
 }
 
 IrFunction *lower_tiles(IrFunction *function) {
