@@ -101,6 +101,50 @@ def test_literals_and_types(expression, expected):
     assert value_of(expression) == expected
 
 
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("(sizeof(int) == 4 ? three() : 0.5f) / 2 * 10", 15),
+        ("(0 ? 0u * three() : -1) > 0", 1),
+        ('"a\\0c"[three() - 1] + sizeof "a\\0c"', ord("c") + 4),
+        ("hex[three() * 5] + sizeof __func__", ord("f") + 4),
+        ("({ int sum = 0; for (int i = 0;; i++) if ((sum += i) > 9) break; sum * 2; })", 20),
+        ("UINT64_C(1) << 40", 2**40),
+        ("__OPENCL_C_VERSION__ < CL_VERSION_2_0", 1),
+    ],
+)
+def test_expressions_mean_what_they_mean_to_clang(expression, expected):
+    before = 'int three(void) { return 3; } constant char *constant hex = "0123456789abcdef";'
+    assert value_of(expression, before) == expected
+
+
+def test_packing():
+    before = """
+        typedef struct { char c; int i __attribute__((packed)); short s; } Field;
+        #pragma pack(push, 2)
+        typedef struct { char c; long i; } Two;
+        #pragma pack(push, 1)
+        typedef struct { char c; long i; } One;
+        #pragma pack(pop)
+        typedef struct { char c; int i; } Popped;
+        #pragma pack()
+        typedef struct { char c; long i; } Plain;"""
+    sizes = [value_of(f"sizeof({name})", before) for name in "Field Two One Popped Plain".split()]
+    assert sizes == [8, 10, 9, 6, 16]
+
+
+def test_a_local_variable_that_is_not_reached_is_not_read():
+    text = """kernel void run(global int *out) {
+        local int flag;
+        int i = get_local_id(0);
+        if (i == 0) flag = 7;
+        out[i] = i == 0 ? flag : 0;
+    }"""
+    out = np.ones(2, np.int32)
+    motif.compile(text, language="c").run(out, grid=2, local_size=2, device="check")
+    assert out.tolist() == [7, 0]
+
+
 def test_an_inner_name_hides_a_type():
     assert (
         value_of("f(3)", "typedef int T; int f(T x) { { int T = 5; x = (T) * x; } return (T)x; }")

@@ -99,6 +99,11 @@ def test_python_is_refused_at_the_fault(body, cause):
         ("long n; n §= a;", "cannot convert a pointer"),
         ("int two[2] = {1, 2, §3};", "one item more"),
         ("a[0] = §later(1);", "never defined"),
+        ("switch (*fixed) { case 1: break; §case 2 - 1: break; }", "the same value"),
+        ("a[0] = (§{ return; 1; });", "cannot leave a block"),
+        ("int t[(§{ int n = 1; n; })];", "only a constant"),
+        ('char §name[2] = "abc";', "longer than char[2]"),
+        ("if (*a) §int n = 1;", "put it in braces"),
     ],
 )
 def test_c_is_refused_at_the_fault(body, cause):

@@ -189,6 +189,7 @@ static void walk_children(Analysis *a, Node *node) {
 static void complete(Analysis *a, Node *node) {
     switch (node->kind) {
     case NODE_NAME: resolve_name(a, node); break;
+    case NODE_BLOCK: node->owner = a->scope ? a->scope->function : NULL; break;
     case NODE_DECLARE:
         if (!a->python && a->scope && !(node->flags & FLAG_GLOBAL)) {
             adopt(a, node);

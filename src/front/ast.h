@@ -19,7 +19,7 @@ typedef enum {
     // Expressions.
     NODE_INTEGER,     // `integer`, of type `scalar`; with MOTIF_VOID it is a weak literal
     NODE_FLOAT,       // `real`, likewise
-    NODE_STRING,      // `name` holds its bytes
+    NODE_STRING,      // `name` holds its bytes, and `integer` their number
     NODE_NONE,        // Python's None, and C's void as a type
     NODE_NAME,        // `name`; see `declaration`
     NODE_UNARY,       // `op` a
@@ -50,16 +50,16 @@ typedef enum {
     NODE_POINTER_TYPE, // to a, which is in `space` and has FLAG_CONST if this node does
     NODE_VIEW_TYPE,    // a buffer of a, with `rows` axes
     NODE_ARRAY_TYPE,   // of b? elements of a
-    // `name`?, with a list of NODE_DECLARE, and aligned to a?. All mentions of one tag share a
-    // node.
-    // A Python class also lists its methods.
+    // `name`?, with a list of NODE_DECLARE, and aligned to a?. No field is aligned beyond
+    // `integer`,
+    // unless that is 0. All mentions of one tag share a node. A Python class also lists its
+    // methods.
     NODE_STRUCT,
 
     // Statements. An expression serves as one too.
-    NODE_BLOCK, // list
+    NODE_BLOCK, // list. In an expression it is GNU C's ({...}), and has its last item's value.
     // A variable, parameter, field or enumerator: `name` of type a? = b?, aligned to c?, in
-    // `space`.
-    // For an array parameter the parser gives the pointer type.
+    // `space`. For an array parameter the parser gives the pointer type.
     NODE_DECLARE,
     NODE_IF,     // if a then b else c?
     NODE_LOOP,   // while a? do b, with c? after each turn. C's for is a block that ends in one.
@@ -135,8 +135,8 @@ typedef enum {
     FLAG_UNROLL = 1 << 5,     // a loop under #pragma unroll
     FLAG_ROLLED = 1 << 6,     // under #pragma unroll 1, or nounroll
     FLAG_UNION = 1 << 7,      // a struct
-    FLAG_PACKED = 1 << 8,     // likewise
-    FLAG_INCOMPLETE = 1 << 9, // likewise: its fields were never given
+    FLAG_PACKED = 1 << 8,     // a struct or a field
+    FLAG_INCOMPLETE = 1 << 9, // a struct: its fields were never given
     FLAG_QUATERNION = 1 << 10,
     FLAG_LIST = 1 << 11,         // a tuple or generator that was written in square brackets
     FLAG_KEYWORD_ONLY = 1 << 12, // a parameter
@@ -159,7 +159,7 @@ struct Node {
     uint32_t flags; // NodeFlag bits
     const char *name;
     const char *label; // what callers know a C kernel or its parameter as, if not `name`
-    Node *a, *b, *c, *d;
+    Node *a, *b, *c;
     NodeList list, attributes;
     AddressSpace space;
     motif_stage stage; // of a function with FLAG_KERNEL
@@ -175,7 +175,7 @@ struct Node {
     Node *declaration;
 
     // The rest is set by ast_analyse.
-    const Node *owner; // a local declaration's function
+    const Node *owner; // a local declaration's function, or a block's
     uint32_t number;   // its number there; for a function, how many it has
     uint32_t writes;   // how many places declare it, assign to it or take its address
     bool mutated;      // something does so to a part of it

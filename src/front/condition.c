@@ -17,7 +17,8 @@ static bool is_cheap_within(const Node *node, int *budget) {
     if (is_fixed(node, &(int){CHEAP_NODES}))
         return true;
     bool plain = node->kind <= NODE_CONDITIONAL || node->kind == NODE_TUPLE;
-    if (!plain || --*budget < 0 || node->op == OPERATOR_DEREFERENCE ||
+    bool may_race = node->declaration && node->declaration->space == ADDRESS_LOCAL;
+    if (!plain || may_race || --*budget < 0 || node->op == OPERATOR_DEREFERENCE ||
         (node->op >= OPERATOR_DIVIDE && node->op <= OPERATOR_POWER))
         return false;
     for (uint32_t i = 0; i < node->list.count; i++)
@@ -40,6 +41,19 @@ static uint32_t open_branch(Lowerer *l) {
 static void close_branch(Lowerer *l, uint32_t mark) {
     assignments_undo(l, mark);
     block_close(l);
+}
+
+Value lower_unevaluated(Lowerer *l, const Node *node) {
+    uint32_t axes = l->w.axes;
+    l->w.unevaluated++;
+    ir_if(l->w.b, ir_bool(l->w.b, false));
+    uint32_t mark = open_branch(l);
+    Value operand = lower_operand(l, node);
+    close_branch(l, mark);
+    ir_end_if(l->w.b, NULL, 0, NULL);
+    l->w.unevaluated--;
+    l->w.axes = axes;
+    return operand;
 }
 
 // Ends an IF whose first region computed `truth`. Elsewhere the answer is `otherwise`.
@@ -123,12 +137,21 @@ static Value choose_by_branch(Lowerer *l, const Node *site, IrValue condition,
     return load(l, variable_read(l, &result));
 }
 
+// In C the side that is ruled out still has its say in the type.
+static Value choose_known(Lowerer *l, Operand taken, Operand other) {
+    Value value = evaluate(l, taken);
+    if (!l->is_c || !type_is_number(value.type))
+        return value;
+    const Type *type = type_join(l, value.type, lower_unevaluated(l, other.node).type);
+    return type ? value_cast(l, value, type) : value;
+}
+
 static Value choose(Lowerer *l, const Node *site, IrValue condition, Operand then,
                     Operand otherwise) {
     int known = known_truth(l, condition);
     bool cheap = is_cheap(then.node) && is_cheap(otherwise.node);
     if (known >= 0 && !(l->is_c && cheap))
-        return evaluate(l, known ? then : otherwise);
+        return choose_known(l, known ? then : otherwise, known ? otherwise : then);
     if (!cheap)
         return choose_by_branch(l, site, condition, (Operand[]){then, otherwise});
     Value first = evaluate(l, then);

@@ -61,6 +61,13 @@ static Field lower_field(Lowerer *l, const Node *member, const Namespace *namesp
     return (Field){member->name, type, .declaration = member};
 }
 
+static uint32_t field_alignment(Lowerer *l, const Node *definition, Field field) {
+    bool packed = (definition->flags | field.declaration->flags) & FLAG_PACKED;
+    int64_t bytes =
+        max_of(packed ? 1 : field.type->alignment, stated_alignment(l, field.declaration->c));
+    return (uint32_t)(definition->integer ? min_of(bytes, (int64_t)definition->integer) : bytes);
+}
+
 const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace) {
     MapValue *known =
         map_insert(l->arena, &l->structs, (const void *)&definition, sizeof definition);
@@ -76,8 +83,9 @@ const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *nam
     for (uint32_t i = 0; i < definition->list.count; i++) {
         const Node *member = definition->list.items[i];
         if (member->kind == NODE_DECLARE) {
-            alignments[count] = stated_alignment(l, member->c);
-            fields[count++] = lower_field(l, member, namespace);
+            fields[count] = lower_field(l, member, namespace);
+            alignments[count] = field_alignment(l, definition, fields[count]);
+            count++;
         }
     }
     type->alignment = stated_alignment(l, definition->a);
@@ -196,13 +204,17 @@ static uint32_t fill_members(Lowerer *l, Initialiser *out, const Type *type, uin
     return reached;
 }
 
+// An array of stated length may have no room for the final zero.
 static uint32_t fill_characters(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset,
-                                const char *text) {
-    uint32_t count = (uint32_t)min_of((int64_t)strlen(text) + 1, member_count(type));
+                                Value text) {
+    if (text.string_size > member_count(type))
+        refuse(l, "this string is longer than %s", type_text(l, type));
+    uint32_t count = (uint32_t)min_of((int64_t)text.string_size + 1, member_count(type));
+    l->w.steps += count;
     for (uint32_t i = 0; i < count; i++)
         PUSH(l->arena, out->entries,
              (Entry){offset + i, type->element,
-                     value_scalar(l, ir_bits(l->w.b, MOTIF_U8, (uint8_t)text[i]))});
+                     value_scalar(l, ir_bits(l->w.b, MOTIF_U8, (uint8_t)text.string[i]))});
     return count;
 }
 
@@ -223,7 +235,7 @@ static uint32_t fill_one(Lowerer *l, Initialiser *out, const Type *type, uint32_
     cursor->next++;
     cursor->designated = NULL;
     if (is_text)
-        return fill_characters(l, out, type, offset, out->value.string);
+        return fill_characters(l, out, type, offset, out->value);
     if (is_whole) {
         PUSH(l->arena, out->entries, (Entry){offset, type, out->value});
         return 1;
@@ -258,16 +270,14 @@ static Initialiser lower_initialiser(Lowerer *l, const Type **type, Node *node) 
 static void initialise(Lowerer *l, Value place, const Initialiser *initialiser) {
     uint32_t given = 0, end = 0;
     bool in_order = !type_is_union(place.type);
-    for (const Entry *entry = initialiser->entries.items;
-         entry && entry <= &LAST(initialiser->entries); entry++) {
+    EACH (entry, initialiser->entries) {
         in_order &= entry->offset >= end;
         end = entry->offset + entry->type->size;
         given += entry->type->size;
     }
     if (!in_order || given < place.type->size)
         store_zeros(l, place.reference->through->targets[0], place.type);
-    for (const Entry *entry = initialiser->entries.items;
-         entry && entry <= &LAST(initialiser->entries); entry++)
+    EACH (entry, initialiser->entries)
         store(l, reference_within(l, place, entry->type, entry->offset), entry->value);
 }
 
@@ -276,8 +286,7 @@ static Value as_table(Lowerer *l, const char *name, const Type *type,
                       const Initialiser *initialiser) {
     char *bytes = arena_alloc(l->arena, type->size, 1);
     l->w.steps += type->size / 64;
-    for (const Entry *entry = initialiser->entries.items;
-         entry && entry <= &LAST(initialiser->entries); entry++)
+    EACH (entry, initialiser->entries)
         if (entry->type->kind == TYPE_POINTER ||
             !value_to_bytes(l, value_convert(l, entry->value, entry->type), bytes + entry->offset))
             return (Value){0};
@@ -342,15 +351,10 @@ Value lower_cast(Lowerer *l, const Node *node) {
     return place;
 }
 
-// The operand is lowered for its type, under a condition that never holds.
 Value lower_size(Lowerer *l, const Node *node) {
-    ir_if(l->w.b, ir_bool(l->w.b, false));
-    block_open(l);
-    Value operand = lower_operand(l, node->a);
-    block_close(l);
-    ir_end_if(l->w.b, NULL, 0, NULL);
+    Value operand = lower_unevaluated(l, node->a);
     const Type *type = operand.type->kind == TYPE_TYPE ? operand.named : operand.type;
-    uint32_t size = type->kind == TYPE_STRING ? (uint32_t)strlen(operand.string) + 1 : type->size;
+    uint32_t size = type->kind == TYPE_STRING ? (uint32_t)operand.string_size + 1 : type->size;
     if (!size || (node->kind == NODE_VEC_STEP && !type_is_number(type)))
         refuse(l, "%s has no size", type_text(l, type));
     if (node->kind == NODE_VEC_STEP)

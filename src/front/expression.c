@@ -118,7 +118,7 @@ static Value lower_by_kind(Lowerer *l, const Node *node) {
     switch (node->kind) {
     case NODE_INTEGER:
     case NODE_FLOAT: return lower_number(l, node);
-    case NODE_STRING: return value_string(node->name);
+    case NODE_STRING: return value_string(node->name, node->integer);
     case NODE_NONE: return value_void();
     case NODE_NAME: return lower_name(l, node);
     case NODE_UNARY: return lower_unary(l, node);
@@ -132,6 +132,7 @@ static Value lower_by_kind(Lowerer *l, const Node *node) {
     case NODE_TUPLE:
     case NODE_GENERATOR:
     case NODE_CONSTRUCT: return lower_list(l, node);
+    case NODE_BLOCK: return lower_block_value(l, node);
     case NODE_CAST: return lower_cast(l, node);
     case NODE_SIZEOF:
     case NODE_ALIGNOF:

@@ -156,6 +156,8 @@ int known_truth(Lowerer *l, IrValue truth) {
 }
 
 void require_workgroup(Lowerer *l) {
+    if (l->w.unevaluated)
+        return;
     stage_forbid(l, "workgroup, and so no shared memory, barriers or subgroups");
     l->w.changed |= !l->workgroup && l->asked_size;
     l->workgroup = true;

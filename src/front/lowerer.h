@@ -96,6 +96,7 @@ typedef struct {
     Position at;
     uint32_t depth, steps;
     uint32_t axes;
+    uint32_t unevaluated;  // operands around here that are lowered only for their types
     const char *assigning; // the variable that a call's result goes to, which names an array
     bool changed;          // a slot did, so this walk is not the last
     bool tentative;        // some variable is still weak, so neither is it
@@ -194,6 +195,8 @@ Value *lower_values(Lowerer *l, const NodeList *nodes, uint32_t *count);
 void lower_assignment_to(Lowerer *l, const Node *target, Value value);
 // --- condition.c
 IrValue lower_condition(Lowerer *l, const Node *node);
+// For its type alone: it is lowered under a condition that never holds.
+Value lower_unevaluated(Lowerer *l, const Node *node);
 Value lower_logical(Lowerer *l, const Node *node);
 Value lower_comparisons(Lowerer *l, const Node *node);
 Value lower_conditional(Lowerer *l, const Node *node);
@@ -226,6 +229,7 @@ const Type *checked_annotation(Lowerer *l, const Namespace *namespace, const cha
                                const Node *text, bool in_frame);
 // --- statement.c and loop.c
 void lower_function_body(Lowerer *l, const Node *body);
+Value lower_block_value(Lowerer *l, const Node *block);
 Value lower_generator(Lowerer *l, const Node *node);
 // --- report.c
 void lower_assert(Lowerer *l, const Node *node);

@@ -60,6 +60,15 @@ Value pointer_to(Lowerer *l, Value place) {
                  narrowed(l->w.b, reference->index), offset);
 }
 
+// A string that is used as characters becomes a table. Any other value is returned as it is.
+static Value with_address(Lowerer *l, Value value) {
+    if (value.type->kind != TYPE_STRING)
+        return value;
+    const Type *type = type_array(l, type_scalar(l, MOTIF_I8), value.string_size + 1);
+    l->w.steps += type->size / 64;
+    return load(l, reference_to_storage(l, type, storage_table(l, "a string", type, value.string)));
+}
+
 Value pointer_cast(Lowerer *l, Value pointer, const Type *element) {
     if (pointer.type->kind != TYPE_POINTER)
         refuse(l, "expected a pointer, but this is %s", type_text(l, pointer.type));
@@ -69,8 +78,10 @@ Value pointer_cast(Lowerer *l, Value pointer, const Type *element) {
 
 Value pointer_target(Lowerer *l, Value pointer, Value elements) {
     IrBuilder *b = l->w.b;
+    pointer = with_address(l, pointer);
     if (pointer.type->kind != TYPE_POINTER)
-        refuse(l, "expected a pointer or an array, but this is %s", type_text(l, pointer.type));
+        refuse(l, "expected a pointer or an array, but this is %s%s", type_text(l, pointer.type),
+               pointer.type->kind == TYPE_STRUCT ? "; its fields follow a '.'" : "");
     if (elements.type->kind != TYPE_SCALAR || scalar_is_float(elements.type->scalar))
         refuse(l, "an index must be an integer, but this is %s", type_text(l, elements.type));
     const Type *element = pointer.type->element;
@@ -122,6 +133,7 @@ Value pointer_convert(Lowerer *l, Value value, const Type *to) {
     if (to->kind != TYPE_POINTER)
         refuse(l, "cannot convert a pointer to %s; subtract two pointers to get a distance",
                type_text(l, to));
+    value = with_address(l, value);
     if (value.type->kind != TYPE_POINTER)
         value = null_pointer(l, value, to);
     if (to->space && value.type->space &&

@@ -207,13 +207,25 @@ void lower_function_body(Lowerer *l, const Node *body) {
     exit_close(l, &exit);
 }
 
-static IrValue case_matches(Lowerer *l, const Node *label, Value selector) {
+Value lower_block_value(Lowerer *l, const Node *block) {
+    if (!block->owner || block->owner != l->w.frame->function)
+        refuse(l, "only a constant can stand here");
+    if (block->jumps)
+        refuse(l, "break, continue and return cannot leave a block whose value is used");
+    bool has_value = block->list.count && LAST(block->list)->kind < NODE_BLOCK;
+    lower_region(l, block->list.items, block->list.count - has_value);
+    return has_value ? lower_value(l, LAST(block->list)) : value_void();
+}
+
+static IrValue case_matches(Lowerer *l, const Node *label, Value selector, Map *seen) {
     Position outer = walk_enter(l, label);
     Value value = lower_value(l, label->a);
     if (!value_is_known_integer(l, value, &(Integer){0}))
         refuse(l, "a case must be an integer constant");
-    IrValue matches =
-        value_binary(l, OPERATOR_EQUAL, selector, value_cast(l, value, selector.type)).parts[0];
+    value = value_cast(l, value, selector.type);
+    if (map_insert(l->arena, seen, value.parts, sizeof *value.parts)->number++)
+        refuse(l, "an earlier case of this switch has the same value");
+    IrValue matches = value_binary(l, OPERATOR_EQUAL, selector, value).parts[0];
     walk_leave(l, outer);
     return matches;
 }
@@ -224,9 +236,10 @@ static const IrValue *switch_matches(Lowerer *l, const Node *node) {
     if (!type_is_integer(selector.type))
         refuse(l, "a switch needs an integer, and is given %s", type_text(l, selector.type));
     IrValue *matches = new_parts(l, node->list.count), any = ir_bool(l->w.b, false);
+    Map seen = {0};
     for (uint32_t i = 0; i < node->list.count; i++)
         if (node->list.items[i]->kind == NODE_CASE && node->list.items[i]->a) {
-            matches[i] = case_matches(l, node->list.items[i], selector);
+            matches[i] = case_matches(l, node->list.items[i], selector, &seen);
             any = ir_binary(l->w.b, IR_OR, any, matches[i]);
         }
     for (uint32_t i = 0; i < node->list.count; i++)

@@ -124,13 +124,12 @@ static uint32_t union_word(const Type *type) {
 
 void type_lay_out(Lowerer *l, Type *type, Field *fields, uint32_t count,
                   const uint32_t *alignments) {
-    bool packed = type->definition && type->definition->flags & FLAG_PACKED;
+
     uint32_t end = 0;
     type->alignment = (uint32_t)max_of(type->alignment, 1);
     for (uint32_t i = 0; i < count; i++) {
         const Type *inner = fields[i].type;
-        uint32_t alignment =
-            (uint32_t)max_of(packed ? 1 : inner->alignment, alignments ? alignments[i] : 1);
+        uint32_t alignment = alignments ? alignments[i] : inner->alignment;
         fields[i].offset = type_is_union(type) ? 0 : (uint32_t)round_up(end, alignment);
         end = checked_size(l, max_of(end, fields[i].offset + inner->size));
         type->alignment = (uint32_t)max_of(type->alignment, alignment);

@@ -78,7 +78,7 @@ const Type *type_array(Lowerer *l, const Type *element, uint64_t length);
 const Type *type_pointer(Lowerer *l, const Type *element, AddressSpace space, bool read_only);
 const Type *type_view(Lowerer *l, const Type *element, uint32_t rank);
 const Type *type_tuple(Lowerer *l, const Type *const *items, uint32_t count);
-// Gives offsets to the fields of a new struct or tuple. `alignments` may be NULL, and hold zeros.
+// Gives offsets to the fields of a new struct or tuple. With no `alignments`, each has its own.
 void type_lay_out(Lowerer *l, Type *type, Field *fields, uint32_t count,
                   const uint32_t *alignments);
 Type *type_copy(Lowerer *l, const Type *type);

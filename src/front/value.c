@@ -37,8 +37,8 @@ Value value_type(const Type *type) {
     return (Value){type_static(TYPE_TYPE), .named = type};
 }
 
-Value value_string(const char *string) {
-    return (Value){type_static(TYPE_STRING), .string = string};
+Value value_string(const char *string, size_t size) {
+    return (Value){type_static(TYPE_STRING), .string = string, .string_size = size};
 }
 
 Value value_tuple(Lowerer *l, const Value *items, uint32_t count) {

@@ -22,7 +22,10 @@ struct Value {
         Integer integer; // a weak literal
         double real;
         const Value *items; // of a tuple
-        const char *string;
+        struct {
+            const char *string;
+            size_t string_size; // C's may hold zeros
+        };
         const Type *named; // the type that a TYPE_TYPE value is
         const struct Function *function;
         const struct Namespace *namespace;
@@ -47,7 +50,7 @@ Value value_of(Lowerer *l, const Type *type, const IrValue *parts);
 Value value_integer(Integer integer); // weak literals
 Value value_real(double real);
 Value value_type(const Type *type);
-Value value_string(const char *string);
+Value value_string(const char *string, size_t size);
 Value value_tuple(Lowerer *l, const Value *items, uint32_t count); // keeps `items`
 Value value_zero(Lowerer *l, const Type *type);
 // One scalar of a number.

@@ -194,14 +194,6 @@ Node *c_initializer(CParser *p) {
     return braces;
 }
 
-// An array of stated length has zeros to spare, or no room for the last one.
-static Node *characters_of(CParser *p, const Node *string, bool with_end) {
-    Node *braces = ast_node(p->arena, NODE_BRACES, string->at);
-    for (uint64_t i = 0; i < string->integer + with_end; i++)
-        PUSH(p->arena, braces->list, c_integer(p, string->at, MOTIF_U8, (uint8_t)string->name[i]));
-    return braces;
-}
-
 // --- Declarations.
 
 static void variable(CParser *p, const CSpecifiers *specifiers, const CDeclarator *declarator,
@@ -215,8 +207,6 @@ static void variable(CParser *p, const CSpecifiers *specifiers, const CDeclarato
     c_bind_declaration(p, node);
     if (c_take(p, "="))
         node->b = c_initializer(p);
-    if (node->b && node->b->kind == NODE_STRING && node->a->kind == NODE_ARRAY_TYPE)
-        node->b = characters_of(p, node->b, !node->a->b);
     if (!lasts) {
         PUSH(p->arena, *statements, node);
         return;
@@ -269,6 +259,7 @@ static void define_function(CParser *p, Node *node) {
             fail_at(p->arena, (*item)->at, "this parameter needs a name");
         c_bind_declaration(p, *item);
     }
+    p->function = node->name;
     node->b = c_body(p);
     c_close_scope(p);
     ast_analyse(p->arena, node, MOTIF_LANGUAGE_C);

@@ -245,6 +245,23 @@ static const char *unroll_pragma(CPreprocessor *p, CTokens line) {
     return strcmp(count, "1") == 0 || strcmp(count, "(1)") == 0 ? C_PRAGMA_ROLLED : C_PRAGMA_UNROLL;
 }
 
+// pack(n), pack(), pack(push), pack(push, n) and pack(pop).
+static void pack_pragma(CPreprocessor *p, CTokens line) {
+    line = c_expand_all(p, (CTokens){line.items + 1, line.count - 1});
+    if (word_is(line, 1, "push"))
+        PUSH(p->arena, p->pushed_packs, p->pack);
+    else if (word_is(line, 1, "pop") && p->pushed_packs.count)
+        p->pack = p->pushed_packs.items[--p->pushed_packs.count];
+    else if (word_is(line, 1, ")"))
+        p->pack = 0;
+    EACH (token, line) {
+        uint64_t bytes = token->kind == C_NUMBER ? c_number_value(p->arena, token, false).bits : 0;
+        if (bytes > 16 || bytes & (bytes - 1))
+            fail_at(p->arena, token->at, "#pragma pack takes 1, 2, 4, 8 or 16");
+        p->pack = token->kind == C_NUMBER ? (uint8_t)bytes : p->pack;
+    }
+}
+
 // Gives the token that tells the parser of the pragma, or one without text. As C asks, a pragma
 // that is not known is ignored.
 static CToken obey_pragma(CPreprocessor *p, Position at, CTokens line) {
@@ -253,6 +270,8 @@ static CToken obey_pragma(CPreprocessor *p, Position at, CTokens line) {
         map_set(p->arena, &p->once_only, real_path(p, LAST(p->files).path), p);
     else if (word_is(line, 0, "unroll"))
         token.text = unroll_pragma(p, line);
+    else if (word_is(line, 0, "pack"))
+        pack_pragma(p, line);
     else if (word_is(line, 0, "nounroll"))
         token.text = C_PRAGMA_ROLLED;
     else if (word_is(line, 0, "motif") && word_is(line, 1, "forget_macros"))
@@ -340,6 +359,7 @@ static void read_file(CPreprocessor *p, const SourceFile *file, CTokens *tokens)
         token = c_next_expanded(p);
         if (c_token_is(&token, "_Pragma"))
             token = obey_pragma_operator(p, token.at);
+        token.pack = p->pack;
         if (token.text)
             PUSH(p->arena, *tokens, token);
     } while (token.kind != C_END);

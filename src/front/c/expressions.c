@@ -44,15 +44,19 @@ static Node *number(CParser *p) {
     return node;
 }
 
-// Its `integer` is its length, since it may hold zeros.
+static Node *string_node(CParser *p, Position at, const char *bytes, size_t size) {
+    Node *node = ast_node(p->arena, NODE_STRING, at);
+    node->name = bytes;
+    node->integer = size;
+    return node;
+}
+
 static Node *string(CParser *p) {
-    Node *node = ast_node(p->arena, NODE_STRING, p->next->at);
+    Position at = p->next->at;
     Text text = {.arena = p->arena};
     while (p->next->kind == C_STRING)
         c_string_value(&text, p->next++);
-    node->name = text_string(&text);
-    node->integer = text.size;
-    return node;
+    return string_node(p, at, text_string(&text), text.size);
 }
 
 static Node *name(CParser *p) {
@@ -60,6 +64,8 @@ static Node *name(CParser *p) {
     const CSymbol *symbol = c_look_up(p, token->text);
     if (!symbol && (c_token_is(token, "true") || c_token_is(token, "false")))
         return c_integer(p, token->at, MOTIF_BOOL, c_token_is(token, "true"));
+    if (!symbol && p->function && c_token_is(token, "__func__"))
+        return string_node(p, token->at, p->function, strlen(p->function));
     Node *node = ast_node(p->arena, NODE_NAME, token->at);
     node->name = token->text;
     node->declaration = symbol ? symbol->declaration : NULL;
@@ -84,6 +90,13 @@ static Node *construct(CParser *p, Position at, Node *type) {
     return node;
 }
 
+static Node *scoped_body(CParser *p) {
+    c_open_scope(p);
+    Node *block = c_body(p);
+    c_close_scope(p);
+    return block;
+}
+
 static Node *primary(CParser *p) {
     const CToken *token = p->next;
     if (token->kind == C_NUMBER || token->kind == C_CHARACTER)
@@ -99,7 +112,7 @@ static Node *primary(CParser *p) {
         return name(p);
     if (!c_take(p, "("))
         c_fail_expected(p, "an expression");
-    Node *inner = nested(p, c_expression);
+    Node *inner = nested(p, c_token_is(p->next, "{") ? scoped_body : c_expression);
     c_expect(p, ")");
     return inner;
 }

@@ -23,6 +23,7 @@ typedef struct {
     const char *text; // as written, without line splices; "" at the end
     Position at;
     uint8_t kind; // a CTokenKind
+    uint8_t pack; // the most alignment that `#pragma pack` leaves a field here, or 0
     bool starts_line;
     bool spaced;  // white space comes before it
     bool painted; // it names a macro that was being expanded, so it never expands

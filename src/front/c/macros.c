@@ -95,13 +95,13 @@ static CMacro *find_macro(CPreprocessor *p, const char *name) {
     const MapValue *known = map_find(&p->macros, name, strlen(name));
     if (known)
         return known->pointer;
-    const char *text = c_predefined(name);
-    CMacro *macro = text ? NEW(p->arena, CMacro) : NULL;
-    CLexer lexer = {.arena = p->arena, .next = text};
-    while (macro && *lexer.next)
-        PUSH(p->arena, macro->body, c_lex(&lexer));
-    map_set(p->arena, &p->macros, name, macro);
-    return macro;
+    CLexer lexer = {.arena = p->arena, .next = c_predefined(p->arena, name)};
+    CTokens line = {0};
+    while (lexer.next && *lexer.next)
+        PUSH(p->arena, line, c_lex(&lexer));
+    if (line.count)
+        c_define(p, line);
+    return map_insert(p->arena, &p->macros, name, strlen(name))->pointer;
 }
 
 // --- Reading.

@@ -27,6 +27,7 @@ typedef struct {
     const CToken *next;
     bool prefer_f32; // for literals without a suffix
     uint32_t nesting;
+    const char *function; // the name of the latest one to have a body
 
     Map names;               // to the innermost CSymbol; a tag's name starts with a space
     LIST(CSymbol *) symbols; // of the open scopes, outermost first

@@ -1,7 +1,7 @@
 // The macros that OpenCL C 1.2 predefines, and those of <stdint.h>.
 #include "front/c/preprocessor.h"
 
-#define CONSTANT(name, digits) {name, #digits}, {name "_F", #digits "f"}
+#define CONSTANT(name, digits) {name, #digits}, {name "_F", #digits "f"}, {name "_H", #digits "h"}
 
 static const char *const macros[][2] = {{"__MOTIF__", "1"},
                                         {"__OPENCL_VERSION__", "120"},
@@ -9,6 +9,10 @@ static const char *const macros[][2] = {{"__MOTIF__", "1"},
                                         {"CL_VERSION_1_0", "100"},
                                         {"CL_VERSION_1_1", "110"},
                                         {"CL_VERSION_1_2", "120"},
+                                        {"CL_VERSION_2_0", "200"},
+                                        {"CL_VERSION_3_0", "300"},
+                                        {"kernel_exec(size, type)", "kernel"},
+                                        {"__kernel_exec(size, type)", "kernel"},
                                         {"__STDC__", "1"},
                                         {"__STDC_VERSION__", "199901"},
                                         {"__ENDIAN_LITTLE__", "1"},
@@ -97,6 +101,14 @@ static const char *const macros[][2] = {{"__MOTIF__", "1"},
                                         {"INT64_MAX", "9223372036854775807"},
                                         {"INT64_MIN", "(-9223372036854775807 - 1)"},
 
+                                        {"INT8_C(n)", "n"},
+                                        {"UINT8_C(n)", "n"},
+                                        {"INT16_C(n)", "n"},
+                                        {"UINT16_C(n)", "n"},
+                                        {"INT32_C(n)", "n"},
+                                        {"UINT32_C(n)", "n##u"},
+                                        {"INT64_C(n)", "n##l"},
+                                        {"UINT64_C(n)", "n##ul"},
                                         {"INFINITY", "0x1p128f"},
                                         {"HUGE_VALF", "INFINITY"},
                                         {"HUGE_VAL", "0x1p1024l"},
@@ -147,9 +159,12 @@ static const char *const macros[][2] = {{"__MOTIF__", "1"},
                                         CONSTANT("M_SQRT2", 1.4142135623730951),
                                         CONSTANT("M_SQRT1_2", 0.7071067811865476)};
 
-const char *c_predefined(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(macros); i++)
-        if (macros[i][0][0] == name[0] && strcmp(macros[i][0], name) == 0)
-            return macros[i][1];
+const char *c_predefined(Arena *arena, const char *name) {
+    size_t size = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(macros); i++) {
+        const char *head = macros[i][0];
+        if (*head == *name && !strncmp(head, name, size) && (!head[size] || head[size] == '('))
+            return arena_format(arena, "%s %s", head, macros[i][1]);
+    }
     return NULL;
 }

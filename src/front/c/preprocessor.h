@@ -43,6 +43,8 @@ typedef struct {
     Map loaded;    // path to SourceFile
     Map once_only; // the real paths of files that said `#pragma once`
     uint32_t include_count;
+    uint8_t pack;
+    LIST(uint8_t) pushed_packs;
 
     Map macros;
     LIST(CContext) contexts;
@@ -67,8 +69,8 @@ CToken c_next_expanded(CPreprocessor *p);
 CTokens c_expand_all(CPreprocessor *p, CTokens tokens);
 
 // predefined.c
-// The text that OpenCL defines a macro of this name as, or NULL.
-const char *c_predefined(const char *name);
+// What would follow `#define` for OpenCL's macro of this name, or NULL.
+const char *c_predefined(Arena *arena, const char *name);
 
 // condition.c
 bool c_condition_holds(CPreprocessor *p, Position at, CTokens line);

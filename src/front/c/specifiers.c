@@ -214,6 +214,7 @@ static Node *struct_specifier(CParser *p) {
     node->flags =
         (node->flags & ~(uint32_t)FLAG_INCOMPLETE) | (attributes.packed ? FLAG_PACKED : 0);
     node->a = attributes.alignment;
+    node->integer = keyword->pack;
     return node;
 }
 

@@ -27,9 +27,10 @@ static bool starts_loop(const CToken *token) {
 static bool starts_declaration(CParser *p) {
     const CToken *first = p->next;
     c_take_attributes(p, &(CAttributes){0});
-    // Two names in a row can only be a declaration, whose type will be found wanting.
-    bool found =
-        c_starts_type(p, p->next) || (c_is_identifier(p->next) && c_is_identifier(p->next + 1));
+    // A name before a name or a type can only start a declaration, which will be found wanting.
+    bool found = c_starts_type(p, p->next) ||
+                 (c_is_identifier(p->next) &&
+                  (c_is_identifier(p->next + 1) || c_starts_type(p, p->next + 1)));
     p->next = first;
     return found;
 }
@@ -179,6 +180,8 @@ static Node *statement_in_scope(CParser *p) {
     if (c_token_is(p->next, "case") || c_token_is(p->next, "default"))
         fail_at(p->arena, p->next->at, "'%s' must stand directly within the braces of a switch",
                 p->next->text);
+    if (c_starts_type(p, p->next) && c_is_identifier(p->next + 1))
+        fail_at(p->arena, p->next->at, "a declaration cannot stand alone here; put it in braces");
     if (starts_loop(p->next))
         return loop_statement(p, loop_flags);
     if (c_token_is(p->next, "{"))

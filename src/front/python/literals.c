@@ -76,6 +76,7 @@ typedef struct {
 static void flush_text(PyParser *p, Pieces *pieces) {
     PUSH(p->arena, pieces->format->list,
          py_named(p, NODE_STRING, pieces->format->at, text_string(&pieces->text)));
+    LAST(pieces->format->list)->integer = pieces->text.size;
     pieces->text = (Text){.arena = p->arena};
 }
 
