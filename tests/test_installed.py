@@ -43,6 +43,15 @@ def test_built_kernels_run_with_no_compiler_or_python(shipped, device, tmp_path)
     assert output == "12 24 36, 5.5 7.5 9.5, 18\n"
 
 
+def test_static_libraries_need_no_shared_one_and_keep_their_names_private(shipped, prefix):
+    standalone = shipped.with_name("standalone")
+    assert "libmotif" not in run("ldd", standalone)
+    assert run(standalone, "cpu") == run(shipped, "cpu")
+    for name in ("libmotif.a", "libmotif-runtime.a"):
+        names = run("nm", "-gj", "--defined-only", *prefix.glob(f"**/{name}")).split()
+        assert "motif_launch" in names and all(each.startswith("motif_") for each in names)
+
+
 def test_the_generated_header_is_cplusplus_too(shipped, prefix):
     run(
         "c++",

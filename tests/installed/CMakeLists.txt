@@ -8,3 +8,8 @@ add_executable(shipped main.c fx.c)
 target_include_directories(shipped PRIVATE ${PROJECT_BINARY_DIR})
 target_compile_options(shipped PRIVATE -Wall -Wextra -Werror)
 target_link_libraries(shipped PRIVATE Motif::runtime)
+
+add_executable(standalone main.c fx.c)
+add_dependencies(standalone shipped)
+target_include_directories(standalone PRIVATE ${PROJECT_BINARY_DIR})
+target_link_libraries(standalone PRIVATE Motif::runtime-static)
