@@ -53,7 +53,7 @@ def test_help_has_an_example_of_each_verb(run):
     verbs = ["devices", "emit", "check", "build", "inspect", "explain", "bench", "cache"]
     text = run("--help")
     assert all(f"  motif {verb} " in text for verb in verbs)
-    assert "--target T" in run("emit --help")
+    assert "--target T" in run("emit --help") == run("help emit")
     assert run("--version") == f"motif {motif.__version__}\n"
 
 
@@ -65,6 +65,7 @@ def test_help_has_an_example_of_each_verb(run):
         ("check kernels.py --json", "does not take '--json'"),
         ("emit kernels.py --target", "--target needs a value"),
         ("emit kernels.py --target glsl -o out.comp", "--kernel scale"),
+        ("emit kernels.py -k scale -t glsl -o ./kernels.py", "is the source"),
         ("build kernels.py", "needs -o"),
         ("bench kernels.py -d cpu --arg m=3", "names no parameter"),
     ],
@@ -123,6 +124,35 @@ def test_a_failed_build_leaves_the_earlier_output(run, tmp_path, line):
     (tmp_path / "late.cl").write_text("kernel void wide(global double *a) { a[0] += 1; }")
     assert "f64" in run(f"build kernels.py late.cl -t ptx -t metal {line}", status=1)
     assert {path: path.read_bytes() for path in tmp_path.glob("out*")} == before
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [("-o kernels.py", "kernels.py"), ("--format c -o main", "main.h")],
+)
+def test_a_build_never_replaces_a_file_of_the_users(run, tmp_path, line, name):
+    (tmp_path / name).write_text(KERNELS)
+    assert f"'{name}' is not earlier output" in run(f"build kernels.py -t ptx {line}", status=1)
+    assert {path.name for path in tmp_path.iterdir()} == {name, "kernels.py"}
+    assert (tmp_path / name).read_text() == KERNELS
+
+
+def test_a_build_writes_through_a_link_and_leaves_a_pipe_alone(run, tmp_path):
+    (tmp_path / "real").touch()
+    (tmp_path / "link.motif").symlink_to("real")
+    os.mkfifo(tmp_path / "pipe.motif")
+    run("build kernels.py -t ptx -o link.motif")
+    assert (tmp_path / "real").read_bytes().startswith(b"\x89MOTIF")
+    assert "not a regular file" in run("build kernels.py -t ptx -o pipe.motif", status=1)
+
+
+def test_c_output_makes_its_folder_and_compiles_under_any_name(run, tmp_path):
+    for _ in range(2):
+        run("build kernels.py -t ptx --format c -o it's/new/motif")
+    include = Path(__file__).parents[1] / "include"
+    subprocess.run(
+        ["cc", "-fsyntax-only", "-I", include, tmp_path / "it's/new/motif.c"], check=True
+    )
 
 
 def test_explain_and_bench_find_arguments_that_fit(run):

@@ -72,7 +72,8 @@ typedef struct motif_export_config {
     const char *package;
 } motif_export_config;
 
-// Compiles kernels ahead of time. Earlier output is replaced only on success.
+// Compiles kernels ahead of time, and makes the path's folders. Earlier output is replaced only on
+// success, and a file that is not earlier output is a MOTIF_ERROR_FILE.
 MOTIF_API motif_status motif_export(motif_kernel *const *kernels, uint32_t count,
                                     const motif_export_config *config);
 // In words: who wrote an archive, and the code that it has for each kernel.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -42,6 +43,14 @@ static bool write_new(const char *path, Bytes contents) {
 }
 
 motif_status file_replace(const char *path, Bytes contents) {
+    // Renaming would put a plain file in the place of a device, a pipe or a link.
+    struct stat about;
+    char target[PATH_MAX];
+    bool exists = stat(path, &about) == 0;
+    if (exists && !S_ISREG(about.st_mode))
+        return error_set(MOTIF_ERROR_FILE, "cannot write '%s': it is not a regular file", path);
+    if (exists && realpath(path, target))
+        path = target;
     // The process, the thread's stack and the time make the name unique. mkstemp would ignore the
     // user's umask.
     struct timespec now;

@@ -9,7 +9,7 @@
 
 // Every option has a letter, though only those in SHORT_OPTIONS can be given by it.
 #define SHORT_OPTIONS "-:D:I:o:t:k:d:h"
-#define SOURCE_OPTIONS "DIkmln"
+#define SOURCE_OPTIONS "DImln"
 
 static const struct option options[] = {{"define", 1, NULL, 'D'},
                                         {"include", 1, NULL, 'I'},
@@ -48,7 +48,7 @@ typedef struct {
 static const VerbInfo verbs[] = {
     {"devices", list_devices, false, "j", "[--json]",
      "List the devices, and why any back end is missing", "", "--json"},
-    {"emit", emit_code, true, SOURCE_OPTIONS "toO", "FILE --target T [-o OUT]",
+    {"emit", emit_code, true, SOURCE_OPTIONS "ktoO", "FILE --target T [-o OUT]",
      "Print or write generated code",
      "  -t, --target T     glsl, spirv, ptx, cuda, opencl, metal, c or ir\n"
      "  --optimized        what really runs, and not the kernel as written\n"
@@ -56,7 +56,7 @@ static const VerbInfo verbs[] = {
      "kernels.py --target glsl --kernel vecadd"},
     {"check", check_files, true, SOURCE_OPTIONS, "FILE...", "Report errors as file:line:column", "",
      "kernels.py filters.cl -D RADIUS=3"},
-    {"build", build_files, true, SOURCE_OPTIONS "tofp", "FILE... --format F -o OUT",
+    {"build", build_files, true, SOURCE_OPTIONS "ktofp", "FILE... --format F -o OUT",
      "Compile ahead of time",
      "  --format F         archive (a .motif file; the default), c (OUT.h and OUT.c), or android "
      "(a\n"
@@ -64,12 +64,12 @@ static const VerbInfo verbs[] = {
      "  --package NAME     the Kotlin package, or the prefix of the C functions\n"
      "  -t, --target T     only this of cpu, spirv, ptx, opencl and metal; may be repeated\n",
      "kernels.py --format c -o build/kernels"},
-    {"inspect", inspect_files, true, SOURCE_OPTIONS, "FILE...",
+    {"inspect", inspect_files, true, SOURCE_OPTIONS "k", "FILE...",
      "List the kernels of a file, and the code in an archive", "", "kernels.motif"},
-    {"explain", explain_kernels, true, SOURCE_OPTIONS "dsag", "FILE",
+    {"explain", explain_kernels, true, SOURCE_OPTIONS "kdsag", "FILE",
      "Describe each kernel's schedule", TRIAL_OPTIONS, "matmul.cl --size 4096 --device cuda"},
-    {"bench", bench_kernels, true, SOURCE_OPTIONS "dsag", "FILE", "Time each kernel on each device",
-     TRIAL_OPTIONS, "blur.py --size 2048 --arg radius=3"},
+    {"bench", bench_kernels, true, SOURCE_OPTIONS "kdsag", "FILE",
+     "Time each kernel on each device", TRIAL_OPTIONS, "blur.py --size 2048 --arg radius=3"},
     {"cache", manage_cache, false, "c", "[--clear]", "Show the cache's place and size, or empty it",
      "", "--clear"}};
 
@@ -111,9 +111,10 @@ static int help(FILE *to) {
 
 static int verb_help(const VerbInfo *verb) {
     printf("Usage: motif %s %s\n%s.\n\n%s", verb->name, verb->usage, verb->purpose, verb->details);
+    if (strchr(verb->letters, 'k'))
+        puts("  -k, --kernel NAME  only this kernel; may be repeated");
     if (verb->takes_files)
-        puts("  -k, --kernel NAME  only this kernel; may be repeated\n"
-             "  -D NAME=VALUE      define a macro or a constant\n"
+        puts("  -D NAME=VALUE      define a macro or a constant\n"
              "  -I DIR             look for includes here too\n"
              "  --math M           default, exact or fast\n"
              "  --local-size XxY   the size of a group\n"
@@ -216,8 +217,9 @@ static int start_verb(const VerbInfo *verb, int count, const char *const *words)
 static int dispatch(int count, const char *const *words) {
     if (count < 2)
         return help(stderr);
-    if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 ||
-        strcmp(words[1], "help") == 0)
+    if (strcmp(words[1], "help") == 0)
+        return dispatch(3, (const char *[]){*words, count > 2 ? words[2] : "--help", "--help"});
+    if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0)
         return help(stdout);
     if (strcmp(words[1], "--version") == 0)
         return printf("motif %s\n", motif_version()) < 0;

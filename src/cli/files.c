@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static motif_status load(const Request *request, const char *file, motif_program **program) {
     motif_source settings = {.defines = request->defines,
@@ -100,6 +101,17 @@ static int write_code(const char *path, motif_text code) {
                    : complain(FAILED, "cannot write '%s': %s", path ?: "the code", strerror(errno));
 }
 
+static bool writes_an_input(const Request *request) {
+    struct stat output, input;
+    if (!request->output || stat(request->output, &output) != 0)
+        return false;
+    for (const char **file = request->files; *file; file++)
+        if (stat(*file, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return true;
+    return false;
+}
+
 static int emit_kernel(const Request *request, motif_kernel *kernel) {
     motif_text code;
     if (motif_emit(kernel, &(motif_emit_config){*request->targets, request->optimized}, &code) !=
@@ -114,6 +126,9 @@ int emit_code(const Request *request) {
     if (!request->targets[0] || request->targets[1])
         return complain(MISUSED,
                         "emit needs one --target: glsl, spirv, ptx, cuda, opencl, metal, c or ir");
+    if (writes_an_input(request))
+        return complain(MISUSED, "'%s' is the source, and is left alone; choose another path",
+                        request->output);
     Selection s;
     int status = select_kernels(request, &s);
     if (status == SUCCEEDED && s.count > 1 &&
@@ -156,7 +171,8 @@ static void print_parameter(const motif_parameter *parameter) {
         else
             printf(parameter->rank > 1 ? ": Buffer[%s, %u]" : ": Buffer[%s]", type,
                    parameter->rank);
-        fputs(parameter->written ? (parameter->read ? " inout" : " out") : " in", stdout);
+        if (parameter->read || parameter->written) // a generic kernel's are not known
+            printf(" %s%s", parameter->read ? "in" : "", parameter->written ? "out" : "");
         break;
     default: break;
     }

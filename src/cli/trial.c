@@ -158,9 +158,11 @@ int trial_prepare(const Request *request, motif_kernel *kernel, motif_device *de
             break;
         if (motif_last_error()->status != MOTIF_ERROR_INDEX || m.power == MOST_POWER) {
             report_failure();
-            return complain(FAILED,
-                            "%s ran on made-up arguments; set them with --size, --arg and --grid",
-                            info->name);
+            if (motif_last_error()->status == MOTIF_ERROR_DEVICE)
+                return FAILED;
+            return complain(
+                FAILED, "the arguments of %s are made up; set them with --size, --arg and --grid",
+                info->name);
         }
     }
     return status;
@@ -182,7 +184,11 @@ void trial_describe(const Trial *trial, motif_kernel *kernel) {
             printf("=%g", argument->real);
     }
     for (uint32_t axis = 0; axis < trial->config.grid_rank; axis++)
-        printf("%s%lld", axis ? "x" : ", grid=", (long long)trial->config.grid[axis]);
+        printf("%s%lld",
+               axis           ? "x"
+               : trial->count ? ", grid="
+                              : "grid=",
+               (long long)trial->config.grid[axis]);
     puts(")");
 }
 

@@ -37,7 +37,7 @@ static void add_file(Module *m, const char *name, Bytes contents) {
     Bytes old;
     if (file_read(m->arena, path, contents.size, &old) != MOTIF_OK || old.size != contents.size ||
         memcmp(old.data, contents.data, old.size) != 0)
-        PUSH(m->arena, m->job->files, (OutputFile){path, contents, .with_folders = true});
+        PUSH(m->arena, m->job->files, (OutputFile){path, contents});
 }
 
 static void add_native(Module *m, const char *name, Bytes contents) {

@@ -148,13 +148,15 @@ static void add_function(Writer *w, const Signature *signature, uint32_t index, 
 }
 
 static bool takes_host_memory(const Signature *signature) {
+    bool buffers = false, shaped = false;
     for (uint32_t i = 0; i < signature->parameter_count; i++) {
         const motif_parameter *parameter = &signature->parameters[i];
-        if (parameter->kind == MOTIF_PARAMETER_BUFFER &&
-            (parameter->rank > 1 || parameter->image || parameter->type->field_count))
-            return false;
+        if (parameter->kind != MOTIF_PARAMETER_BUFFER)
+            continue;
+        buffers = true;
+        shaped |= parameter->rank > 1 || parameter->image || parameter->type->field_count;
     }
-    return true;
+    return buffers && !shaped;
 }
 
 const char *export_string_literal(Arena *arena, Bytes bytes) {
@@ -185,7 +187,7 @@ void export_c(Export *job) {
         arena_fail(arena, MOTIF_ERROR_VALUE, "'%s' is not a name that a C file can include", name);
     Writer w = {arena, c_family_identifier(arena, job->config->package ?: name),
                 .declarations = {arena}, .definitions = {arena}};
-    claim(arena, &w.taken, arena_format(arena, "%s_program", w.prefix));
+    const char *opener = claim(arena, &w.taken, arena_format(arena, "%s_program", w.prefix));
 
     Archive archive = export_archive(arena, &job->request);
     for (uint32_t i = 0; i < archive.kernels.count; i++) {
@@ -195,9 +197,9 @@ void export_c(Export *job) {
             add_function(&w, signature, i, true);
     }
     Text header = {arena}, source = {arena};
-    TEMPLATE(&header, PARTS, "header", "prefix", w.prefix, "declarations",
+    TEMPLATE(&header, PARTS, "header", "prefix", w.prefix, "opener", opener, "declarations",
              text_string(&w.declarations));
-    TEMPLATE(&source, PARTS, "source", "prefix", w.prefix, "header",
+    TEMPLATE(&source, PARTS, "source", "opener", opener, "header",
              arena_format(arena, "%s.h", name), "archive",
              export_string_literal(arena, export_bytes(arena, &archive)), "definitions",
              text_string(&w.definitions));

@@ -9,7 +9,7 @@
 typedef struct {
     const char *path;
     Bytes contents;
-    bool with_folders; // those on its path are made if they are missing
+
 } OutputFile;
 
 typedef struct {
@@ -22,5 +22,7 @@ typedef struct {
 
 void export_c(Export *job);
 void export_android(Export *job);
+// Writes the job's files, unless one of them would replace something that is not earlier output.
+void export_write(const Export *job);
 // The bytes as a C string literal over many lines, which starts with a new line.
 const char *export_string_literal(Arena *arena, Bytes bytes);

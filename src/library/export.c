@@ -1,7 +1,6 @@
 // motif_export(): chooses a format, and writes the files that it makes.
 #include "export/export.h"
 
-#include "base/file.h"
 #include "library/android_primitives.h"
 
 #include <string.h>
@@ -45,11 +44,7 @@ static void run(Arena *arena, void *context) {
     job->arena = arena;
     choose_families(job);
     formats[format].make(job);
-    EACH (file, job->files) {
-        if (file->with_folders)
-            file_make_parents(arena_string(arena, file->path), 0777);
-        arena_check(arena, file_replace(file->path, file->contents));
-    }
+    export_write(job);
 }
 
 motif_status motif_export(motif_kernel *const *kernels, uint32_t count,
