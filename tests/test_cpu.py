@@ -130,6 +130,11 @@ def test_subnormals_are_kept_when_the_process_flushes_them(script, tmp_path):
         ctypes.CDLL({str(tmp_path / "flush.so")!r}).flush()
         twice(x.view(np.float32), grid=len(x), device=cpu)
         assert (x == 2).all() and not (x.view(np.float32) * 2).view(np.uint32).any()
+        text = "kernel void tiny(global float *x) {{ x[0] *= 2; x[1] = 0x1p-100f * 0x1p-47f; }}"
+        for device in "cpu", "check":
+            x = np.ones(2, np.uint32)
+            motif.compile(text, "c").tiny(x.view(np.float32), grid=1, device=device)
+            assert x.tolist() == [2, 4]
     """
     passes(script(text))
 

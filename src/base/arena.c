@@ -1,5 +1,7 @@
 #include "base/arena.h"
 
+#include "base/float_mode.h"
+
 #include <locale.h>
 #include <stdalign.h>
 #include <stdio.h>
@@ -44,10 +46,12 @@ motif_status arena_run(Arena *arena, void (*job)(Arena *, void *), void *context
     if (!plain)
         return error_out_of_memory();
     locale_t callers = uselocale(plain);
+    uint64_t mode = float_mode_exchange(FLOAT_MODE_STANDARD);
     jmp_buf *outer = arena->escape, escape;
     arena->escape = &escape;
     bool completed = completes(arena, job, context);
     arena->escape = outer;
+    float_mode_exchange(mode);
     uselocale(callers);
     freelocale(plain);
     return completed ? MOTIF_OK : motif_last_error()->status;

@@ -23,7 +23,8 @@ typedef struct {
 
 void arena_release(Arena *arena);
 
-// Calls `job`, in the C locale so that numbers read and print the same everywhere. Runs may nest.
+// Calls `job`, in the C locale and the standard floating-point mode, so that numbers read, fold and
+// print the same everywhere. Runs may nest.
 motif_status arena_run(Arena *arena, void (*job)(Arena *arena, void *context), void *context);
 // The same in a new arena, which is then released.
 motif_status arena_run_once(void (*job)(Arena *arena, void *context), void *context);

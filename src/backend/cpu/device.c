@@ -2,6 +2,7 @@
 // returns; dispatches, and copies and fills that are large enough, run on the thread pool.
 #include "backend/cpu/cpu.h"
 #include "backend/cpu/pool.h"
+#include "base/float_mode.h"
 #include "base/integer.h"
 
 #include <dlfcn.h>
@@ -198,31 +199,6 @@ static void queue_destroy(BackendQueue *queue) {
     free(queue);
 }
 
-// A library built with -ffast-math makes the whole process flush subnormals, so a kernel runs in
-// the standard floating-point mode whatever its thread's is. Returns the mode that was in force.
-#if defined(__x86_64__)
-enum { STANDARD_MODE = 0x1f80, MODE_FLAGS = 0x3f };
-
-static uint64_t exchange_float_mode(uint64_t mode) {
-    uint64_t before = __builtin_ia32_stmxcsr();
-    if ((before ^ mode) & ~(uint64_t)MODE_FLAGS)
-        __builtin_ia32_ldmxcsr((unsigned)mode);
-    return before;
-}
-#else
-enum { STANDARD_MODE };
-
-static uint64_t exchange_float_mode(uint64_t mode) {
-    uint64_t before = mode;
-#if defined(__aarch64__)
-    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
-    if (before != mode)
-        __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-#endif
-    return before;
-}
-#endif
-
 typedef struct {
     const Command *command;
     void *bindings[MAX_BINDINGS];
@@ -231,11 +207,11 @@ typedef struct {
 static void run_groups(const void *context, void *scratch, uint64_t first, uint64_t end) {
     const Dispatch *dispatch = context;
     const Command *command = dispatch->command;
-    uint64_t mode = exchange_float_mode(STANDARD_MODE);
+    uint64_t mode = float_mode_exchange(FLOAT_MODE_STANDARD);
     ((const Program *)command->dispatch.program)
         ->entry(dispatch->bindings, command->dispatch.uniforms, scratch, command->dispatch.groups,
                 first, end);
-    exchange_float_mode(mode);
+    float_mode_exchange(mode);
 }
 
 static void *pointer_to(Range range) {
