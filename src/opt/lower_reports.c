@@ -3,6 +3,7 @@
 #include "opt/passes.h"
 
 #include "ir/rewrite.h"
+#include "opt/reports.h"
 
 // Prints stop claiming room here, so that the count never wraps.
 enum { MOST_CLAIMED = 1 << 30 };
@@ -21,13 +22,13 @@ static IrAccess report_word(IrBuilder *b, uint32_t word) {
     return access;
 }
 
-static IrValue ticket(IrBuilder *b) {
+IrValue build_ticket(IrBuilder *b) {
     return ir_fact(b, MOTIF_U32, formula(&b->unit->formulas, FORMULA_TICKET, 0, 0));
 }
 
 static Words record_of(IrBuilder *b, uint32_t site, const IrValue *values, uint32_t count) {
     Words words = {0};
-    PUSH(b->arena, words, ticket(b));
+    PUSH(b->arena, words, build_ticket(b));
     PUSH(b->arena, words, ir_bits(b, MOTIF_U32, site));
     for (uint32_t i = 0; i < count; i++) {
         IrValue value = values[i];
@@ -56,7 +57,7 @@ static IrValue update(IrBuilder *b, IrCombine combine, uint32_t word, IrValue pr
                      ir_bits(b, MOTIF_U32, value), IR_NONE);
 }
 
-static void fault(IrBuilder *b, uint32_t site, const IrValue *values, uint32_t count) {
+void build_fault(IrBuilder *b, uint32_t site, const IrValue *values, uint32_t count) {
     Words words = record_of(b, site, values, count);
     if (words.count > REPORT_PRINT_RECORDS - REPORT_FAULT_RECORD)
         fail_at(b->arena, b->position, "an assertion's message can show at most %d words of values",
@@ -102,7 +103,7 @@ static IrValue bound(IrBuilder *b, const IrInst *check) {
     const Site *site = &b->unit->sites.items[check->imm];
     for (uint32_t i = 0; i < site->value_count && i < COUNT_OF(values); i++)
         values[i] = ir_convert(b, site->types[i], values[i]);
-    fault(b, (uint32_t)check->imm, values, COUNT_OF(values));
+    build_fault(b, (uint32_t)check->imm, values, COUNT_OF(values));
     ir_end_if(b, NULL, 0, NULL);
     return inside;
 }
@@ -117,7 +118,7 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     IrInst inst = ir_translate(r, old);
     if (inst.op == IR_BOUND)
         return bound(r->b, &inst);
-    (inst.op == IR_FAULT ? fault : print)(r->b, (uint32_t)inst.imm, inst.args, inst.count);
+    (inst.op == IR_FAULT ? build_fault : print)(r->b, (uint32_t)inst.imm, inst.args, inst.count);
     return IR_NONE;
 }
 
@@ -126,48 +127,4 @@ IrFunction *lower_reports(IrFunction *function) {
         if (reports(function->insts[value].op))
             return ir_rewrite(function, visit, NULL);
     return function;
-}
-
-// The same driver (Mesa's lavapipe 22) gives an item that left a loop early the value that its lane
-// computed on the loop's last turn, unless the loop has several ways out that give different
-// values. So each loop gets one more, which is never taken.
-static IrValue add_exit(IrRewriter *r, IrValue old) {
-    IrValue loop = ir_old(r, old)->parent;
-    if (loop && ir_old(r, loop)->op == IR_LOOP &&
-        old == ir_carry_of(r->from, loop, ir_carry_count(ir_old(r, loop)))) {
-        uint32_t count = ir_result_count(r->from, loop);
-        IrValue *zeros = NEW_ARRAY(r->b->arena, IrValue, count);
-        for (uint32_t i = 0; i < count; i++)
-            zeros[i] = ir_bits(r->b, ir_old(r, ir_result_of(r->from, loop, i))->type, 0);
-        ir_break(r->b, ir_with(r->b, IR_EQ, ticket(r->b), 0), zeros, count);
-    }
-    return ir_copy(r, old);
-}
-
-// Once such a driver's count of turns is spent, it ends every loop after one turn. So a last loop
-// of a few turns, which the driver cannot count beforehand, shows whether it was.
-IrFunction *check_loop_limit(IrFunction *function) {
-    IrUnit *unit = function->unit;
-    if (!unit->target.max_loop_turns ||
-        !(ir_has_op(function, IR_FOR) || ir_has_op(function, IR_LOOP)))
-        return function;
-    IrBuilder *b = ir_builder_like(function);
-    IrRewriter r = ir_rewriter(function, b, add_exit, NULL);
-    ir_rewrite_region(&r, ir_body(function));
-
-    IrValue turns =
-        ir_convert(b, MOTIF_I32, ir_with(b, IR_OR, ir_with(b, IR_AND, ticket(b), 1), 2));
-    IrValue marks = ir_i32(b, 1);
-    ir_for(b, ir_i32(b, 0), turns, &marks, 1, &marks);
-    ir_flag_construct(b, IR_ROLLED);
-    marks = ir_with(b, IR_MUL, marks, 3);
-    ir_end_loop(b, &marks, &marks);
-
-    const SourceFile *file = unit->position.file;
-    Site site = {SITE_LOOP_LIMIT, file ? file->name : "", unit->position.line};
-    ir_if(b, ir_with(b, IR_LT, marks, 9));
-    ir_flag_construct(b, IR_UNLIKELY);
-    fault(b, ir_add_site(unit, site), NULL, 0);
-    ir_end_if(b, NULL, 0, NULL);
-    return ir_finish(b, NULL, 0);
 }
