@@ -8,25 +8,19 @@
 // through it.
 static bool *find_divergence(const IrFunction *function) {
     bool *diverges = NEW_ARRAY(function->unit->arena, bool, function->count);
-    for (bool changed = true; changed;) {
-        changed = false;
-        IR_EACH (value, function) {
-            const IrInst *inst = &function->insts[value];
-            bool found = inst->op == IR_STAGE_INPUT ||
-                         (inst->op == IR_LOAD &&
-                          function->memories.items[inst->access.memory].space == SPACE_PRIVATE);
-            // What a loop carries is judged apart from how many turns it takes.
-            uint32_t steering = inst->op == IR_FOR     ? FOR_INITIAL
-                                : inst->op == IR_LOOP  ? 0
-                                : inst->op == IR_BREAK ? 1
-                                                       : inst->count;
-            for (uint32_t i = 0; i < steering; i++)
-                found |= diverges[inst->args[i]];
-            found |= inst->op == IR_CARRY || inst->op == IR_RESULT;
-            IrValue marked = inst->op == IR_BREAK ? inst->parent : value;
-            changed |= found && !diverges[marked];
-            diverges[marked] |= found;
-        }
+    IR_EACH (value, function) {
+        const IrInst *inst = &function->insts[value];
+        bool found = inst->op == IR_STAGE_INPUT || inst->op == IR_CARRY || inst->op == IR_RESULT ||
+                     (inst->op == IR_LOAD &&
+                      function->memories.items[inst->access.memory].space == SPACE_PRIVATE);
+        // What a loop carries is judged apart from how many turns it takes.
+        uint32_t steering = inst->op == IR_FOR     ? FOR_INITIAL
+                            : inst->op == IR_LOOP  ? 0
+                            : inst->op == IR_BREAK ? 1
+                                                   : inst->count;
+        for (uint32_t i = 0; i < steering; i++)
+            found |= diverges[inst->args[i]];
+        diverges[inst->op == IR_BREAK ? inst->parent : value] |= found;
     }
     return diverges;
 }
