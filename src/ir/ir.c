@@ -115,6 +115,10 @@ bool ir_constant_of(const IrFunction *function, IrValue value, uint64_t *bits) {
     return true;
 }
 
+IrType ir_data_type(const IrFunction *function, const IrInst *access) {
+    return access->op == IR_STORE ? function->insts[access->args[ACCESS_VALUE]].type : access->type;
+}
+
 uint32_t ir_group_items(const IrFunction *function) {
     const uint32_t *size = function->layout.local_size;
     return size[0] * size[1] * size[2];

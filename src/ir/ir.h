@@ -285,6 +285,8 @@ IrValue ir_result_of(const IrFunction *function, IrValue producer, uint32_t numb
 
 // Whether the value is a CONST, and if so its pattern. `bits` may be NULL.
 bool ir_constant_of(const IrFunction *function, IrValue value, uint64_t *bits);
+// The type of what an access moves: a store's value, or else its result.
+IrType ir_data_type(const IrFunction *function, const IrInst *access);
 // The number of work-items in a group, once the local size is settled.
 uint32_t ir_group_items(const IrFunction *function);
 

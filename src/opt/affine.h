@@ -80,6 +80,7 @@ typedef struct {
 
 // The counters of other loops are taken to stand still.
 Step affine_step(Forms *forms, IrValue value, IrValue variable);
+bool affine_steps_by_one(Forms *forms, IrValue value, IrValue variable);
 
 // The function's leaf for this id, or IR_NONE if it has none.
 IrValue find_id(const IrFunction *function, IrOp op, uint32_t axis);

@@ -46,10 +46,7 @@ static void claim_value(Question *q, IrValue value, int64_t offset, Formula need
 }
 
 static Formula at_least(const Question *q, IrValue value, int64_t low) {
-    if (low <= 0 && !scalar_is_signed(ir_scalar(q->r->function->insts[value].type)))
-        return FORMULA_TRUE;
-    Formula needs = prove_not_negative(q->r, q->guards, affine_plus(form_of(q, value), -low));
-    return needs ? both(q->unit, needs, prove_exact(q->r, q->guards, value)) : needs;
+    return prove_at_least(q->r, q->guards, value, low);
 }
 
 static Limit limit_of(const Question *q, Guard *guards, IrValue value, bool upper) {

@@ -3,6 +3,12 @@
 
 #include "ir/builder.h"
 
+// Whether an op concerns subgroups, or combines a group's values.
+static inline bool is_collective(IrOp op) {
+    return op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
+           (ir_op_is(op, TRAIT_CONVERGENT) && op != IR_BARRIER);
+}
+
 // The shared memory to leave free for a function's group reductions and scans.
 int64_t collective_bytes(const IrFunction *function, uint32_t items);
 

@@ -183,6 +183,11 @@ Step affine_step(Forms *forms, IrValue value, IrValue variable) {
     return step_of(&(Motion){forms, variable, bits}, value, 0);
 }
 
+bool affine_steps_by_one(Forms *forms, IrValue value, IrValue variable) {
+    Step step = affine_step(forms, value, variable);
+    return step.kind == STEP_LINEAR && affine_equal(step.stride, affine_constant(1));
+}
+
 IrValue find_id(const IrFunction *function, IrOp op, uint32_t axis) {
     for (IrValue value = 1; ir_op_is(function->insts[value].op, TRAIT_LEAF); value++)
         if (function->insts[value].op == op && function->insts[value].imm == axis)

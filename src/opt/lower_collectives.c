@@ -141,11 +141,6 @@ int64_t collective_bytes(const IrFunction *function, uint32_t items) {
     return any ? 16 * (int64_t)items : 0;
 }
 
-static bool is_collective(IrOp op) {
-    return op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
-           (ir_op_is(op, TRAIT_CONVERGENT) && op != IR_BARRIER);
-}
-
 static IrValue visit(IrRewriter *r, IrValue old) {
     Lowering *l = r->context;
     if (!is_collective(ir_old(r, old)->op))

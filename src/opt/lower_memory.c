@@ -4,11 +4,8 @@
 //   1. Its index takes on the distance from where its buffer is bound to where it starts.
 //   2. If it is wide and the target cannot make it whole, it is split into lanes.
 //   3. It is restated in the memory's `word`, the scalar that the target can reach it by. A
-//   narrower
-//      scalar is then a field of a word, and a wider one is two words.
+//      narrower scalar is then a field of a word, and a wider one is two words.
 //   4. An atomic that the target lacks becomes a loop around a compare-exchange.
-//
-// Arithmetic is lowered by now, so everything that is built here is tame.
 #include "opt/passes.h"
 
 #include "base/integer.h"

@@ -36,12 +36,6 @@ IrFunction *lower_tiles(IrFunction *function);
 // Turns group reductions and scans, and the subgroup operations that the target lacks, into shared
 // memory and barriers. Then moves every barrier to where the whole group reaches it together.
 IrFunction *lower_collectives(IrFunction *function);
-// Chooses a schedule and applies it, for a GPU. The result is mapped.
-IrFunction *schedule_for_gpu(IrFunction *function);
-// The same for a CPU. The result is mapped with one thread to a group, which loops over vectors of
-// work-items; it has no LOCAL_ID, GLOBAL_ID or convergent op. From here on, every pass takes ops
-// and calls of any number of lanes.
-IrFunction *schedule_for_cpu(IrFunction *function);
 
 // Gives the maths library's helper function for a call, or NULL if there is none. It is scalar.
 typedef const IrFunction *HelperFinder(void *context, const char *callee, const IrType *types,
@@ -49,14 +43,21 @@ typedef const IrFunction *HelperFinder(void *context, const char *callee, const 
 // Inlines the maths library: for calls, and for the float ops that the target lacks.
 IrFunction *lower_maths(IrFunction *function, HelperFinder *find, void *context);
 
+// Chooses a schedule and applies it, for a GPU. The result is mapped.
+IrFunction *schedule_for_gpu(IrFunction *function);
+// After it, merges neighbouring accesses into wide ones.
+IrFunction *widen_accesses(IrFunction *function);
+// Chooses and applies a schedule for a CPU. The result is mapped with one thread to a group, which
+// loops over vectors of work-items; it has no LOCAL_ID, GLOBAL_ID or convergent op. From here on,
+// every pass takes ops and calls of any number of lanes.
+IrFunction *schedule_for_cpu(IrFunction *function);
+
 // --- Down to what emitters spell; emit/emit.h lists what is left.
 
 IrFunction *lower_reports(IrFunction *function); // BOUND, FAULT and PRINT
 IrFunction *lower_narrow(IrFunction *function);  // 8- and 16-bit values, and bools in memory
-// To tame ops that the target has. In text that people read, division may be left to the printer.
-IrFunction *lower_arithmetic(IrFunction *function, bool keeps_division);
-IrFunction *lower_memory(IrFunction *function); // to accesses and atomics that the target has
+IrFunction *lower_memory(IrFunction *function);  // to accesses and atomics that the target has
 // Reports a fault if the driver has cut a loop short (Target.max_loop_turns).
 IrFunction *check_loop_limit(IrFunction *function);
-// On a GPU, merges neighbouring accesses into wide ones.
-IrFunction *widen_accesses(IrFunction *function);
+// To tame ops that the target has. In text that people read, division may be left to the printer.
+IrFunction *lower_arithmetic(IrFunction *function, bool keeps_division);

@@ -24,9 +24,8 @@ typedef struct {
 
 static bool constant_address(const IrFunction *function, const IrInst *inst, int64_t *address) {
     uint64_t index;
-    IrType data =
-        inst->op == IR_STORE ? function->insts[inst->args[ACCESS_VALUE]].type : inst->type;
-    if ((inst->op != IR_LOAD && inst->op != IR_STORE) || ir_lanes(data) > 1 ||
+    if ((inst->op != IR_LOAD && inst->op != IR_STORE) ||
+        ir_lanes(ir_data_type(function, inst)) > 1 ||
         !ir_constant_of(function, inst->args[ACCESS_INDEX], &index))
         return false;
     *address = (int64_t)index * inst->access.stride + inst->access.offset;

@@ -45,6 +45,7 @@ IrValue running_end(const IrFunction *function, IrValue loop, IrValue *condition
 Limit prove_limit(Ranges *r, Guard *guards, Affine form, bool upper);
 Formula prove_not_negative(Ranges *r, Guard *guards, Affine form);
 Formula prove_exact(Ranges *r, Guard *guards, IrValue value);
+Formula prove_at_least(Ranges *r, Guard *guards, IrValue value, int64_t low);
 
 // What bounds an atom from below, or with `upper` from above, most telling first.
 Claims atom_claims(Ranges *r, Guard *guards, IrValue atom, bool upper);

@@ -291,6 +291,13 @@ Formula prove_exact(Ranges *r, Guard *guards, IrValue value) {
     return needs;
 }
 
+Formula prove_at_least(Ranges *r, Guard *guards, IrValue value, int64_t low) {
+    if (low <= 0 && !scalar_is_signed(ir_scalar(r->function->insts[value].type)))
+        return FORMULA_TRUE;
+    Formula needs = prove_not_negative(r, guards, affine_plus(affine_of(r->forms, value), -low));
+    return needs ? both(r->unit, needs, prove_exact(r, guards, value)) : needs;
+}
+
 static Guard *start(Ranges *r, IrValue at) {
     r->effort = EFFORT;
     r->spare += max_of(r->steps - LEAST_STEPS, 0); // what the last question left
@@ -314,6 +321,10 @@ Formula range_within(Ranges *ranges, Affine form, int64_t low, int64_t high, IrV
 
 Formula range_exact(Ranges *ranges, IrValue value, IrValue at) {
     return prove_exact(ranges, start(ranges, at), value);
+}
+
+Formula range_at_least(Ranges *ranges, IrValue value, int64_t low, IrValue at) {
+    return prove_at_least(ranges, start(ranges, at), value, low);
 }
 
 Formula range_ordered(Ranges *ranges, IrValue a, int64_t gap, IrValue b, IrValue at) {

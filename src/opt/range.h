@@ -35,5 +35,7 @@ Formula range_not_negative(Ranges *ranges, Affine form, IrValue at);
 Formula range_within(Ranges *ranges, Affine form, int64_t low, int64_t high, IrValue at);
 // That a value equals its form.
 Formula range_exact(Ranges *ranges, IrValue value, IrValue at);
+// That a value is `low` or more.
+Formula range_at_least(Ranges *ranges, IrValue value, int64_t low, IrValue at);
 // That a + gap <= b, for two values.
 Formula range_ordered(Ranges *ranges, IrValue a, int64_t gap, IrValue b, IrValue at);

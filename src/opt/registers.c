@@ -36,10 +36,6 @@ static bool is_invariant(const IrFunction *f, IrValue loop, IrValue value, int *
     return true;
 }
 
-static IrType value_type(const IrFunction *f, const IrInst *access) {
-    return access->op == IR_STORE ? f->insts[access->args[ACCESS_VALUE]].type : access->type;
-}
-
 typedef enum { APART, SAME, UNSURE } Relation;
 
 static Relation relate(const Keeper *k, const IrInst *a, const IrInst *b) {
@@ -55,7 +51,7 @@ static Relation relate(const Keeper *k, const IrInst *a, const IrInst *b) {
     int64_t bytes = (int32_t)steps * (int64_t)x.stride + x.offset - y.offset;
     if (bytes >= scalar_size(y.stored) || -bytes >= scalar_size(x.stored))
         return APART;
-    bool alike = x.stored == y.stored && value_type(k->f, a) == value_type(k->f, b) &&
+    bool alike = x.stored == y.stored && ir_data_type(k->f, a) == ir_data_type(k->f, b) &&
                  a->args[ACCESS_PREDICATE] == b->args[ACCESS_PREDICATE];
     return !bytes && alike ? SAME : UNSURE;
 }
@@ -84,7 +80,7 @@ static void check_cell(const Keeper *k, IrValue loop, Cell *cell) {
     }
     // A store under a false predicate, or one that truncates, does not leave its value behind.
     bool reads_back = ir_constant_of(f, own->args[ACCESS_PREDICATE], NULL) &&
-                      own->access.stored == value_type(f, own);
+                      own->access.stored == ir_data_type(f, own);
     cell->conflicts |= cell->written && (read_elsewhere || !reads_back);
 }
 

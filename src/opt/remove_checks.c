@@ -24,15 +24,6 @@ static IrType type_of(const Remover *s, IrValue value) {
     return s->f->insts[value].type;
 }
 
-// That the value is at least `low`.
-static Formula at_least(Remover *s, IrValue value, int64_t low, IrValue at) {
-    if (low <= 0 && !scalar_is_signed(type_of(s, value)))
-        return FORMULA_TRUE;
-    Formula needs =
-        range_not_negative(s->ranges, affine_plus(affine_of(s->forms, value), -low), at);
-    return needs ? both(s->unit, needs, range_exact(s->ranges, value, at)) : needs;
-}
-
 // That 0 <= index < length, or with `wraps` that -length <= index < length. A form within those
 // limits is the index itself, so nothing more is asked of it.
 static Formula in_range(Remover *s, IrValue index, IrValue length, bool wraps, IrValue at) {
@@ -75,7 +66,7 @@ static IrValue settle_wrap(IrRewriter *r, IrValue old) {
     Remover *s = r->context;
     const IrValue *args = ir_old(r, old)->args;
     if (assume_if_true(s->unit, in_range(s, args[0], args[1], false, old)) ||
-        ir_assume(s->unit, at_least(s, args[0], 0, old)))
+        ir_assume(s->unit, range_at_least(s->ranges, args[0], 0, old)))
         return r->map[args[0]];
     return ir_copy(r, old);
 }
@@ -102,8 +93,9 @@ static IrValue settle_division(IrRewriter *r, IrValue old) {
     if (scalar_size(inst->type) == 8 && fit_in_32_bits(s, old, 0, 1))
         return ir_convert(r->b, inst->type,
                           ir_tame(r->b, op, narrowed(r, old, 0), narrowed(r, old, 1)));
-    Formula needs = at_least(s, inst->args[0], 0, old);
-    if (needs && assume_if_true(s->unit, both(s->unit, needs, at_least(s, inst->args[1], 1, old))))
+    Formula needs = range_at_least(s->ranges, inst->args[0], 0, old);
+    if (needs && assume_if_true(s->unit, both(s->unit, needs,
+                                              range_at_least(s->ranges, inst->args[1], 1, old))))
         return ir_tame(r->b, op, ir_operand(r, old, 0), ir_operand(r, old, 1));
     return ir_copy(r, old);
 }
@@ -151,6 +143,7 @@ static IrValue settle_comparison(IrRewriter *r, IrValue old) {
 }
 
 static IrValue visit(IrRewriter *r, IrValue old) {
+    const Remover *s = r->context;
     const IrInst *inst = ir_old(r, old);
     IrType type = inst->count ? ir_old(r, inst->args[0])->type : MOTIF_VOID;
     if (ir_lanes(type) > 1 || !scalar_is_integer(type) || inst->flags & IR_TAME)
@@ -163,7 +156,7 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     case IR_FLOOR_DIV:
     case IR_FLOOR_MOD: return settle_division(r, old);
     case IR_ABS:
-        if (!assume_if_true(r->b->unit, at_least(r->context, inst->args[0], 0, old)))
+        if (!assume_if_true(s->unit, range_at_least(s->ranges, inst->args[0], 0, old)))
             return ir_copy(r, old);
         return ir_operand(r, old, 0);
     case IR_SHL:

@@ -1,5 +1,6 @@
 // What cannot be done in all lanes independently. A subgroup is one part of the bundle, so its
 // operations are shuffles. Atomics, faults and prints take the running lanes one at a time.
+#include "opt/collectives.h"
 #include "opt/cpu/bundle.h"
 
 static IrValue permute(Vectoriser *v, IrValue a, IrValue b, IrValue lanes) {
@@ -14,8 +15,7 @@ static IrValue bits_of(Vectoriser *v, IrValue mask) {
 }
 
 static IrValue identity_of(Vectoriser *v, IrCombine combine, IrValue x) {
-    IrType type = ir_type(v->b, x);
-    return ir_bits(v->b, type, ir_combine_identity(combine, ir_scalar(type)));
+    return build_identity(v->b, combine, ir_type(v->b, x));
 }
 
 static IrValue only_where(Vectoriser *v, IrValue on, IrCombine combine, IrValue x) {

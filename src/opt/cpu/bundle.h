@@ -100,7 +100,6 @@ IrValue ramp(Vectoriser *v, IrValue first, int64_t stride);
 // Masks may be scalars or vectors, in any mixture.
 IrValue mask_and(Vectoriser *v, IrValue a, IrValue b);
 IrValue mask_any(Vectoriser *v, IrValue mask);
-IrValue mask_all(Vectoriser *v, IrValue mask);
 // Which lanes need a leader's copy of `old`: its own, and those of the parts that follow it. It is
 // a scalar if `old` is uniform.
 IrValue mask_for(Vectoriser *v, IrValue old, uint32_t part);

@@ -24,19 +24,11 @@ IrValue mask_and(Vectoriser *v, IrValue a, IrValue b) {
     return combine_masks(v, IR_AND, a, b);
 }
 
-static IrValue compare_bits(Vectoriser *v, IrValue mask, IrOp op, int64_t bits) {
+IrValue mask_any(Vectoriser *v, IrValue mask) {
     if (ir_lanes(ir_type(v->b, mask)) == 1)
         return mask;
     IrInst as_bits = {.op = IR_MASK_BITS, .type = MOTIF_U32, IR_ARGS(mask)};
-    return ir_with(v->b, op, ir_emit(v->b, as_bits), bits);
-}
-
-IrValue mask_any(Vectoriser *v, IrValue mask) {
-    return compare_bits(v, mask, IR_NE, 0);
-}
-
-IrValue mask_all(Vectoriser *v, IrValue mask) {
-    return compare_bits(v, mask, IR_EQ, ((int64_t)1 << v->size.lanes) - 1);
+    return ir_with(v->b, IR_NE, ir_emit(v->b, as_bits), 0);
 }
 
 // Of the parts whose leader for `old` is `leader`; with no `old`, of all.

@@ -33,11 +33,6 @@ typedef struct {
     IrValue turn; // within the strip, while its turns are being built
 } Packer;
 
-static bool steps_by_one(const Packer *p, const IrInst *load, IrValue variable) {
-    Step step = affine_step(p->forms, load->args[ACCESS_INDEX], variable);
-    return step.kind == STEP_LINEAR && affine_equal(step.stride, affine_constant(1));
-}
-
 // The axis of the panel that a load should have, or NO_AXIS.
 static uint32_t panel_axis(const Packer *p, IrValue loop, IrValue load) {
     const IrInst *inst = &p->from->insts[load];
@@ -49,8 +44,10 @@ static uint32_t panel_axis(const Packer *p, IrValue loop, IrValue load) {
         return NO_AXIS;
     if (by_lane)
         return p->size.lane_axis;
-    bool lies_across = steps_by_one(p, inst, find_id(p->from, IR_GLOBAL_ID, p->size.row_axis)) &&
-                       !steps_by_one(p, inst, ir_counter_of(loop));
+    IrValue index = inst->args[ACCESS_INDEX],
+            row = find_id(p->from, IR_GLOBAL_ID, p->size.row_axis);
+    bool lies_across = affine_steps_by_one(p->forms, index, row) &&
+                       !affine_steps_by_one(p->forms, index, ir_counter_of(loop));
     return lies_across ? p->size.row_axis : NO_AXIS;
 }
 

@@ -19,8 +19,7 @@ static int64_t bytes_per_turn(const Prefetcher *p, const IrFunction *function, c
         function->memories.items[inst->access.memory].space != SPACE_BUFFER)
         return 0;
     IrValue index = inst->args[ACCESS_INDEX];
-    uint32_t lanes =
-        ir_lanes(inst->op == IR_LOAD ? inst->type : insts[inst->args[ACCESS_VALUE]].type);
+    uint32_t lanes = ir_lanes(ir_data_type(function, inst));
     if (lanes == 1 || ir_lanes(insts[index].type) > 1 ||
         insts[inst->args[ACCESS_PREDICATE]].op != IR_CONST)
         return 0;

@@ -5,6 +5,7 @@
 #include "ir/assume.h"
 #include "ir/rewrite.h"
 #include "ir/verify.h"
+#include "opt/collectives.h"
 #include "opt/cpu/pack.h"
 #include "opt/cpu/survey.h"
 #include "opt/passes.h"
@@ -51,12 +52,9 @@ typedef struct {
 } Schedule;
 
 static bool uses_subgroups(const IrFunction *function) {
-    IR_EACH (value, function) {
-        IrOp op = function->insts[value].op;
-        if (op == IR_SUBGROUP_LANE || op == IR_SUBGROUP_SIZE ||
-            (ir_op_is(op, TRAIT_CONVERGENT) && op != IR_BARRIER))
+    IR_EACH (value, function)
+        if (is_collective(function->insts[value].op))
             return true;
-    }
     return false;
 }
 

@@ -3,6 +3,7 @@
 #include "opt/cpu/tiles.h"
 
 #include "base/integer.h"
+#include "opt/transform.h"
 
 // NOLINTBEGIN(clang-analyzer-security.ArrayBound): it cannot see that the three axes differ
 
@@ -182,8 +183,7 @@ static Sweep start_sweep(const IrFunction *function, IrBuilder *b, const Tiling 
     for (uint32_t axis = 0; axis < 3; axis++) {
         uint32_t length = tiling->tile[axis], hardware = dispatch_axis(tiling, axis);
         Formula begin = tiling->domain.begin[axis], end = tiling->domain.end[axis];
-        Formula extent =
-            formula_with(formulas, FORMULA_MAX, formula(formulas, FORMULA_SUB, end, begin), 0);
+        Formula extent = domain_extent(b->unit, &tiling->domain, axis);
         b->function->layout.groups[hardware] =
             formula_divide_up(formulas, extent, formula_constant(formulas, length));
         v->group[axis] = ir_id(b, IR_GROUP_ID, hardware);

@@ -76,8 +76,7 @@ static bool runs_along(Vectoriser *v, IrValue old, IrValue variable) {
     if (shape.kind != SHAPE_VARYING && (shape.kind != SHAPE_LINEAR || shape.stride < NEAREST_STEP))
         return false;
     v->forms = v->forms ? v->forms : affine_analyse(v->from);
-    Step step = affine_step(v->forms, inst->args[ACCESS_INDEX], variable);
-    return step.kind == STEP_LINEAR && affine_equal(step.stride, affine_constant(1));
+    return affine_steps_by_one(v->forms, inst->args[ACCESS_INDEX], variable);
 }
 
 bool load_across_rows(Vectoriser *v, IrValue old) {

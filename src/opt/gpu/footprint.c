@@ -201,8 +201,7 @@ static Formula runs_are_aligned(const Finder *s, uint32_t width) {
     const IrInst *load = &s->f->insts[print->load];
     Affine index = s->sums.items[0];
     IrValue lead = print->variables[print->dimensions[0].lead].value;
-    Step step = affine_step(s->survey->forms, load->args[ACCESS_INDEX], lead);
-    if (step.kind != STEP_LINEAR || !affine_equal(step.stride, affine_constant(1)) ||
+    if (!affine_steps_by_one(s->survey->forms, load->args[ACCESS_INDEX], lead) ||
         load->access.stride != scalar_size(load->access.stored) || load->access.offset ||
         load->type != load->access.stored || load->type == MOTIF_BOOL)
         return FORMULA_FALSE;

@@ -41,15 +41,11 @@ typedef struct {
     uint32_t count;
 } OpenBundles;
 
-static IrType data_type(const IrFunction *f, const IrInst *access) {
-    return access->op == IR_STORE ? f->insts[access->args[ACCESS_VALUE]].type : access->type;
-}
-
 static bool can_merge(const IrFunction *f, const IrInst *inst) {
     if (inst->op != IR_LOAD && inst->op != IR_STORE)
         return false;
     IrSpace space = f->memories.items[inst->access.memory].space;
-    IrType type = data_type(f, inst);
+    IrType type = ir_data_type(f, inst);
     uint32_t size = scalar_size(inst->access.stored);
     return type == inst->access.stored && type != MOTIF_BOOL &&
            inst->access.offset % (int)size == 0 &&
@@ -112,7 +108,7 @@ static bool separates(const IrFunction *f, IrValue value, const Bundle *bundle) 
     if (!memories_overlap(f, inst->access.memory, first->access.memory) ||
         (inst->op == IR_LOAD && first->op == IR_LOAD))
         return false;
-    if (!same_index(inst, first) || ir_lanes(data_type(f, inst)) > 1)
+    if (!same_index(inst, first) || ir_lanes(ir_data_type(f, inst)) > 1)
         return true;
     int32_t at = inst->access.offset - bundle->offset;
     if (at >= WIDEST || at + (int32_t)scalar_size(inst->access.stored) <= 0)
