@@ -9,7 +9,8 @@ from plugins.metal_double import build_double
 from processes import attempt, python
 
 ROOT = Path(__file__).parents[1]
-NOT_IN_THE_LINK = {"vulkan", "opencl", "spirv", "cli"}  # these need other libraries' headers
+# These need other libraries' headers.
+NOT_IN_THE_LINK = {"vulkan", "opencl", "spirv", "cli", "android"}
 
 
 WORKOUT = """
@@ -92,6 +93,8 @@ def test_it_links_for_macos(target, folders, tmp_path):
     pytest.importorskip("ziglang")
     (tmp_path / "files.c").write_text("""
         #include "base/embedded.h"
+        #include "export/android.h"
+        const Bytes android_sources;
         const EmbeddedFile embedded_files[1];
         const char embedded_build_id[] = "";
     """)
