@@ -41,6 +41,14 @@ void text_repeat(Text *text, char character, size_t count) {
     extend(text, count);
 }
 
+void text_code_point(Text *text, uint32_t code) {
+    int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    char bytes[4] = {(char)((trailing ? 0xff80 >> trailing : 0) | code >> (6 * trailing))};
+    for (int i = 1; i <= trailing; i++)
+        bytes[i] = (char)(0x80 | (code >> (6 * (trailing - i)) & 0x3f));
+    text_append(text, bytes, trailing + 1);
+}
+
 void text_format_with(Text *text, const char *format, va_list arguments) {
     char *room = reserve(text, 0);
     size_t available = text->capacity - text->size;

@@ -15,6 +15,7 @@ void text_put(Text *text, const char *string);
 void text_format(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_format_with(Text *text, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 void text_repeat(Text *text, char character, size_t count);
+void text_code_point(Text *text, uint32_t code); // as UTF-8
 // The shortest decimal that reads back as `value` in the floating type `scalar`, with a point or
 // an exponent. Infinities and NaN are "inf", "-inf" and "nan".
 void text_float(Text *text, double value, motif_scalar scalar);

@@ -23,10 +23,19 @@ struct Builtin {
     // The parameters' names, with spaces between, if arguments may go by name. One that is left
     // out before the last is void.
     const char *parameters;
+    // For a function of numbers of one type that works on each part alone: builtin_map_parts.
+    IrValue (*part)(IrBuilder *b, const IrValue *x);
 };
+
+// Applies the function's `part` to arguments that all have this type. One that is left out is
+// IR_NONE. Parts that are bools count as the truths of a comparison.
+Value builtin_map_parts(Lowerer *l, const Call *call, const Type *type);
 
 // A table ends with a NULL name.
 const Builtin *builtin_in(const Builtin *table, const char *name);
+// A list of tables ends with NULL.
+const Builtin *builtin_among(const Builtin *const *tables, const char *name);
+extern const Builtin *const builtin_tables[], *const c_builtin_tables[];
 
 // The functions that Python has under `motif.`, and `__motif_<op>` for each pure op of the IR. NULL
 // if there is none. They serve C too, where they take a pointer in place of a buffer and an index.

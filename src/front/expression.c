@@ -1,5 +1,5 @@
 // Expressions: the dispatch on their kind, operators and assignment.
-#include "front/memory.h"
+#include "front/sequence.h"
 
 static Value lower_number(Lowerer *l, const Node *node) {
     if (!node->scalar)
@@ -54,8 +54,7 @@ static Value lower_place(Lowerer *l, const Node *target) {
     return place;
 }
 
-// Returns the value as it was stored.
-static Value assign(Lowerer *l, const Node *target, Value value) {
+Value lower_assignment_to(Lowerer *l, const Node *target, Value value) {
     if (target->kind == NODE_TUPLE) {
         unpack(l, target, value);
         return value;
@@ -69,20 +68,17 @@ static Value assign(Lowerer *l, const Node *target, Value value) {
     return variable->value;
 }
 
-void lower_assignment_to(Lowerer *l, const Node *target, Value value) {
-    assign(l, target, value);
-}
-
 static Value lower_assignment(Lowerer *l, const Node *node) {
     if (!node->op) {
         l->w.assigning = node->a->kind == NODE_NAME ? node->a->name : NULL;
         Value value = lower_value(l, node->b);
         l->w.assigning = NULL;
-        return assign(l, node->a, value);
+        return lower_assignment_to(l, node->a, value);
     }
     Value place = lower_place(l, node->a), old = load(l, place);
     Value result = value_binary(l, node->op, old, lower_value(l, node->b));
-    result = node->a->kind == NODE_NAME ? assign(l, node->a, result) : store(l, place, result);
+    result = node->a->kind == NODE_NAME ? lower_assignment_to(l, node->a, result)
+                                        : store(l, place, result);
     return node->flags & FLAG_POSTFIX ? old : result;
 }
 

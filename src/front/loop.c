@@ -1,162 +1,7 @@
 // Loops. A Python `for` that nothing leaves early is a FOR of the IR, one over a tuple is unrolled,
 // and every other loop is a LOOP.
 #include "front/flow.h"
-
-// What a `for` runs over.
-typedef struct Sequence {
-    enum { SEQUENCE_RANGE, SEQUENCE_VIEW, SEQUENCE_ITEMS, SEQUENCE_ZIP, SEQUENCE_REVERSED } kind;
-    IrValue count; // an i32, or for a range of wider integers a u64; IR_NONE if it has no end
-    bool unrolls;
-    Value start, step; // a range's; the first is also the view or the tuple
-    IrValue stop;      // of a range of i32 in steps of 1
-    const struct Sequence *inner;
-    uint32_t inner_count;
-} Sequence;
-
-static IrValue turns_of(Lowerer *l, Sequence *range, Value stop) {
-    IrBuilder *b = l->w.b;
-    const Type *type = range->start.type->weak ? stop.type : range->start.type;
-    IrValue from = value_cast(l, range->start, type).parts[0], to = stop.parts[0];
-    IrValue step =
-        value_cast(l, range->step, type_scalar(l, scalar_integer(type->size, true))).parts[0];
-    IrValue down = ir_with(b, IR_LT, step, 0), size = ir_unary(b, IR_ABS, step);
-    IrValue low = ir_select(b, down, to, from), high = ir_select(b, down, from, to);
-    uint64_t known_low, known_size;
-    bool simple = type->scalar == MOTIF_I32 && ir_is_constant(b, size, &known_size);
-    if (simple && known_size == 1 && !known_truth(l, down))
-        range->stop = to;
-    // Where the span cannot overflow, a signed form is easier on the analysis of bounds.
-    if (simple && ir_is_constant(b, low, &known_low) && (int64_t)known_low >= -1) {
-        IrValue last = ir_with(b, IR_SUB, ir_binary(b, IR_MAX, high, low), (int64_t)known_low + 1);
-        return ir_with(b, IR_ADD, ir_binary(b, IR_FLOOR_DIV, last, size), 1);
-    }
-    motif_scalar span = scalar_integer(type->size, false);
-    IrValue last = ir_with(b, IR_SUB, ir_convert(b, span, ir_binary(b, IR_SUB, high, low)), 1);
-    IrValue turns = ir_with(b, IR_ADD, ir_binary(b, IR_DIV, last, ir_convert(b, span, size)), 1);
-    IrValue runs = ir_binary(b, IR_AND, ir_binary(b, IR_LT, low, high), ir_with(b, IR_NE, step, 0));
-    turns = ir_select(b, runs, turns, ir_int(b, span, 0));
-    return span == MOTIF_U64 ? turns
-                             : ir_convert(b, MOTIF_I32, ir_with(b, IR_MIN, turns, INT32_MAX));
-}
-
-static Sequence range_of(Lowerer *l, const Value *args, uint32_t count) {
-    if (count < 1 || count > 3)
-        refuse(l, "range() takes a stop; a start and a stop; or those and a step");
-    motif_scalar scalar = MOTIF_I32;
-    for (const Value *arg = args; arg < args + count; arg++) {
-        if (arg->type->kind != TYPE_SCALAR || scalar_is_float(arg->type->scalar))
-            refuse(
-                l,
-                "range() needs integers, and is given %s; divide with '//', or convert with int()",
-                type_text(l, arg->type));
-        bool is_wide = arg->type->scalar > MOTIF_I32 ||
-                       (value_is_literal(*arg) && !integer_fits(arg->integer, MOTIF_I32));
-        if (is_wide && scalar != MOTIF_U64)
-            scalar = arg->type->scalar == MOTIF_U64 ? MOTIF_U64 : MOTIF_I64;
-    }
-    const Type *type = type_scalar(l, scalar);
-    Sequence range = {SEQUENCE_RANGE, .step = count > 2 ? args[2] : value_integer(1)};
-    Integer step;
-    if (value_is_known_integer(l, range.step, &step) && !step)
-        refuse(l, "the step of range() cannot be zero");
-    range.start = count > 1 ? args[0] : value_integer(0);
-    range.start = value_is_literal(range.start) && scalar == MOTIF_I32
-                      ? range.start
-                      : value_cast(l, range.start, type);
-    range.count = turns_of(l, &range, value_cast(l, args[count > 1], type));
-    return range;
-}
-
-static Sequence sequence_of_value(Lowerer *l, Value value) {
-    if (value.type->kind == TYPE_VIEW)
-        return (Sequence){SEQUENCE_VIEW, view_length(value, 0), .start = value};
-    if (value.type->kind == TYPE_SCALAR)
-        refuse(l, "a loop cannot run over %s; write range(...)", type_text(l, value.type));
-    uint32_t count;
-    value_items(l, value, &count);
-    return (Sequence){SEQUENCE_ITEMS, ir_i32(l->w.b, count), true, value};
-}
-
-static Sequence zip_of(Lowerer *l, const Sequence *inner, uint32_t count) {
-    Sequence zip = {SEQUENCE_ZIP, .inner = inner, .inner_count = count};
-    for (const Sequence *each = inner; each < inner + count; each++) {
-        if (each->count && ir_type(l->w.b, each->count) != MOTIF_I32)
-            refuse(l, "only a range of int can be combined with other sequences");
-        if (each->count)
-            zip.count = zip.count ? ir_binary(l->w.b, IR_MIN, zip.count, each->count) : each->count;
-        zip.unrolls |= each->unrolls;
-    }
-    return zip;
-}
-
-static Sequence lower_sequence(Lowerer *l, const Node *node);
-
-static Sequence sequence_of_call(Lowerer *l, const Node *node, Value callee) {
-    uint32_t count = node->list.count;
-    if (is_python_builtin(callee, "builtins.range")) {
-        const Value *args = lower_values(l, &node->list, &count);
-        return range_of(l, args, count);
-    }
-    bool zips = is_python_builtin(callee, "builtins.zip"),
-         reverses = is_python_builtin(callee, "builtins.reversed");
-    if (!zips && !reverses && !is_python_builtin(callee, "builtins.enumerate"))
-        return sequence_of_value(l, lower_call(l, node, callee));
-    if (!count || (!zips && count > (reverses ? 1 : 2)))
-        refuse(l, "%s() is given %u arguments", callee.function->name, count);
-    Sequence *inner = NEW_ARRAY(l->arena, Sequence, count + 1);
-    uint32_t used = 0;
-    for (; used < (zips ? count : 1) && node->list.items[used]->kind != NODE_KEYWORD; used++)
-        inner[used + 1] = lower_sequence(l, node->list.items[used]);
-    if (!used)
-        refuse(l, "%s() takes its sequence by position", callee.function->name);
-    if (reverses)
-        return (Sequence){SEQUENCE_REVERSED, inner[1].count, inner[1].unrolls, .inner = inner + 1};
-    if (zips)
-        return zip_of(l, inner + 1, used);
-    const Node *start = count < 2 ? NULL : node->list.items[1];
-    inner[0] = (Sequence){SEQUENCE_RANGE, .step = value_integer(1)};
-    inner[0].start =
-        start ? lower_value(l, start->kind == NODE_KEYWORD ? start->a : start) : value_integer(0);
-    return zip_of(l, inner, 2);
-}
-
-static Sequence lower_sequence(Lowerer *l, const Node *node) {
-    Position outer = walk_enter(l, node);
-    Sequence sequence = node->kind == NODE_CALL ? sequence_of_call(l, node, lower_value(l, node->a))
-                                                : sequence_of_value(l, lower_value(l, node));
-    walk_leave(l, outer);
-    return sequence;
-}
-
-static Value item_of(Lowerer *l, const Sequence *sequence, Value turn) {
-    switch (sequence->kind) {
-    case SEQUENCE_RANGE: {
-        const Type *type = sequence->start.type;
-        Value step = sequence->step;
-        if (!value_is_literal(turn) || !value_is_literal(step) || !type->weak) {
-            type = type_harden(l, type);
-            turn = value_cast(l, turn, type);
-            step = value_cast(
-                l, value_cast(l, step, type_scalar(l, scalar_integer(type->size, true))), type);
-        }
-        return value_binary(l, OPERATOR_ADD, sequence->start,
-                            value_binary(l, OPERATOR_MULTIPLY, turn, step));
-    }
-    case SEQUENCE_VIEW:
-        return load(l, view_subscript(l, sequence->start, &(Subscript){.index = turn}, 1));
-    case SEQUENCE_ITEMS: return value_index(l, sequence->start, turn);
-    case SEQUENCE_REVERSED: {
-        Value last = value_scalar(l, ir_with(l->w.b, IR_SUB, sequence->count, 1));
-        return item_of(l, sequence->inner, value_binary(l, OPERATOR_SUBTRACT, last, turn));
-    }
-    default: {
-        Value *items = NEW_ARRAY(l->arena, Value, sequence->inner_count);
-        for (uint32_t i = 0; i < sequence->inner_count; i++)
-            items[i] = item_of(l, &sequence->inner[i], turn);
-        return value_tuple(l, items, sequence->inner_count);
-    }
-    }
-}
+#include "front/sequence.h"
 
 static void lower_turn(Lowerer *l, const Node *loop) {
     Exit turn;
@@ -235,26 +80,17 @@ void lower_loop(Lowerer *l, const Node *node) {
     finish(l, &loop, taken);
 }
 
-static uint32_t unrolled_count(Lowerer *l, const Sequence *sequence) {
-    return (uint32_t)value_known_integer(l, value_scalar(l, sequence->count),
-                                         "the length of this sequence", 0, MAX_PARTS);
-}
-
-static uint64_t turn_within(uint64_t outer, const Node *loop, uint32_t turn) {
-    const uint64_t key[] = {outer, (uintptr_t)loop, turn};
-    return hash_bytes(key, sizeof key);
-}
-
 static void lower_unrolled(Lowerer *l, const Node *node, const Sequence *sequence, Exit *loop) {
     uint64_t outer = l->w.frame->turn;
-    for (uint32_t i = 0, count = unrolled_count(l, sequence); i < count && l->w.reachable; i++) {
+    for (uint32_t i = 0, count = sequence_known_length(l, sequence); i < count && l->w.reachable;
+         i++) {
         bool guarded = loop->taken;
         if (guarded) {
             ir_if(l->w.b, ir_unary(l->w.b, IR_NOT, load(l, loop->flag).parts[0]));
             block_open(l);
         }
         l->w.frame->turn = turn_within(outer, node, i);
-        lower_assignment_to(l, node->a, item_of(l, sequence, value_integer(i)));
+        lower_assignment_to(l, node->a, sequence_item(l, sequence, value_integer(i)));
         lower_turn(l, node);
         if (guarded) {
             block_close(l);
@@ -280,7 +116,7 @@ static void lower_counted(Lowerer *l, const Node *node, const Sequence *sequence
     if (!is_for)
         ir_break(b, ir_unary(b, IR_NOT, ir_binary(b, IR_LT, counter, end)), NULL, 0);
     Value turn = value_scalar(l, counter);
-    lower_assignment_to(l, node->a, sequence->stop ? turn : item_of(l, sequence, turn));
+    lower_assignment_to(l, node->a, sequence->stop ? turn : sequence_item(l, sequence, turn));
     lower_turn(l, node);
     exit_break(l, loop);
     end_region(l, is_for ? NULL : &(IrValue){ir_with(b, IR_ADD, counter, 1)});
@@ -298,19 +134,4 @@ void lower_for(Lowerer *l, const Node *node) {
     if (l->w.reachable)
         exit_arrive(l, &loop);
     finish(l, &loop, taken);
-}
-
-Value lower_generator(Lowerer *l, const Node *node) {
-    Sequence sequence = lower_sequence(l, node->b);
-    Value function = lower_value(l, node->a);
-    uint32_t count = unrolled_count(l, &sequence);
-    Value *items = NEW_ARRAY(l->arena, Value, count);
-    uint64_t outer = l->w.frame->turn;
-    for (uint32_t i = 0; i < count; i++) {
-        l->w.frame->turn = turn_within(outer, node, i);
-        Value item = item_of(l, &sequence, value_integer(i));
-        items[i] = call_value(l, function, node, &item, NULL, 1);
-    }
-    l->w.frame->turn = outer;
-    return value_tuple(l, items, count);
 }

@@ -192,7 +192,8 @@ Value lower_operand(Lowerer *l, const Node *node); // may be a reference
 Value lower_value(Lowerer *l, const Node *node);
 // With starred items spread.
 Value *lower_values(Lowerer *l, const NodeList *nodes, uint32_t *count);
-void lower_assignment_to(Lowerer *l, const Node *target, Value value);
+// Returns the value as it was stored.
+Value lower_assignment_to(Lowerer *l, const Node *target, Value value);
 // --- condition.c
 IrValue lower_condition(Lowerer *l, const Node *node);
 // For its type alone: it is lowered under a condition that never holds.
@@ -206,16 +207,20 @@ Value lower_index(Lowerer *l, const Node *node, bool is_target);
 Value value_index(Lowerer *l, Value base, Value index);
 // The items of a tuple, a vector or a matrix.
 const Value *value_items(Lowerer *l, Value value, uint32_t *count);
-// --- declaration.c
+// --- type_syntax.c
 const Type *lower_type(Lowerer *l, const Node *node);
 const Type *value_as_type(Lowerer *l, Value value);
 const Type *element_type(Lowerer *l, Value value); // one that an array can hold
 const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace);
 Value subscript_type(Lowerer *l, const Type *type, Value arguments);
+Value lower_size(Lowerer *l, const Node *node);
+
+// --- declaration.c
+
 void lower_declaration(Lowerer *l, const Node *node);
 Value lower_c_global(Lowerer *l, const Node *declaration);
 Value lower_cast(Lowerer *l, const Node *node);
-Value lower_size(Lowerer *l, const Node *node);
+
 // --- call.c
 Value lower_call(Lowerer *l, const Node *node, Value callee);
 bool is_python_builtin(Value callee, const char *name);
@@ -227,10 +232,10 @@ Value call_inline(Lowerer *l, const Function *function, const Node *site, const 
 // The type that a Python annotation converts to. NULL for one that only informs, such as Callable.
 const Type *checked_annotation(Lowerer *l, const Namespace *namespace, const char *name,
                                const Node *text, bool in_frame);
-// --- statement.c and loop.c
+// --- statement.c
 void lower_function_body(Lowerer *l, const Node *body);
 Value lower_block_value(Lowerer *l, const Node *block);
-Value lower_generator(Lowerer *l, const Node *node);
+
 // --- report.c
 void lower_assert(Lowerer *l, const Node *node);
 Value lower_print(Lowerer *l, const Node *node);

@@ -206,7 +206,7 @@ static Value find_implicit(Lowerer *l, const char *name) {
 
 static Value find_c_name(Lowerer *l, const char *name) {
     const Builtin *builtin = c_builtin_find(l->arena, name);
-    builtin = builtin ? builtin : builtin_find(name);
+
     return builtin ? value_function(l, (Function){.builtin = builtin, .name = name}) : (Value){0};
 }
 

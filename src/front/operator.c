@@ -7,7 +7,7 @@
 // Up to here a chain of products is as accurate as pow() has to be.
 enum { MAX_EXPANDED_POWER = 4 };
 
-static _Noreturn void refuse_operands(Lowerer *l, Operator op, Value x, Value y) {
+void refuse_operands(Lowerer *l, Operator op, Value x, Value y) {
     refuse_mixture(l, arena_format(l->arena, "'%s' does not apply to", operator_spelling(op)),
                    x.type, y.type);
 }

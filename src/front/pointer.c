@@ -168,8 +168,7 @@ Value pointer_binary(Lowerer *l, Operator op, Value x, Value y) {
     if (op == OPERATOR_SUBTRACT && !y_points)
         return pointer_add(l, x, value_unary(l, OPERATOR_NEGATE, y));
     if (op != OPERATOR_SUBTRACT && op < OPERATOR_EQUAL)
-        refuse_mixture(l, arena_format(l->arena, "'%s' does not apply to", operator_spelling(op)),
-                       x.type, y.type);
+        refuse_operands(l, op, x, y);
     pointers_unify(l, &x, &y);
     Value result = value_binary(l, op, value_scalar(l, x.parts[POINTER_INDEX]),
                                 value_scalar(l, y.parts[POINTER_INDEX]));

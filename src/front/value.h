@@ -80,6 +80,7 @@ IrValue value_truth(Lowerer *l, Value value);
 bool integer_fits(Integer integer, motif_scalar scalar);
 // Refuses with "<problem> <a> and <b>", and a likely fix.
 _Noreturn void refuse_mixture(Lowerer *l, const char *problem, const Type *a, const Type *b);
+_Noreturn void refuse_operands(Lowerer *l, Operator op, Value x, Value y);
 // Converts numbers, in place, to the one type that they all meet in, and returns it.
 const Type *values_unify(Lowerer *l, Value *values, uint32_t count);
 // The same, with integers becoming float.

@@ -26,6 +26,16 @@ const IrOpInfo ir_ops[IR_OP_COUNT] = {
 #undef OP
 };
 
+bool ir_rule_admits(IrRule rule, motif_scalar scalar) {
+    switch (rule) {
+    case RULE_NUMBER: return scalar != MOTIF_BOOL;
+    case RULE_INTEGER: return scalar_is_integer(scalar);
+    case RULE_FLOAT: return scalar_is_float(scalar);
+    case RULE_BITS: return !scalar_is_float(scalar);
+    default: return true;
+    }
+}
+
 IrUnit *ir_unit(Arena *arena, const char *name) {
     IrUnit *unit = NEW(arena, IrUnit);
     unit->arena = arena;

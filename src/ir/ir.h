@@ -65,6 +65,8 @@ typedef enum {
     RULE_ACCESS
 } IrRule;
 
+bool ir_rule_admits(IrRule rule, motif_scalar operand);
+
 typedef enum {
     TRAIT_PURE = 1 << 0, // a function of its operands, which may be computed anywhere
     TRAIT_LEAF = 1 << 1,

@@ -54,16 +54,6 @@ static bool is_mask_for(IrType mask, IrType data) {
     return mask == MOTIF_BOOL || mask == ir_like(data, MOTIF_BOOL);
 }
 
-static bool suits_rule(IrRule rule, motif_scalar scalar) {
-    switch (rule) {
-    case RULE_NUMBER: return scalar != MOTIF_BOOL;
-    case RULE_INTEGER: return scalar_is_integer(scalar);
-    case RULE_FLOAT: return scalar_is_float(scalar);
-    case RULE_BITS: return !scalar_is_float(scalar);
-    default: return true;
-    }
-}
-
 static void verify_conversion(const Verifier *v) {
     motif_scalar from = ir_scalar(operand(v, 0)), to = ir_scalar(v->inst->type);
     IrOp op = v->inst->op;
@@ -194,7 +184,7 @@ static void verify_types(const Verifier *v) {
     default:
         for (uint32_t i = 1; i < inst->count; i++)
             require(v, operand(v, i) == operand(v, 0), "the operands have one type");
-        require(v, suits_rule(rule, ir_scalar(operand(v, 0))), "the op exists for the type");
+        require(v, ir_rule_admits(rule, ir_scalar(operand(v, 0))), "the op exists for the type");
     }
 }
 

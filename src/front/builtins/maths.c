@@ -161,49 +161,11 @@ static IrValue smoothstep(IrBuilder *b, const IrValue *x) {
     return ir_binary(b, IR_MUL, ir_binary(b, IR_MUL, t, t), slope);
 }
 
-// X(name, function, least, most, whether integers become floats, parameters)
-#define COMPOSED(X)                                                                                \
-    X("minimum", minimum, 2, 2, false, "a b")                                                      \
-    X("maximum", maximum, 2, 2, false, "a b")                                                      \
-    X("fmin", ignoring_minimum, 2, 2, false, "a b")                                                \
-    X("fmax", ignoring_maximum, 2, 2, false, "a b")                                                \
-    X("clamp", clamp, 3, 3, false, "x low high")                                                   \
-    X("relu", relu, 1, 1, false, "x")                                                              \
-    X("leaky_relu", leaky_relu, 1, 2, true, "x slope")                                             \
-    X("sign", sign, 1, 1, false, "x")                                                              \
-    X("signbit", sign_bit, 1, 1, true, "x")                                                        \
-    X("copysign", copy_sign, 2, 2, true, "x y")                                                    \
-    X("fract", fraction, 1, 1, true, "x")                                                          \
-    X("isnan", test_nan, 1, 1, true, "x")                                                          \
-    X("isinf", test_infinite, 1, 1, true, "x")                                                     \
-    X("isfinite", test_finite, 1, 1, true, "x")                                                    \
-    X("mix", mix, 3, 3, true, "a b t")                                                             \
-    X("step", step, 2, 2, true, "edge x")                                                          \
-    X("smoothstep", smoothstep, 3, 3, true, "low high x")
-
-#define X(name, function, ...) COMPOSED_##function,
-enum { COMPOSED(X) };
-#undef X
-
+// `data` is whether integers become floats.
 static Value lower_composed(Lowerer *l, const Call *call) {
-#define X(name, function, least, most, floats, parameters) {function, floats},
-    static const struct {
-        IrValue (*function)(IrBuilder *b, const IrValue *x);
-        bool floats;
-    } composed[] = {COMPOSED(X)};
-#undef X
-    uint32_t which = call->builtin->data;
     const Type *type =
-        (composed[which].floats ? values_unify_float : values_unify)(l, call->args, call->count);
-    IrValue *parts = new_parts(l, type->parts);
-    for (uint32_t i = 0; i < type->parts; i++) {
-        IrValue operands[3] = {IR_NONE};
-        for (uint32_t j = 0; j < call->count; j++)
-            operands[j] = call->args[j].parts[i];
-        parts[i] = composed[which].function(l->w.b, operands);
-    }
-    return ir_type(l->w.b, parts[0]) == type->scalar ? value_of(l, type, parts)
-                                                     : value_from_truths(l, type, parts);
+        (call->builtin->data ? values_unify_float : values_unify)(l, call->args, call->count);
+    return builtin_map_parts(l, call, type);
 }
 
 static Value lower_angle(Lowerer *l, const Call *call) {
@@ -223,46 +185,61 @@ static Value lower_where(Lowerer *l, const Call *call) {
 }
 
 #define LIBRARY(name) {name, lower_float_function, 1, 1, 0, "x"}
-#define X(name, function, least, most, floats, parameters)                                         \
-    {name, lower_composed, least, most, COMPOSED_##function, parameters},
-const Builtin maths_builtins[] = {LIBRARY("rsqrt"),
-                                  LIBRARY("exp"),
-                                  LIBRARY("exp2"),
-                                  LIBRARY("expm1"),
-                                  LIBRARY("log"),
-                                  LIBRARY("log2"),
-                                  LIBRARY("log10"),
-                                  LIBRARY("log1p"),
-                                  LIBRARY("sin"),
-                                  LIBRARY("cos"),
-                                  LIBRARY("tan"),
-                                  LIBRARY("asin"),
-                                  LIBRARY("acos"),
-                                  LIBRARY("atan"),
-                                  LIBRARY("sinh"),
-                                  LIBRARY("cosh"),
-                                  LIBRARY("tanh"),
-                                  LIBRARY("asinh"),
-                                  LIBRARY("acosh"),
-                                  LIBRARY("atanh"),
-                                  LIBRARY("erf"),
-                                  LIBRARY("erfc"),
-                                  LIBRARY("cbrt"),
-                                  LIBRARY("sigmoid"),
-                                  {"atan2", lower_float_function, 2, 2, 0, "y x"},
-                                  {"hypot", lower_float_function, 2, 2, 0, "x y"},
-                                  {"fmod", lower_float_function, 2, 2, 0, "x y"},
-                                  {"sqrt", lower_float_function, 1, 1, IR_SQRT, "x"},
-                                  {"fabs", lower_float_function, 1, 1, IR_ABS, "x"},
-                                  {"fma", lower_float_function, 3, 3, IR_FMA, "a b c"},
-                                  {"floor", lower_rounding, 1, 1, IR_FLOOR, "x"},
-                                  {"ceil", lower_rounding, 1, 1, IR_CEIL, "x"},
-                                  {"trunc", lower_rounding, 1, 1, IR_TRUNC, "x"},
-                                  {"round", lower_rounding, 1, 1, IR_ROUND, "x"},
-                                  {"abs", lower_abs, 1, 1, 0, "x"},
-                                  {"pow", lower_operator, 2, 2, OPERATOR_POWER, "x y"},
-                                  {"degrees", lower_angle, 1, 1, false, "x"},
-                                  {"radians", lower_angle, 1, 1, true, "x"},
-                                  {"where", lower_where, 3, 3, 0, "condition x y"},
-                                  COMPOSED(X){NULL}};
-#undef X
+const Builtin maths_builtins[] = {
+    LIBRARY("rsqrt"),
+    LIBRARY("exp"),
+    LIBRARY("exp2"),
+    LIBRARY("expm1"),
+    LIBRARY("log"),
+    LIBRARY("log2"),
+    LIBRARY("log10"),
+    LIBRARY("log1p"),
+    LIBRARY("sin"),
+    LIBRARY("cos"),
+    LIBRARY("tan"),
+    LIBRARY("asin"),
+    LIBRARY("acos"),
+    LIBRARY("atan"),
+    LIBRARY("sinh"),
+    LIBRARY("cosh"),
+    LIBRARY("tanh"),
+    LIBRARY("asinh"),
+    LIBRARY("acosh"),
+    LIBRARY("atanh"),
+    LIBRARY("erf"),
+    LIBRARY("erfc"),
+    LIBRARY("cbrt"),
+    LIBRARY("sigmoid"),
+    {"atan2", lower_float_function, 2, 2, 0, "y x"},
+    {"hypot", lower_float_function, 2, 2, 0, "x y"},
+    {"fmod", lower_float_function, 2, 2, 0, "x y"},
+    {"sqrt", lower_float_function, 1, 1, IR_SQRT, "x"},
+    {"fabs", lower_float_function, 1, 1, IR_ABS, "x"},
+    {"fma", lower_float_function, 3, 3, IR_FMA, "a b c"},
+    {"floor", lower_rounding, 1, 1, IR_FLOOR, "x"},
+    {"ceil", lower_rounding, 1, 1, IR_CEIL, "x"},
+    {"trunc", lower_rounding, 1, 1, IR_TRUNC, "x"},
+    {"round", lower_rounding, 1, 1, IR_ROUND, "x"},
+    {"abs", lower_abs, 1, 1, 0, "x"},
+    {"pow", lower_operator, 2, 2, OPERATOR_POWER, "x y"},
+    {"degrees", lower_angle, 1, 1, false, "x"},
+    {"radians", lower_angle, 1, 1, true, "x"},
+    {"where", lower_where, 3, 3, 0, "condition x y"},
+    {"minimum", lower_composed, 2, 2, false, "a b", minimum},
+    {"maximum", lower_composed, 2, 2, false, "a b", maximum},
+    {"fmin", lower_composed, 2, 2, false, "a b", ignoring_minimum},
+    {"fmax", lower_composed, 2, 2, false, "a b", ignoring_maximum},
+    {"clamp", lower_composed, 3, 3, false, "x low high", clamp},
+    {"relu", lower_composed, 1, 1, false, "x", relu},
+    {"leaky_relu", lower_composed, 1, 2, true, "x slope", leaky_relu},
+    {"sign", lower_composed, 1, 1, false, "x", sign},
+    {"signbit", lower_composed, 1, 1, true, "x", sign_bit},
+    {"copysign", lower_composed, 2, 2, true, "x y", copy_sign},
+    {"fract", lower_composed, 1, 1, true, "x", fraction},
+    {"isnan", lower_composed, 1, 1, true, "x", test_nan},
+    {"isinf", lower_composed, 1, 1, true, "x", test_infinite},
+    {"isfinite", lower_composed, 1, 1, true, "x", test_finite},
+    {"mix", lower_composed, 3, 3, true, "a b t", mix},
+    {"step", lower_composed, 2, 2, true, "edge x", step},
+    {"smoothstep", lower_composed, 3, 3, true, "low high x", smoothstep},
+    {NULL}};

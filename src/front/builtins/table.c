@@ -10,10 +10,24 @@ const Builtin *builtin_in(const Builtin *table, const char *name) {
     return NULL;
 }
 
-static bool suits(IrRule rule, motif_scalar scalar) {
-    if (rule == RULE_FLOAT || rule == RULE_INTEGER)
-        return rule == RULE_FLOAT ? scalar_is_float(scalar) : scalar_is_integer(scalar);
-    return rule == RULE_BITS ? !scalar_is_float(scalar) : scalar != MOTIF_BOOL;
+const Builtin *builtin_among(const Builtin *const *tables, const char *name) {
+    const Builtin *found = NULL;
+    while (!found && *tables)
+        found = builtin_in(*tables++, name);
+    return found;
+}
+
+Value builtin_map_parts(Lowerer *l, const Call *call, const Type *type) {
+    IrValue *parts = new_parts(l, type->parts);
+    for (uint32_t part = 0; part < type->parts; part++) {
+        IrValue operands[3] = {IR_NONE};
+        for (uint32_t i = 0; i < call->count; i++)
+            operands[i] = value_parts(l, call->args[i])[part];
+        parts[part] = call->builtin->part(l->w.b, operands);
+    }
+    motif_scalar scalar = ir_scalar(ir_type(l->w.b, parts[0]));
+    return scalar == MOTIF_BOOL ? value_from_truths(l, type, parts)
+                                : value_of(l, type_like(l, type, scalar), parts);
 }
 
 static Value lower_op(Lowerer *l, const Call *call) {
@@ -32,7 +46,7 @@ static Value lower_op(Lowerer *l, const Call *call) {
     if (op < IR_ADD || op > IR_LE || op == IR_CALL || op == IR_SAMPLE)
         refuse(l, "%s cannot be called", call->name);
     const Type *type = values_unify(l, call->args, call->count);
-    if (!suits(rule, type->scalar) ||
+    if (!ir_rule_admits(rule, type->scalar) ||
         (ir_op_is(op, TRAIT_APPROXIMATE) && type->scalar != MOTIF_F32))
         refuse(l, "%s does not apply to %s", call->name, type_text(l, type));
     return value_map(l, op, call->args, call->count);
@@ -46,14 +60,12 @@ static const Builtin op_builtins[] = {
 #undef OP
     {NULL}};
 
+const Builtin *const builtin_tables[] = {
+    item_builtins,  maths_builtins, geometry_builtins, bit_builtins,
+    stage_builtins, tile_builtins,  op_builtins,       NULL};
+
 const Builtin *builtin_find(const char *name) {
-    static const Builtin *const tables[] = {item_builtins, maths_builtins, geometry_builtins,
-                                            bit_builtins,  stage_builtins, tile_builtins,
-                                            op_builtins};
-    const Builtin *found = NULL;
-    for (size_t i = 0; !found && i < COUNT_OF(tables); i++)
-        found = builtin_in(tables[i], name);
-    return found;
+    return builtin_among(builtin_tables, name);
 }
 
 Value builtin_call(Lowerer *l, const char *name, const Value *args, uint32_t count) {

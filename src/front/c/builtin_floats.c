@@ -1,18 +1,10 @@
-// OpenCL's common and relational functions of floats.
+// OpenCL's common and relational functions of floats, other than those that Python has too.
 #include "front/c/builtins.h"
 
 #include <math.h>
 
 static IrValue constant_like(IrBuilder *b, IrValue x, double value) {
     return ir_float(b, ir_type(b, x), value);
-}
-
-static IrValue degrees(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_MUL, x[0], constant_like(b, x[0], 180 / M_PI));
-}
-
-static IrValue radians(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_MUL, x[0], constant_like(b, x[0], M_PI / 180));
 }
 
 static IrValue step(IrBuilder *b, const IrValue *x) {
@@ -68,27 +60,13 @@ static IrValue is_ordered(IrBuilder *b, const IrValue *x) {
     return ir_unary(b, IR_NOT, is_unordered(b, x));
 }
 
-static IrValue is_nan(IrBuilder *b, const IrValue *x) {
-    return c_is_nan(b, x[0]);
-}
-
-static IrValue is_infinite(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_EQ, ir_unary(b, IR_ABS, x[0]), constant_like(b, x[0], INFINITY));
-}
-
-static IrValue is_finite(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_LT, ir_unary(b, IR_ABS, x[0]), constant_like(b, x[0], INFINITY));
-}
-
 static IrValue is_normal(IrBuilder *b, const IrValue *x) {
     IrType type = ir_type(b, x[0]);
     double least = type == MOTIF_F64 ? 0x1p-1022 : type == MOTIF_F16 ? 0x1p-14 : 0x1p-126;
-    IrValue large_enough = ir_binary(b, IR_LE, ir_float(b, type, least), ir_unary(b, IR_ABS, x[0]));
-    return ir_binary(b, IR_AND, large_enough, is_finite(b, x));
-}
-
-static IrValue sign_bit(IrBuilder *b, const IrValue *x) {
-    return c_top_bit(b, x[0]);
+    IrValue size = ir_unary(b, IR_ABS, x[0]);
+    IrValue large_enough = ir_binary(b, IR_LE, ir_float(b, type, least), size);
+    return ir_binary(b, IR_AND, large_enough,
+                     ir_binary(b, IR_LT, size, ir_float(b, type, INFINITY)));
 }
 
 // Through the bits, so that it serves f16 as it does the others.
@@ -124,27 +102,21 @@ static Value polynomial(Lowerer *l, const Call *call) {
     return value_scalar(l, sum);
 }
 
-const CPartwise c_float_builtins[] = {
-    C_PARTWISE("degrees", 1, TAKES_FLOATS, degrees),
-    C_PARTWISE("radians", 1, TAKES_FLOATS, radians),
+const Builtin c_float_builtins[] = {
     C_PARTWISE("step", 2, TAKES_FLOATS, step),
     C_PARTWISE("sign", 1, TAKES_FLOATS, sign),
     C_PARTWISE("nextafter", 2, TAKES_FLOATS, next_after),
     C_PARTWISE("nan", 1, TAKES_INTEGERS, quiet_nan),
-    C_PARTWISE("isequal", 2, TESTS_FLOATS, is_equal),
-    C_PARTWISE("isnotequal", 2, TESTS_FLOATS, is_not_equal),
-    C_PARTWISE("isless", 2, TESTS_FLOATS, is_less),
-    C_PARTWISE("islessequal", 2, TESTS_FLOATS, is_less_equal),
-    C_PARTWISE("isgreater", 2, TESTS_FLOATS, is_greater),
-    C_PARTWISE("isgreaterequal", 2, TESTS_FLOATS, is_greater_equal),
-    C_PARTWISE("islessgreater", 2, TESTS_FLOATS, is_less_greater),
-    C_PARTWISE("isordered", 2, TESTS_FLOATS, is_ordered),
-    C_PARTWISE("isunordered", 2, TESTS_FLOATS, is_unordered),
-    C_PARTWISE("isnan", 1, TESTS_FLOATS, is_nan),
-    C_PARTWISE("isinf", 1, TESTS_FLOATS, is_infinite),
-    C_PARTWISE("isfinite", 1, TESTS_FLOATS, is_finite),
-    C_PARTWISE("isnormal", 1, TESTS_FLOATS, is_normal),
-    C_PARTWISE("signbit", 1, TESTS_FLOATS, sign_bit),
-    {{"__motif_polynomial", polynomial, 3, ANY_COUNT}},
-    {{NULL}},
+    C_PARTWISE("isequal", 2, TAKES_FLOATS, is_equal),
+    C_PARTWISE("isnotequal", 2, TAKES_FLOATS, is_not_equal),
+    C_PARTWISE("isless", 2, TAKES_FLOATS, is_less),
+    C_PARTWISE("islessequal", 2, TAKES_FLOATS, is_less_equal),
+    C_PARTWISE("isgreater", 2, TAKES_FLOATS, is_greater),
+    C_PARTWISE("isgreaterequal", 2, TAKES_FLOATS, is_greater_equal),
+    C_PARTWISE("islessgreater", 2, TAKES_FLOATS, is_less_greater),
+    C_PARTWISE("isordered", 2, TAKES_FLOATS, is_ordered),
+    C_PARTWISE("isunordered", 2, TAKES_FLOATS, is_unordered),
+    C_PARTWISE("isnormal", 1, TAKES_FLOATS, is_normal),
+    {"__motif_polynomial", polynomial, 3, ANY_COUNT},
+    {NULL},
 };

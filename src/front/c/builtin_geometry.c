@@ -65,18 +65,6 @@ static Value measure(Lowerer *l, const Call *call) {
     return (quick ? measure_quickly : measure_carefully)(l, x, gives_direction);
 }
 
-static Value cross(Lowerer *l, const Call *call) {
-    const Type *type = c_unify(l, call, 2, TAKES_FLOATS);
-    if (type->parts != 4)
-        return builtin_call(l, "cross", call->args, 2);
-    const Type *three = type_vector(l, type->scalar, 3);
-    Value args[] = {value_of(l, three, value_parts(l, call->args[0])),
-                    value_of(l, three, value_parts(l, call->args[1]))};
-    Value parts[] = {builtin_call(l, "cross", args, 2),
-                     value_zero(l, type_scalar(l, type->scalar))};
-    return value_construct(l, type, parts, 2);
-}
-
 const Builtin c_geometry_builtins[] = {
     {"length", measure, 1, 1},
     {"distance", measure, 2, 2},
@@ -84,6 +72,6 @@ const Builtin c_geometry_builtins[] = {
     {"fast_length", measure, 1, 1, IS_FAST},
     {"fast_distance", measure, 2, 2, IS_FAST},
     {"fast_normalize", measure, 1, 1, GIVES_DIRECTION | IS_FAST},
-    {"cross", cross, 2, 2},
+
     {NULL},
 };

@@ -122,18 +122,6 @@ static IrValue bitselect(IrBuilder *b, const IrValue *x) {
     return ir_bitcast(b, ir_type(b, x[0]), ir_binary(b, IR_XOR, first, changed));
 }
 
-static IrValue clz(IrBuilder *b, const IrValue *x) {
-    return ir_unary(b, IR_CLZ, x[0]);
-}
-
-static IrValue ctz(IrBuilder *b, const IrValue *x) {
-    return ir_unary(b, IR_CTZ, x[0]);
-}
-
-static IrValue popcount(IrBuilder *b, const IrValue *x) {
-    return ir_unary(b, IR_POPCOUNT, x[0]);
-}
-
 static Value upsample(Lowerer *l, const Call *call) {
     Value high = c_number_argument(l, call, 0), low = c_number_argument(l, call, 1);
     uint32_t size = scalar_size(high.type->scalar);
@@ -206,7 +194,7 @@ static Value expect(Lowerer *l, const Call *call) {
     return call->args[0];
 }
 
-const CPartwise c_integer_builtins[] = {
+const Builtin c_integer_builtins[] = {
     C_PARTWISE("abs", 1, TAKES_NUMBERS, absolute),
     C_PARTWISE("min", 2, TAKES_NUMBERS, least),
     C_PARTWISE("max", 2, TAKES_NUMBERS, greatest),
@@ -224,15 +212,12 @@ const CPartwise c_integer_builtins[] = {
     C_PARTWISE("mad_hi", 3, TAKES_INTEGERS, mad_hi),
     C_PARTWISE("mad_sat", 3, TAKES_INTEGERS, mad_sat),
     C_PARTWISE("rotate", 2, TAKES_INTEGERS, rotate),
-    C_PARTWISE("clz", 1, TAKES_INTEGERS, clz),
-    C_PARTWISE("ctz", 1, TAKES_INTEGERS, ctz),
-    C_PARTWISE("popcount", 1, TAKES_INTEGERS, popcount),
-    {{"upsample", upsample, 2, 2}},
-    {{"select", select_parts, 3, 3}},
-    {{"any", any_or_all, 1, 1, IR_OR}},
-    {{"all", any_or_all, 1, 1, IR_AND}},
-    {{"shuffle", shuffle, 2, 2}},
-    {{"shuffle2", shuffle, 3, 3}},
-    {{"__builtin_expect", expect, 2, 2}},
-    {{NULL}},
+    {"upsample", upsample, 2, 2},
+    {"select", select_parts, 3, 3},
+    {"any", any_or_all, 1, 1, IR_OR},
+    {"all", any_or_all, 1, 1, IR_AND},
+    {"shuffle", shuffle, 2, 2},
+    {"shuffle2", shuffle, 3, 3},
+    {"__builtin_expect", expect, 2, 2},
+    {NULL},
 };

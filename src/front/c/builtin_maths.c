@@ -12,11 +12,6 @@ static Value op(Lowerer *l, const Call *call) {
     return value_map(l, call->builtin->data, call->args, call->count);
 }
 
-static Value shared(Lowerer *l, const Call *call) {
-    c_unify(l, call, call->count, TAKES_FLOATS);
-    return builtin_call(l, call->builtin->name, call->args, call->count);
-}
-
 // A call on each part of one or two numbers of one length, whatever their scalars.
 static Value call_giving(Lowerer *l, motif_scalar result, const char *callee, const Value *args,
                          uint32_t count) {
@@ -114,7 +109,7 @@ const Builtin c_maths_builtins[] = {
     {"native_divide", native_op, 2, 2, IR_DIV}, {"native_recip", native_op, 1, 1, IR_DIV},
     {"native_sqrt", native_op, 1, 1, IR_SQRT}, {"native_rsqrt", reciprocal_root, 1, 1},
     {"fabs", op, 1, 1, IR_ABS}, {"sqrt", op, 1, 1, IR_SQRT}, {"fma", op, 3, 3, IR_FMA},
-    {"fmin", op, 2, 2, IR_MIN}, {"fmax", op, 2, 2, IR_MAX}, {"copysign", shared, 2, 2},
+    {"fmin", op, 2, 2, IR_MIN}, {"fmax", op, 2, 2, IR_MAX}, 
     {"floor", op, 1, 1, IR_FLOOR}, {"ceil", op, 1, 1, IR_CEIL},
     {"trunc", op, 1, 1, IR_TRUNC}, {"rint", op, 1, 1, IR_ROUND},
     {"ldexp", with_integer, 2, 2}, {"pown", with_integer, 2, 2}, {"rootn", with_integer, 2, 2},

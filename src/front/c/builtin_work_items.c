@@ -3,12 +3,8 @@
 
 enum { AXES = 3, GLOBAL_MEM_FENCE = 2 };
 
-// The function of the shared table, and what it is along an axis that the grid does not have.
-static const struct {
-    const char *name;
-    int beyond;
-} queries[] = {{"global_id", 0},   {"local_id", 0},   {"group_id", 0},
-               {"global_size", 1}, {"local_size", 1}, {"group_count", 1}};
+static const char *const queries[] = {"global_id",   "local_id",   "group_id",
+                                      "global_size", "local_size", "group_count"};
 
 static IrValue along(Lowerer *l, const char *query, Integer axis) {
     return value_parts(l, builtin_call(l, query, (Value[]){value_integer(axis)}, 1))[0];
@@ -19,17 +15,8 @@ static Value as_size(Lowerer *l, IrValue x) {
 }
 
 static Value query(Lowerer *l, const Call *call) {
-    IrBuilder *b = builder_of(l);
-    const char *name = queries[call->builtin->data].name;
-    IrValue result = ir_i32(b, queries[call->builtin->data].beyond);
     Value axis = value_convert(l, call->args[0], type_scalar(l, MOTIF_U32));
-    Integer known;
-    if (value_is_known_integer(l, axis, &known))
-        return as_size(l, known < AXES ? along(l, name, known) : result);
-    for (int k = 0; k < AXES; k++)
-        result =
-            ir_select(b, ir_with(b, IR_EQ, value_parts(l, axis)[0], k), along(l, name, k), result);
-    return as_size(l, result);
+    return as_size(l, builtin_call(l, queries[call->builtin->data], &axis, 1).parts[0]);
 }
 
 // A launch has no offset.

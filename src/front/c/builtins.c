@@ -27,7 +27,7 @@ const Type *c_unify(Lowerer *l, const Call *call, uint32_t count, CDomain domain
         call->args[i] = c_number_argument(l, call, i);
         alike &= type_equal(call->args[i].type, call->args[0].type);
     }
-    if (domain == TAKES_FLOATS || domain == TESTS_FLOATS)
+    if (domain == TAKES_FLOATS)
         return values_unify_float(l, call->args, count);
     const Type *type = alike ? call->args[0].type : values_unify(l, call->args, count);
     if (domain == TAKES_INTEGERS && !scalar_is_integer(type->scalar))
@@ -36,17 +36,7 @@ const Type *c_unify(Lowerer *l, const Call *call, uint32_t count, CDomain domain
 }
 
 Value c_lower_partwise(Lowerer *l, const Call *call) {
-    IrBuilder *b = builder_of(l);
-    const Type *type = c_unify(l, call, call->count, call->builtin->data);
-    IrValue *parts = new_parts(l, type->parts), x[3];
-    for (uint32_t part = 0; part < type->parts; part++) {
-        for (uint32_t i = 0; i < call->count; i++)
-            x[i] = value_parts(l, call->args[i])[part];
-        parts[part] = ((const CPartwise *)call->builtin)->part(b, x);
-    }
-    if (call->builtin->data == TESTS_FLOATS)
-        return value_from_truths(l, type, parts);
-    return value_of(l, type_like(l, type, ir_type(b, parts[0])), parts);
+    return builtin_map_parts(l, call, c_unify(l, call, call->count, call->builtin->data));
 }
 
 IrValue c_top_bit(IrBuilder *b, IrValue x) {
@@ -57,16 +47,10 @@ IrValue c_is_nan(IrBuilder *b, IrValue x) {
     return ir_binary(b, IR_NE, x, x);
 }
 
-static const Builtin *partwise_in(const CPartwise *table, const char *name) {
-    for (; table->builtin.name; table++)
-        if (strcmp(table->builtin.name, name) == 0)
-            return &table->builtin;
-    return NULL;
-}
-
 static const Builtin *find_float_function(const char *name) {
-    const Builtin *found = builtin_in(c_maths_builtins, name);
-    return found ? found : partwise_in(c_float_builtins, name);
+    static const Builtin *const tables[] = {c_maths_builtins, c_float_builtins, maths_builtins,
+                                            NULL};
+    return builtin_among(tables, name);
 }
 
 // Other spellings: half_exp for native_exp, atom_add for atomic_add, and <math.h>'s expf.
@@ -81,15 +65,11 @@ static const Builtin *find_alias(Arena *arena, const char *name) {
                : NULL;
 }
 
+const Builtin *const c_builtin_tables[] = {
+    c_work_item_builtins, c_maths_builtins,   c_float_builtins,
+    c_geometry_builtins,  c_integer_builtins, c_memory_builtins,
+    c_image_builtins,     c_library_builtins, NULL};
+
 const Builtin *c_builtin_find(Arena *arena, const char *name) {
-    const Builtin *found = builtin_in(c_work_item_builtins, name);
-    found = found ? found : find_float_function(name);
-    found = found ? found : builtin_in(c_geometry_builtins, name);
-    found = found ? found : partwise_in(c_integer_builtins, name);
-    found = found ? found : builtin_in(c_memory_builtins, name);
-    found = found ? found : builtin_in(c_image_builtins, name);
-    found = found ? found : builtin_in(c_library_builtins, name);
-    found = found ? found : c_conversion_builtin(arena, name);
-    found = found ? found : builtin_find(name);
-    return found ? found : find_alias(arena, name);
+    return builtin_among(c_builtin_tables, name) ?: c_conversion_builtin(arena, name) ?: builtin_find(name) ?: find_alias(arena, name);
 }

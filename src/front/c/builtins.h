@@ -4,24 +4,17 @@
 #include "front/builtin.h"
 
 extern const Builtin c_work_item_builtins[], c_library_builtins[], c_maths_builtins[],
-    c_geometry_builtins[], c_memory_builtins[], c_image_builtins[];
+    c_float_builtins[], c_integer_builtins[], c_geometry_builtins[], c_memory_builtins[],
+    c_image_builtins[];
 
 typedef enum {
     TAKES_INTEGERS,
     TAKES_FLOATS, // and integers, which become floats
-    TAKES_NUMBERS,
-    TESTS_FLOATS // gives truths
+    TAKES_NUMBERS
 } CDomain;
 
-// A function of numbers of one type, which works on each part alone.
-typedef struct {
-    Builtin builtin; // its `data` is a CDomain
-    IrValue (*part)(IrBuilder *b, const IrValue *x);
-} CPartwise;
-
-extern const CPartwise c_integer_builtins[], c_float_builtins[];
-
-#define C_PARTWISE(name, count, domain, part) {{name, c_lower_partwise, count, count, domain}, part}
+#define C_PARTWISE(name, count, domain, part)                                                      \
+    {name, c_lower_partwise, count, count, domain, NULL, part}
 
 // builtins.c
 Value c_lower_partwise(Lowerer *l, const Call *call);

@@ -89,13 +89,6 @@ static void put_byte(Text *text, uint32_t value) {
     text_append(text, &byte, 1);
 }
 
-static void put_utf8(Text *text, uint32_t code) {
-    uint32_t trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    put_byte(text, trailing ? (0xff80U >> trailing) | (code >> (6 * trailing)) : code);
-    while (trailing--)
-        put_byte(text, 0x80 | ((code >> (6 * trailing)) & 0x3f));
-}
-
 // `next` is just past the backslash. Returns what follows the escape.
 static const char *put_escape(Text *text, const CToken *token, const char *next) {
     static const char letters[] = "abfnrtve\\'\"?", meanings[] = "\a\b\f\n\r\t\v\033\\'\"?";
@@ -110,7 +103,7 @@ static const char *put_escape(Text *text, const CToken *token, const char *next)
         is_hex ? escape_digits(&end, 16, *next == 'u' ? 4 : 8) : escape_digits(&end, 8, 3);
     if (end == digits || value > (is_unicode ? 0x10ffff : 0xff))
         fail_at(text->arena, token->at, "%s has an invalid escape", token->text);
-    (is_unicode ? put_utf8 : put_byte)(text, value);
+    (is_unicode ? text_code_point : put_byte)(text, value);
     return end;
 }
 

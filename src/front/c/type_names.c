@@ -2,15 +2,12 @@
 // kernel may bring its own `typedef unsigned int uint;`.
 #include "front/c/parser.h"
 
+#include "front/type.h"
+
 typedef struct {
     const char *name;
     motif_scalar scalar;
 } ScalarName;
-
-static const ScalarName elements[] = {
-    {"char", MOTIF_I8},  {"uchar", MOTIF_U8},  {"short", MOTIF_I16},  {"ushort", MOTIF_U16},
-    {"int", MOTIF_I32},  {"uint", MOTIF_U32},  {"long", MOTIF_I64},   {"ulong", MOTIF_U64},
-    {"half", MOTIF_F16}, {"float", MOTIF_F32}, {"double", MOTIF_F64}, {"bfloat", MOTIF_BF16}};
 
 // Sizes have 32 bits, as on an OpenCL device with 32 address bits: no buffer has more elements.
 static const ScalarName aliases[] = {{"bool", MOTIF_BOOL},    {"_Bool", MOTIF_BOOL},
@@ -43,11 +40,11 @@ uint32_t c_read_vector_length(const char **text) {
 }
 
 bool c_read_number_type(const char **text, motif_scalar *scalar, uint32_t *length) {
-    for (size_t i = 0; i < COUNT_OF(elements); i++) {
-        const char *name = elements[i].name;
+    for (motif_scalar each = MOTIF_I8; each < MOTIF_SCALAR_COUNT; each++) {
+        const char *name = scalar_c_name(each);
         if (**text == name[0] && strncmp(*text, name, strlen(name)) == 0) {
             *text += strlen(name);
-            *scalar = elements[i].scalar;
+            *scalar = each;
             *length = c_read_vector_length(text);
             return true;
         }

@@ -36,15 +36,6 @@ Node *py_number(PyParser *p) {
     py_fail(p, token->at, "this integer does not fit in 64 bits");
 }
 
-static void put_code_point(Text *text, uint32_t code) {
-    int extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    char bytes[4] = {(char)((extra ? 0xff80 >> extra : 0) | code >> (6 * extra))};
-    for (int i = 1; i <= extra; i++)
-        bytes[i] = (char)(0x80 | (code >> (6 * (extra - i)) & 0x3f));
-    if (code)
-        text_append(text, bytes, extra + 1);
-}
-
 // Takes what follows a backslash, and returns where that ends.
 static const char *put_escape(Text *text, const char *at) {
     static const char letters[] = "abfnrtv\\'\"", meanings[] = "\a\b\f\n\r\t\v\\'\"";
@@ -62,7 +53,8 @@ static const char *put_escape(Text *text, const char *at) {
         text_put(text, "\\");
         return at;
     }
-    put_code_point(text, code);
+    if (code)
+        text_code_point(text, code);
     return start + (end - digits);
 }
 
