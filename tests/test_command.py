@@ -117,6 +117,12 @@ def test_build_and_inspect(run, tmp_path):
     assert "ptx" not in contents
 
 
+def test_an_archive_is_the_same_wherever_it_is_made(run, tmp_path):
+    run("build kernels.py -k scale -o one.motif")
+    run(f"build {tmp_path}/kernels.py -k scale -o two.motif")
+    assert (tmp_path / "one.motif").read_bytes() == (tmp_path / "two.motif").read_bytes()
+
+
 @pytest.mark.parametrize("line", ["-o out.motif", "--format c -o out"])
 def test_a_failed_build_leaves_the_earlier_output(run, tmp_path, line):
     run(f"build kernels.py -t ptx {line}")

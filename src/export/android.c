@@ -124,17 +124,13 @@ static void add_cpu_code(Module *m, const char *name, VariantList variants, CpuI
     add_native(m, arena_format(arena, "%s/entries.c", folder), text_bytes(&table));
 }
 
-// Leaves out what the app has no use for, and the folders of the machine that built it.
+// Leaves out what the app has no use for.
 static void trim_variants(VariantList variants) {
     EACH (variant, variants) {
         Artifact *artifact = &(*variant)->artifact;
         artifact->explanation = "";
         if (artifact->target.format == CODE_C)
             artifact->code.size = 0;
-        EACH (site, artifact->sites) {
-            const char *slash = strrchr(site->file, '/');
-            site->file = slash ? slash + 1 : site->file;
-        }
     }
 }
 

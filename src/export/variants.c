@@ -19,9 +19,14 @@ typedef struct {
     uint32_t count;
 } Compiling;
 
+// What is shipped does not name the folders of the machine that built it.
 static void keep(Arena *scratch, Compiling *job, Artifact artifact, bool optimised) {
-    job->variants[job->count++] = (ArchivedVariant){
-        optimised, artifact_keep(scratch, artifact, job->instance->signature, job->arena)};
+    artifact = artifact_keep(scratch, artifact, job->instance->signature, job->arena);
+    EACH (site, artifact.sites) {
+        const char *slash = strrchr(site->file, '/');
+        site->file = slash ? slash + 1 : site->file;
+    }
+    job->variants[job->count++] = (ArchivedVariant){optimised, artifact};
 }
 
 static bool same_bytes(Bytes a, Bytes b) {
