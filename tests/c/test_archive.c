@@ -68,6 +68,43 @@ static void an_archive_of_version_1_still_runs(void **state) {
     motif_program_release(program);
 }
 
+#define ASSERT_COUNTS_UP(...)                                                                      \
+    do {                                                                                           \
+        const int values[] = {__VA_ARGS__};                                                        \
+        for (size_t i = 0; i < COUNT_OF(values); i++)                                              \
+            assert_int_equal(values[i], i);                                                        \
+    } while (0)
+#define BIT(feature) __builtin_ctz(HAS_##feature)
+
+// No one archive has every value that version 1 can store.
+ARENA_TEST(the_numbers_of_version_1_keep_their_meanings) {
+    ASSERT_COUNTS_UP(MOTIF_VOID, MOTIF_BOOL, MOTIF_I8, MOTIF_U8, MOTIF_I16, MOTIF_U16, MOTIF_I32,
+                     MOTIF_U32, MOTIF_I64, MOTIF_U64, MOTIF_F16, MOTIF_F32, MOTIF_F64, MOTIF_BF16);
+    ASSERT_COUNTS_UP(MOTIF_PARAMETER_VALUE, MOTIF_PARAMETER_BUFFER, MOTIF_PARAMETER_LOCAL);
+    ASSERT_COUNTS_UP(MOTIF_IMAGE_NONE, MOTIF_IMAGE_1D, MOTIF_IMAGE_2D, MOTIF_IMAGE_3D,
+                     MOTIF_IMAGE_1D_ARRAY, MOTIF_IMAGE_2D_ARRAY, MOTIF_IMAGE_CUBE);
+    ASSERT_COUNTS_UP(MOTIF_MATH_DEFAULT, MOTIF_MATH_EXACT, MOTIF_MATH_FAST);
+    ASSERT_COUNTS_UP(BINDING_PARAMETER, BINDING_REPORT, BINDING_UNIFORMS);
+    ASSERT_COUNTS_UP(SITE_BOUNDS, SITE_ASSERT, SITE_PRINT, SITE_LOOP_LIMIT);
+    ASSERT_COUNTS_UP(OPERAND_PARAMETER, OPERAND_SCRATCH, OPERAND_NUMBER);
+    ASSERT_COUNTS_UP(CODE_IR, CODE_C, CODE_SPIRV, CODE_PTX, CODE_OPENCL, CODE_METAL);
+    ASSERT_COUNTS_UP(ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_NEON);
+    ASSERT_COUNTS_UP(BIT(I64), BIT(F64), BIT(SMALL_ACCESS), BIT(TYPED_ALIASES), BIT(FMA),
+                     BIT(EXACT_DIVIDE), BIT(EXACT_DIVIDE_64), BIT(HALF_CONVERT), BIT(FLOAT_MIN_MAX),
+                     BIT(SATURATION), BIT(ATOMIC_ADD_F32), BIT(ATOMIC_ADD_F64), BIT(ATOMIC_64),
+                     BIT(SUBGROUPS), BIT(SUBGROUP_ARITHMETIC), BIT(SUBNORMALS), BIT(FAST_SHARED),
+                     BIT(FORWARD_PROGRESS), BIT(FLOAT_CONTROLS), BIT(DENORM_CONTROL));
+    ASSERT_COUNTS_UP(BIT(WARP_MATRICES) - 27, BIT(MATRICES_8) - 27, BIT(MATRICES_16) - 27,
+                     BIT(FAST_MATRICES) - 27);
+    Text ops = {arena};
+    for (FormulaOp op = 0; op < 28; op++)
+        text_format(&ops, " %s", formula_spelling(op));
+    assert_string_equal(
+        ops.data,
+        " constant scalar shape stride origin bytes address repeats disjoint grid local_size "
+        "ticket add sub mul div mod min max eq le and or not select format levels filters");
+}
+
 static void assert_refused(const void *data, size_t size, const char *reason) {
     motif_program *program;
     assert_failure(motif_archive_open(data, size, &program), MOTIF_ERROR_FILE, reason);
@@ -178,6 +215,7 @@ ARENA_TEST(linked_code_is_run_in_place_of_stored_code) {
 
 int main(void) {
     const struct CMUnitTest once[] = {
+        cmocka_unit_test(the_numbers_of_version_1_keep_their_meanings),
         cmocka_unit_test(damage_is_refused_with_its_reason),
         cmocka_unit_test(wrong_contents_under_a_right_checksum_are_checked_too),
         cmocka_unit_test(a_failed_build_leaves_the_earlier_archive),
