@@ -233,6 +233,18 @@ def test_panels_and_squares_stay_within_their_buffers(device, a_at, b_at):
         assert_array_equal(c, a.astype(np.int64) @ b.astype(np.int64))
 
 
+def test_short_rows_are_transposed_too(device):
+    kernel = build("""kernel void sums(global const float *a, global float *out) {
+        int row = get_global_id(0);
+        float sum = 0;
+        for (int k = 0; k < 12; k++) sum += a[row * 12 + k] * k;
+        out[row] = sum;
+    }""")
+    a, out = numbers(53, 12), np.zeros(53, np.float32)
+    kernel(fenced(a), out, grid=53, device=device)
+    assert_array_equal(out, a @ np.arange(12))
+
+
 def test_interior_and_border_cover_the_grid_once(device):
     kernel = build("""kernel void blur(global const float *x, global float *out,
                                        global float *turned, int w, int h, int d) {

@@ -13,6 +13,7 @@
 
 enum {
     MOST_ROWS = 8,
+    MOST_RUNS = 16, // of memory, walked at once; more push each other out of the caches
     // In instructions. The C compiler's time grows with these.
     MOST_BUNDLED = 1200,
     MOST_UNROLLED = 400,
@@ -150,8 +151,9 @@ static void choose_parts(Schedule *s, bool has_rows) {
     } else if (has_rows && found->taps >= 9) {
         size->rows = power_of_two_below(min_of(4, most));
         size->vectors = most >= 8 ? 2 : 1;
-    } else if (found->loops && found->streams && !found->parts_ways) {
-        size->vectors = power_of_two_below(min_of(most, 2));
+    } else if (found->walk && !found->parts_ways) {
+        bool waits_for_memory = size->lanes >= MOST_RUNS && found->size <= 2 * SHORT_BODY;
+        size->vectors = waits_for_memory ? 1 : power_of_two_below(min_of(most, 2));
     } else if (found->loops) {
         uint32_t each = (uint32_t)max_of(found->live, found->size > SHORT_BODY ? 3 : 1);
         uint32_t parts = power_of_two_below(min_of(registers / each, most));
@@ -278,12 +280,23 @@ static void explain(const Schedule *s) {
                s->tiling.whole_groups ? "a group" : "a tile", tile[0], tile[1], tile[2]);
 }
 
+static IrFunction *with_rolled_loop(const IrFunction *function, IrValue loop) {
+    Arena *arena = function->unit->arena;
+    IrFunction *copy = arena_copy(arena, function, sizeof *function);
+    copy->insts = arena_copy(arena, function->insts, function->count * sizeof(IrInst));
+    copy->insts[loop].flags |= IR_ROLLED;
+    return copy;
+}
+
+// A walk stays a loop, since transpose.c then does better than a gather for each turn.
 static IrFunction *unrolled(const Schedule *s, IrFunction *function) {
     BundleSize size = s->tiling.bundle;
     if (s->unit->options.no_optimize)
         return function;
     uint32_t budget =
         (uint32_t)min_of(MOST_UNROLLED, 2 * MOST_BUNDLED / (size.rows * size.vectors));
+    if (s->survey.walk)
+        function = with_rolled_loop(function, s->survey.walk);
     return ir_after("unroll_loops", normalise_indices(unroll_loops(function, budget)));
 }
 

@@ -50,8 +50,9 @@ static void survey_access(Surveyor *s, IrValue value) {
     if (!near && reads && inst->parent) {
         const IrInst *parent = &s->function->insts[inst->parent];
         cost = by_row ? TRANSPOSED_COST : PACKED_COST;
-        s->found.streams |= parent->op == IR_FOR && !parent->parent && weight > FEW_TURNS &&
-                            s->variances->of[value] & s->variances->turns[inst->parent];
+        if (parent->op == IR_FOR && !parent->parent && weight > SMALL_STEP &&
+            s->variances->of[value] & s->variances->turns[inst->parent])
+            s->found.walk = inst->parent;
     }
     if (!near && reads && down.kind == SHAPE_LINEAR && access_step(inst->access, down, &row_step) &&
         row_step == 1 && !inst->parent) {

@@ -12,11 +12,11 @@ typedef struct {
     uint32_t taps;      // the most loads from one memory that differ along both axes
     uint32_t live;      // the vectors that a part holds throughout the busiest loop
     uint32_t carried;   // how many of those the loop changes
+    IrValue walk;       // the last loop that walks a run of memory for each lane, or IR_NONE
     bool loops;         // it has a loop that will not be unrolled
     bool parts_ways;    // lanes leave its busiest loop at different times
     bool wide;          // it computes on vectors of 64-bit values
     bool serial;        // it has atomics or prints, which take lanes one at a time
-    bool streams;       // a loop walks a run of memory for each lane
     bool crosswise;     // a load is scattered along the lanes and consecutive along the rows
 } Survey;
 

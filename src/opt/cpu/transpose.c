@@ -52,15 +52,10 @@ static void load_square(Vectoriser *v, IrValue old, IrValue indices, IrValue run
     const IrInst *inst = old_inst(v, old);
     IrAccess access = inst->access;
     access.alignment = 0;
-    IrAccess ahead = access;
-    ahead.offset += PREFETCH_BYTES;
     for (uint32_t lane = 0; lane < v->size.lanes; lane++) {
         IrValue index = ir_binary(b, IR_ADD, ir_extract(b, indices, lane), past);
         square[lane] = ir_load(b, ir_vector(inst->type, v->size.lanes), access, index,
                                mask_and(v, wanted, ir_extract(b, running, lane)));
-        // So many streams at once are more than the hardware's prefetcher follows.
-        if (past != ir_i32(b, 0))
-            ir_emit(b, (IrInst){.op = IR_PREFETCH, IR_ARGS(index, IR_NONE), .access = ahead});
     }
     transpose(v, square);
 }
@@ -107,7 +102,8 @@ typedef struct {
 typedef struct Blocks {
     Square squares[MOST_SQUARES];
     uint32_t count;
-    IrValue turn; // within the block
+    IrValue total, block; // how many blocks the loop has, and the one in hand
+    IrValue turn;         // within that
 } Blocks;
 
 static void find_squares(Vectoriser *v, IrValue loop, Blocks *blocks) {
@@ -142,11 +138,29 @@ static IrValue place_in_square(Vectoriser *v, uint32_t part, IrValue turn) {
     return ir_with(v->b, IR_MUL, ir_with(v->b, IR_ADD, turn, part * v->size.lanes), v->size.lanes);
 }
 
+// So many runs at once are more than the hardware's prefetcher follows. What comes after the end of
+// the lanes' runs is taken to be the start of the next bundle's, as far on as these are apart.
+static void prefetch_square(Vectoriser *v, const Blocks *blocks, IrAccess access, IrValue indices) {
+    IrBuilder *b = v->b;
+    uint32_t width = v->size.lanes;
+    IrValue block = ir_with(b, IR_ADD, blocks->block, PREFETCH_BYTES / (width * access.stride));
+    IrValue apart = ir_binary(b, IR_SUB, ir_extract(b, indices, 1), ir_extract(b, indices, 0));
+    IrValue bundles = ir_with(b, IR_MUL, ir_tame(b, IR_DIV, block, blocks->total), v->size.vectors);
+    IrValue ahead = ir_binary(b, IR_ADD, ir_binary(b, IR_MUL, bundles, apart),
+                              ir_tame(b, IR_REM, block, blocks->total));
+    ahead = ir_with(b, IR_MUL, ahead, width);
+    for (uint32_t lane = 0; lane < width; lane++) {
+        IrValue index = ir_binary(b, IR_ADD, ir_extract(b, indices, lane), ahead);
+        ir_emit(b, (IrInst){.op = IR_PREFETCH, IR_ARGS(index, IR_NONE), .access = access});
+    }
+}
+
 static void fill_squares(Vectoriser *v, const Blocks *blocks, IrValue done, IrValue turns) {
     IrBuilder *b = v->b;
     IrValue wanted = ir_binary(b, IR_LT, lane_numbers(v), turns), vectors[IR_MAX_LANES];
     for (const Square *square = blocks->squares; square < blocks->squares + blocks->count; square++)
         EACH_LEADER (part, v, square->load) {
+            prefetch_square(v, blocks, old_inst(v, square->load)->access, square->indices[part]);
             load_square(v, square->load, square->indices[part], mask_for(v, square->load, part),
                         done, wanted, vectors);
             for (uint32_t i = 0; i < v->size.lanes; i++)
@@ -191,8 +205,9 @@ bool loop_in_blocks(Vectoriser *v, IrValue loop, const Slots *carries, IrValue *
         ir_convert(b, MOTIF_I32, ir_with(b, IR_ADD, ir_with(b, IR_DIV, last, v->size.lanes), 1));
     count = ir_select(b, ir_binary(b, IR_LT, begin, end), count, ir_i32(b, 0));
 
-    IrValue block = ir_for(b, ir_i32(b, 0), count, values, carries->list.count, values);
-    IrValue done = ir_with(b, IR_MUL, block, v->size.lanes);
+    blocks.total = count;
+    blocks.block = ir_for(b, ir_i32(b, 0), count, values, carries->list.count, values);
+    IrValue done = ir_with(b, IR_MUL, blocks.block, v->size.lanes);
     IrValue left = ir_binary(b, IR_SUB, last, ir_convert(b, MOTIF_U32, done));
     IrValue turns = ir_convert(b, MOTIF_I32,
                                ir_with(b, IR_ADD, ir_with(b, IR_MIN, left, v->size.lanes - 1), 1));
