@@ -1,6 +1,6 @@
 """Histogram equalisation: spreads a grey picture's levels over the whole range.
 
-python examples/equalise.py IN.png OUT.png
+Usage: equalise.py [IN.png OUT.png]
 """
 
 import sys
@@ -36,6 +36,8 @@ def equalise(grey: Any) -> Any:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) not in (1, 3):
+        sys.exit(__doc__)
     if len(sys.argv) == 3:
         motif.image(equalise(motif.image(sys.argv[1], "r8").numpy())).save(sys.argv[2])
     else:

@@ -1,7 +1,5 @@
 """The Game of Life as a stencil spec, with a fragment function that draws the same buffer."""
 
-import functools
-
 import motif
 import numpy as np
 import viewer
@@ -43,17 +41,12 @@ def shade(cells: Buffer[u8, 2]) -> float4:
     return float4(float3(0.002, 0.003, 0.008) + color * inside, 1)
 
 
-@functools.lru_cache(maxsize=1)
-def canvas_of(size: tuple[int, int]) -> motif.Canvas:
-    return motif.Canvas(motif.empty_image(size[::-1], "rgba8_srgb"))
-
-
 def frame(number: int, size: tuple[int, int]) -> motif.Image:
     now, after = boards[number % 2], boards[1 - number % 2]
     evolve(now, after)
-    with canvas_of(size).render() as drawing:
+    with viewer.canvas_of(size).render() as drawing:
         drawing.draw(cells, after, count=3)
-    return canvas_of(size).images[0]
+    return viewer.canvas_of(size).images[0]
 
 
 if __name__ == "__main__":

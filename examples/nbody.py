@@ -1,6 +1,5 @@
 """Two galaxies collide: a kernel moves the stars, and the same buffers are drawn as points."""
 
-import functools
 import math
 import time
 
@@ -61,11 +60,6 @@ def shine(star: Star) -> float3:
     return star.color
 
 
-@functools.lru_cache(maxsize=1)
-def canvas_of(size: tuple[int, int]) -> motif.Canvas:
-    return motif.Canvas(motif.empty_image(size[::-1], "rgba8_srgb"))
-
-
 class Galaxies:
     def __init__(self, n: int) -> None:
         self.n = n
@@ -79,9 +73,9 @@ class Galaxies:
 
     def frame(self, number: int, size: tuple[int, int]) -> motif.Image:
         self.move()
-        with canvas_of(size).render(clear=(0.001, 0.001, 0.004)) as drawing:
+        with viewer.canvas_of(size).render(clear=(0.001, 0.001, 0.004)) as drawing:
             drawing.draw(self.points, self.bodies, size[0] / size[1], count=self.n)
-        return canvas_of(size).images[0]
+        return viewer.canvas_of(size).images[0]
 
 
 def benchmark(galaxies: Galaxies, frames: int, size: tuple[int, int]) -> None:

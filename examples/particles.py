@@ -1,7 +1,5 @@
 """Fireworks. A spec emits as many sparks as are alight, and its counter drives the draw."""
 
-import functools
-
 import motif
 import numpy as np
 import viewer
@@ -59,16 +57,11 @@ def glow(point: Point) -> float4:
     return float4(point.color * max(1 - 1.6 * motif.length(motif.point_coord() - 0.5), 0) ** 2, 0)
 
 
-@functools.lru_cache(maxsize=1)
-def canvas_of(size: tuple[int, int]) -> motif.Canvas:
-    return motif.Canvas(motif.empty_image(size[::-1], "rgba8_srgb"))
-
-
 def frame(number: int, size: tuple[int, int]) -> motif.Image:
     burn(rockets, sparks, count, number / 60, TRAIL)
-    with canvas_of(size).render(clear=(0.001, 0.001, 0.006)) as drawing:
+    with viewer.canvas_of(size).render(clear=(0.001, 0.001, 0.006)) as drawing:
         drawing.draw(points, sparks, size[0] / size[1], count=count)  # the host never reads it
-    return canvas_of(size).images[0]
+    return viewer.canvas_of(size).images[0]
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""What the graphical examples share: their command line, and a GLFW window or a file."""
+"""What the graphical examples share: their command line, a canvas, and a GLFW window or a file."""
 
 import argparse
 import ctypes
+import functools
 import itertools
 from collections.abc import Callable
 
@@ -11,11 +12,23 @@ import motif
 Frame = Callable[[int, tuple[int, int]], motif.Image]
 
 
+@functools.lru_cache(maxsize=1)
+def canvas_of(size: tuple[int, int]) -> motif.Canvas:
+    """The same one from frame to frame, until the window's size changes."""
+    return motif.Canvas(motif.empty_image(size[::-1], "rgba8_srgb"))
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
 def parser(description: str | None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description)
-    options.add_argument("--frames", type=int, help="stop after this many")
+    options.add_argument("--frames", type=positive, help="stop after this many")
     options.add_argument("--out", help="save the last frame in this file, and open no window")
-    options.add_argument("--size", type=int, nargs=2, default=(960, 640), metavar=("W", "H"))
+    options.add_argument("--size", type=positive, nargs=2, default=(960, 640), metavar=("W", "H"))
     options.add_argument("--device", default="vulkan")
     return options
 

@@ -27,6 +27,7 @@ def run(device, tmp_path, monkeypatch):
     def run_example(name, *arguments):
         out = tmp_path / "out.png"
         monkeypatch.syspath_prepend(EXAMPLES)
+        monkeypatch.delitem(sys.modules, "viewer", raising=False)  # and the canvas that it keeps
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments), "--out", str(out)])
         names = runpy.run_path(str(EXAMPLES / name), run_name="__main__")
         return np.asarray(Image.open(out)).astype(int), names
