@@ -3,10 +3,11 @@
 #include <stdio.h>
 
 int main(void) {
-    motif_source source = {"kernel void vecadd(const float *a, const float *b, float *out, int n) {"
-                           "    int i = get_global_id(0);"
-                           "    if (i < n) out[i] = a[i] + b[i];"
-                           "}"};
+    motif_source source = {
+        .text = "kernel void vecadd(const float *a, const float *b, float *out, int n) {\n"
+                "    int i = get_global_id(0);\n"
+                "    if (i < n) out[i] = a[i] + b[i];\n"
+                "}"};
     float a[] = {1, 2, 3}, b[] = {10, 20, 30}, out[3] = {0};
     motif_argument arguments[] = {motif_host(a, MOTIF_F32, 3), motif_host(b, MOTIF_F32, 3),
                                   motif_host(out, MOTIF_F32, 3), motif_int(3)};

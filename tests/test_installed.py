@@ -1,10 +1,12 @@
 """C programs outside the tree, against what `cmake --install` installs."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import motif
 import numpy as np
 import pytest
 
@@ -64,20 +66,30 @@ def test_the_generated_header_is_cplusplus_too(shipped, prefix):
     )
 
 
-def test_pkg_config(prefix, tmp_path):
-    (folder,) = prefix.glob("**/pkgconfig")
-    flags = run(
-        "pkg-config", "--cflags", "--libs", "motif", env=os.environ | {"PKG_CONFIG_PATH": folder}
-    )
-    run("cc", ROOT / "examples/vecadd.c", "-o", tmp_path / "vecadd", *flags.split())
-    assert run(tmp_path / "vecadd", env=os.environ | {"LD_LIBRARY_PATH": folder.parent}).strip()
+def output_of(source, library, prefix, folder):
+    """Builds a program with pkg-config's flags, and runs it."""
+    (packages,) = prefix.glob("**/pkgconfig")
+    environment = os.environ | {"PKG_CONFIG_PATH": packages, "LD_LIBRARY_PATH": packages.parent}
+    flags = run("pkg-config", "--cflags", "--libs", library, env=environment).split()
+    run("cc", "-Wall", "-Werror", source, "-o", folder / "program", *flags, "-lm")
+    return run(folder / "program", cwd=folder, env=environment)
+
+
+def test_the_readmes_program(prefix, tmp_path):
+    assert output_of(ROOT / "examples/vecadd.c", "motif", prefix, tmp_path) == "11 22 33\n"
+
+
+def test_the_tutorials_program(prefix, tmp_path):
+    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    (tmp_path / "main.c").write_text(re.search(r"(?s)```c\n(.*?)```", tutorial)[1])
+    kernels = motif.compile(re.search(r"(?s)```python\n(.*?)```", tutorial)[1])
+    motif.export(kernels.saxpy, tmp_path / "saxpy.motif")
+    assert output_of(tmp_path / "main.c", "motif-runtime", prefix, tmp_path) == "5 9 13\n"
 
 
 def test_the_audio_chain(prefix, tmp_path):
-    (library,) = prefix.glob("**/libmotif.so")
-    flags = f"-I{prefix}/include", library, f"-Wl,-rpath,{library.parent}", "-lm"
-    run("cc", ROOT / "examples/audio_chain.c", "-o", tmp_path / "chain", *flags)
-    peaks = [float(line.split()[-1]) for line in run(tmp_path / "chain").splitlines()]
+    output = output_of(ROOT / "examples/audio_chain.c", "motif", prefix, tmp_path)
+    peaks = [float(line.split()[-1]) for line in output.splitlines()]
     i = np.arange(512)
     ramp, taps = np.minimum(i / 64, 1), np.array([1, 4, 6, 4, 1]) / 16
     clipped = [np.tanh(0.6 * block * np.sin(0.0576 * i)) for block in range(1, 5)]
