@@ -9,9 +9,8 @@ bool artifact_fits(const Artifact *artifact, const Target *device) {
             artifact->target.max_groups[axis] > device->max_groups[axis])
             return false;
     }
-    bool uniforms_in_buffer =
-        artifact->bindings.count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
     return artifact->shared_bytes <= device->max_shared_bytes &&
            artifact->bindings.count <= device->max_bindings &&
-           (uniforms_in_buffer || artifact->uniform_bytes <= device->max_uniform_bytes);
+           (artifact_binds_uniforms(artifact) ||
+            artifact->uniform_bytes <= device->max_uniform_bytes);
 }

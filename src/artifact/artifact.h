@@ -62,6 +62,10 @@ typedef struct {
     motif_stage stage;
 } Artifact;
 
+static inline bool artifact_binds_uniforms(const Artifact *artifact) {
+    return artifact->bindings.count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
+}
+
 // Whether its groups, shared memory, bindings and uniforms are within a device's limits.
 bool artifact_fits(const Artifact *artifact, const Target *device);
 

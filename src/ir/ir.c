@@ -129,6 +129,11 @@ IrType ir_data_type(const IrFunction *function, const IrInst *access) {
     return access->op == IR_STORE ? function->insts[access->args[ACCESS_VALUE]].type : access->type;
 }
 
+bool ir_is_unguarded(const IrFunction *function, const IrInst *access) {
+    uint64_t truth;
+    return ir_constant_of(function, access->args[ACCESS_PREDICATE], &truth) && truth;
+}
+
 uint32_t ir_group_items(const IrFunction *function) {
     const uint32_t *size = function->layout.local_size;
     return size[0] * size[1] * size[2];
@@ -138,6 +143,15 @@ bool ir_has_op(const IrFunction *function, IrOp op) {
     IR_EACH (value, function)
         if (function->insts[value].op == op)
             return true;
+    return false;
+}
+
+bool ir_orders_buffers(const IrFunction *function) {
+    IR_EACH (value, function) {
+        const IrInst *inst = &function->insts[value];
+        if (inst->op == IR_FENCE || (inst->op == IR_BARRIER && inst->flags & IR_GLOBAL))
+            return true;
+    }
     return false;
 }
 

@@ -289,10 +289,14 @@ IrValue ir_result_of(const IrFunction *function, IrValue producer, uint32_t numb
 bool ir_constant_of(const IrFunction *function, IrValue value, uint64_t *bits);
 // The type of what an access moves: a store's value, or else its result.
 IrType ir_data_type(const IrFunction *function, const IrInst *access);
+// Whether an access's predicate is the constant true.
+bool ir_is_unguarded(const IrFunction *function, const IrInst *access);
 // The number of work-items in a group, once the local size is settled.
 uint32_t ir_group_items(const IrFunction *function);
 
 bool ir_has_op(const IrFunction *function, IrOp op);
+// Whether it has a fence, or a barrier with IR_GLOBAL.
+bool ir_orders_buffers(const IrFunction *function);
 // Whether the instruction, or any within it, has one of these traits.
 bool ir_has_trait(const IrFunction *function, IrValue value, uint32_t traits);
 

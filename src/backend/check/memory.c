@@ -142,7 +142,7 @@ void machine_access(Machine *m, IrValue value, Items active) {
     const IrInst *inst = &m->function->insts[value];
     if (inst->op == IR_PREFETCH)
         return;
-    IrType data = m->function->insts[inst->op == IR_STORE ? inst->args[ACCESS_VALUE] : value].type;
+    IrType data = ir_data_type(m->function, inst);
     EACH_ITEM (item, active) {
         for (uint32_t lane = 0; lane < ir_lanes(data); lane++) {
             bool allowed = lane_of(m, inst->args[ACCESS_PREDICATE], item, lane);

@@ -64,7 +64,6 @@ struct BackendProgram {
     CuModule module;
     CuFunction function;
     uint32_t dynamic_shared_bytes;
-    bool uniforms_in_buffer;
     Bytes cubin;
 };
 
@@ -111,9 +110,9 @@ motif_status cuda_wait_for(BackendQueue *queue, BackendQueue *other, Mark mark);
 
 // The size of the buffer that a command's uniforms need, if they need one.
 static inline uint32_t cuda_block_bytes(const Command *command) {
-    const BackendProgram *program =
-        command->kind == COMMAND_DISPATCH ? command->dispatch.program : NULL;
-    return program && program->uniforms_in_buffer ? program->artifact->uniform_bytes : 0;
+    const Artifact *artifact =
+        command->kind == COMMAND_DISPATCH ? command->dispatch.program->artifact : NULL;
+    return artifact && artifact_binds_uniforms(artifact) ? artifact->uniform_bytes : 0;
 }
 
 // --- texture.c; a texture's handle points to a CuTexture for each TextureEdge.

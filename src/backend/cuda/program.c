@@ -76,8 +76,6 @@ motif_status cuda_program_create(BackendDevice *device, const Artifact *artifact
     if (!program)
         return error_out_of_memory();
     program->artifact = artifact;
-    program->uniforms_in_buffer =
-        artifact->bindings.count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
     motif_status status = load(program, binary);
     if (status != MOTIF_OK) {
         cuda_program_destroy(device, program);

@@ -47,7 +47,7 @@ static CuResult launch(CuStream stream, const Command *command, const void *bloc
     const BackendProgram *program = command->dispatch.program;
     const Artifact *artifact = program->artifact;
     const void *parameters[MAX_BINDINGS + 1];
-    uint32_t buffers = artifact->bindings.count - program->uniforms_in_buffer;
+    uint32_t buffers = artifact->bindings.count - artifact_binds_uniforms(artifact);
     for (uint32_t i = 0; i < buffers; i++) {
         const Binding *binding = &artifact->bindings.items[i];
         const Range *range = &command->dispatch.bindings[i];
@@ -77,7 +77,6 @@ motif_status cuda_enqueue(CuStream stream, const Command *command, const void *b
 }
 
 static motif_status submit_one(BackendQueue *queue, const Command *command) {
-
     if (command->kind == COMMAND_UPLOAD || command->kind == COMMAND_DOWNLOAD)
         return cuda_transfer(queue, command);
     if (command->kind == COMMAND_TIMESTAMP) {

@@ -77,14 +77,13 @@ static void bind(Slots slots, const Range *range, uint32_t alignment, uint32_t s
 motif_status metal_bind(BackendQueue *queue, Id encoder, const Command *command) {
     const Artifact *artifact = command->dispatch.program->artifact;
     Slots slots = {encoder, artifact->stage};
-    uint32_t slot = 0;
-    for (;
-         slot < artifact->bindings.count && artifact->bindings.items[slot].kind != BINDING_UNIFORMS;
-         slot++)
+    uint32_t buffers = artifact->bindings.count - artifact_binds_uniforms(artifact);
+    for (uint32_t slot = 0; slot < buffers; slot++)
         bind(slots, &command->dispatch.bindings[slot], artifact->target.binding_alignment, slot);
     if (!artifact->uniform_bytes)
         return MOTIF_OK;
-    return bind_uniforms(queue, slots, command->dispatch.uniforms, artifact->uniform_bytes, slot);
+    return bind_uniforms(queue, slots, command->dispatch.uniforms, artifact->uniform_bytes,
+                         buffers);
 }
 
 static motif_status dispatch(BackendQueue *queue, const Command *command) {

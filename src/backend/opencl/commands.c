@@ -66,8 +66,7 @@ static cl_int enqueue_kernel(OpenclQueue *queue, const Command *command, Tempora
     cl_int result = CL_SUCCESS;
     for (uint32_t i = 0; i < count && result == CL_SUCCESS; i++)
         result = set_binding(queue, command, i, temporaries);
-    bool in_buffer = count && LAST(artifact->bindings).kind == BINDING_UNIFORMS;
-    if (result == CL_SUCCESS && artifact->uniform_bytes && !in_buffer)
+    if (result == CL_SUCCESS && artifact->uniform_bytes && !artifact_binds_uniforms(artifact))
         result = opencl->SetKernelArg(program->kernel, count, artifact->uniform_bytes,
                                       command->dispatch.uniforms);
     size_t global[3], local[3];

@@ -4,10 +4,6 @@
 
 #include <math.h>
 
-static const IrInst *inst_of(const Printer *printer, IrValue value) {
-    return &printer->function->insts[value];
-}
-
 // No literal has the exact bits of a NaN, and not every language has one for infinity.
 static bool has_literals(const IrMemory *table, motif_scalar scalar) {
     uint32_t size = scalar_size(scalar);
@@ -184,9 +180,8 @@ static Expr atomic(Printer *printer, IrValue value) {
 
 Expr print_access(Printer *printer, IrValue access) {
     const IrInst *inst = inst_of(printer, access);
-    const IrInst *predicate = inst_of(printer, inst->args[ACCESS_PREDICATE]);
     Expr condition = operand(printer, access, ACCESS_PREDICATE);
-    bool guarded = predicate->op != IR_CONST || !predicate->imm;
+    bool guarded = !ir_is_unguarded(printer->function, inst);
     if (inst->op == IR_PREFETCH)
         return (Expr){0};
     if (gives_value(inst)) {

@@ -57,11 +57,10 @@ static const Spelling spellings[] = {
     {0}};
 
 static void outline(Printer *printer) {
-    const uint32_t *size = printer->function->layout.local_size;
     print_arrays(printer, SPACE_TABLE, "__device__ const ");
     const char *head =
         arena_format(printer->arena, "extern \"C\" __global__ void __launch_bounds__(%u)\n%s",
-                     size[0] * size[1] * size[2], printer->interface->entry);
+                     ir_group_items(printer->function), printer->interface->entry);
     print_signature(printer, head, written_parameters(printer, "__restrict__"));
     print_arrays(printer, SPACE_SHARED, "__shared__ ");
     print_arrays(printer, SPACE_PRIVATE, "");

@@ -55,23 +55,14 @@ static const Spelling spellings[] = {
     {IR_BARRIER, T_ANY, "barrier()"},
     {0}};
 
-// Where there are fences, what other work-items write must not be served from a stale cache.
-static bool shares_buffers(const IrFunction *function) {
-    IR_EACH (value, function) {
-        const IrInst *inst = &function->insts[value];
-        if (inst->op == IR_FENCE || (inst->op == IR_BARRIER && inst->flags & IR_GLOBAL))
-            return true;
-    }
-    return false;
-}
-
 static void print_buffer(Printer *printer, uint32_t binding, motif_scalar scalar,
                          const char *name) {
     const IrMemory *memory = bound_memory(printer, binding);
     bool written = memory && memory->written;
-    const char *access = !written                            ? "readonly "
-                         : shares_buffers(printer->function) ? "coherent "
-                                                             : "";
+    // Where there are fences, what other work-items write must not be served from a stale cache.
+    const char *access = !written                               ? "readonly "
+                         : ir_orders_buffers(printer->function) ? "coherent "
+                                                                : "";
     print_line(printer, "layout(set = %u, binding = %u) %sbuffer %s { %s%s %s[]; };",
                printer->interface->first_set, printer->interface->first_binding + binding, access,
                claim_name(printer, arena_format(printer->arena, "%s_block", name)),

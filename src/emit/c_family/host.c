@@ -90,10 +90,6 @@ static const struct {
     [ISA_NEON] = {16, {"emit/c_family/host_neon.in"}},
 };
 
-static const IrInst *inst_of(const Printer *printer, IrValue value) {
-    return &printer->function->insts[value];
-}
-
 static const char *vector_name(Printer *printer, IrType type) {
     if (ir_lanes(type) == 1)
         return NULL;
@@ -153,7 +149,7 @@ static Expr access_vector(Printer *printer, IrValue value, IrType type, Expr *da
     if (ir_lanes(on.type) > 1)
         return data ? CALL_MACRO(printer, "store", type, place, on, *data)
                     : CALL_MACRO(printer, "load", type, place, on);
-    bool always = inst_of(printer, inst->args[ACCESS_PREDICATE])->op == IR_CONST;
+    bool always = ir_is_unguarded(printer->function, inst);
     place = SPELL(printer, "*($T_at *)$0", type, place);
     if (data)
         return SPELL(printer, always ? "$1 = $2" : "if ($0) $1 = $2", type, on, place, *data);
@@ -162,14 +158,14 @@ static Expr access_vector(Printer *printer, IrValue value, IrType type, Expr *da
 
 static bool print_vector_access(Printer *printer, IrValue value, Expr *result) {
     const IrInst *inst = inst_of(printer, value);
-    Expr data = inst->op == IR_STORE ? operand(printer, value, ACCESS_VALUE) : (Expr){0};
-    IrType type = inst->op == IR_STORE ? data.type : inst->type;
+    IrType type = ir_data_type(printer->function, inst);
     IrType stored = ir_like(type, inst->access.stored);
     if (ir_lanes(type) == 1)
         return false;
     if (inst->op == IR_LOAD) {
         *result = resize(printer, access_vector(printer, value, stored, NULL), ir_scalar(type));
     } else {
+        Expr data = operand(printer, value, ACCESS_VALUE);
         data = hold(printer, resize(printer, data, inst->access.stored));
         print_line(printer, "%s;", access_vector(printer, value, stored, &data).text);
     }

@@ -79,7 +79,6 @@ static Parameters parameters_of(Printer *printer) {
 }
 
 static void outline(Printer *printer) {
-    const uint32_t *size = printer->function->layout.local_size;
     print_arrays(printer, SPACE_TABLE, "constant ");
     print_uniform_struct(printer);
     if (printer->function->unit->signature.stage.kind) {
@@ -88,7 +87,8 @@ static void outline(Printer *printer) {
     }
     // Without it, a kernel that needs many registers may get smaller groups than it was written
     // for.
-    print_line(printer, "[[max_total_threads_per_threadgroup(%u)]]", size[0] * size[1] * size[2]);
+    print_line(printer, "[[max_total_threads_per_threadgroup(%u)]]",
+               ir_group_items(printer->function));
     print_signature(printer,
                     arena_format(printer->arena, "kernel void %s", printer->interface->entry),
                     parameters_of(printer));

@@ -21,7 +21,6 @@ static void print_table_data(Printer *printer, const IrMemory *table, motif_scal
         uint8_t bytes[sizeof(uint64_t)] = {0};
         memcpy(bytes, (const char *)table->data + at, min_of(size, table->bytes - at));
         Expr value = literal(printer, scalar, scalar_load(scalar, bytes));
-
         bool last = at + size >= table->bytes;
         text_format(&line, "%s%s%s", line.size ? " " : "", value.text, last ? "" : ",");
         if (last || (at / size + 1) % VALUES_PER_LINE == 0) {
@@ -37,9 +36,7 @@ static const bool *find_wide_accesses(const IrFunction *function) {
     bool *wide = NEW_ARRAY(function->unit->arena, bool, function->memories.count);
     IR_EACH (value, function) {
         const IrInst *inst = &function->insts[value];
-        IrType type =
-            inst->op == IR_STORE ? function->insts[inst->args[ACCESS_VALUE]].type : inst->type;
-        if (ir_ops[inst->op].rule == RULE_ACCESS && ir_lanes(type) > 1)
+        if (ir_ops[inst->op].rule == RULE_ACCESS && ir_lanes(ir_data_type(function, inst)) > 1)
             wide[inst->access.memory] = true;
     }
     return wide;

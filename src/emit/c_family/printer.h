@@ -133,6 +133,10 @@ struct Printer {
     uint32_t name_count;
 };
 
+static inline const IrInst *inst_of(const Printer *printer, IrValue value) {
+    return &printer->function->insts[value];
+}
+
 // What several dialects have in common.
 #define OPENCL_TYPE_NAMES                                                                          \
     {"void", "bool", "char",  "uchar", "short", "ushort", "int",                                   \

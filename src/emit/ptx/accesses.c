@@ -135,18 +135,9 @@ static const char *bracketed(Ptx *ptx, Address address, uint32_t further) {
 
 // "@%p1 ", or "" for an access that always happens.
 static const char *guard_of(Ptx *ptx, const IrInst *inst) {
-    const IrInst *predicate = &ptx->function->insts[inst->args[ACCESS_PREDICATE]];
-    if (predicate->op == IR_CONST && predicate->imm)
+    if (ir_is_unguarded(ptx->function, inst))
         return "";
     return arena_format(ptx->arena, "@%s ", ptx_operand(ptx, inst, ACCESS_PREDICATE));
-}
-
-static const char *register_list(Ptx *ptx, const char *const *lanes, uint32_t count) {
-    if (count == 1)
-        return lanes[0];
-    if (count == 2)
-        return arena_format(ptx->arena, "{%s, %s}", lanes[0], lanes[1]);
-    return arena_format(ptx->arena, "{%s, %s, %s, %s}", lanes[0], lanes[1], lanes[2], lanes[3]);
 }
 
 // A load or a store of `data`, in pieces as wide as the hardware has.
@@ -163,7 +154,8 @@ static void transfer(Ptx *ptx, const IrInst *inst, IrType type, Operand data) {
     Address address = address_of(ptx, inst);
     for (uint32_t lane = 0; lane < ir_lanes(type) && lane + width <= PTX_MAX_LANES; lane += width) {
         const char *place = bracketed(ptx, address, lane * size);
-        const char *registers = register_list(ptx, data.lanes + lane, width);
+        const char *registers =
+            width > 1 ? ptx_list(ptx, data.lanes + lane, width) : data.lanes[lane];
         if (inst->op == IR_LOAD)
             ptx_line(ptx, "%sld.%s %s, %s", guard, form, registers, place);
         else
@@ -180,7 +172,7 @@ static Operand result_registers(Ptx *ptx, const IrInst *inst) {
 }
 
 static void store(Ptx *ptx, const IrInst *inst) {
-    IrType type = ptx->function->insts[inst->args[ACCESS_VALUE]].type;
+    IrType type = ir_data_type(ptx->function, inst);
     Operand data = ptx->values[inst->args[ACCESS_VALUE]];
     for (uint32_t lane = 0; lane < ir_lanes(type); lane++) {
         if (*data.lanes[lane] == '%')
@@ -287,7 +279,7 @@ Operand ptx_sample(Ptx *ptx, const IrInst *inst) {
     ptx_move(ptx, pair, at, (Operand){{ptx_operand(ptx, inst, 0), ptx_operand(ptx, inst, 1)}});
     ptx_line(ptx, "ld.param.u64 %s, [$binding%u]", texture,
              interface_texture(ptx->interface, ir_sample_of(inst->imm)));
-    ptx_line(ptx, "tex.2d.v4.f32.f32 %s, [%s, %s]", register_list(ptx, result.lanes, 4), texture,
-             register_list(ptx, at.lanes, 2));
+    ptx_line(ptx, "tex.2d.v4.f32.f32 %s, [%s, %s]", ptx_list(ptx, result.lanes, 4), texture,
+             ptx_list(ptx, at.lanes, 2));
     return result;
 }

@@ -222,9 +222,8 @@ void ptx_body(Ptx *ptx) {
         has_warp_op |= is_warp_op(function->insts[value].op);
     }
     // A warp starts with all of its lanes together, though a group's last may have fewer.
-    const uint32_t *size = function->layout.local_size;
     ptx->members = "-1";
-    if (has_warp_op && size[0] * size[1] * size[2] % WARP_SIZE) {
+    if (has_warp_op && ir_group_items(function) % WARP_SIZE) {
         ptx->members = ptx_register(ptx, MOTIF_U32);
         ptx_line(ptx, "activemask.b32 %s", ptx->members);
     }

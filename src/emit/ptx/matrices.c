@@ -24,13 +24,6 @@ void ptx_find_sums(Ptx *ptx) {
     }
 }
 
-static const char *joined(Ptx *ptx, const char *const *registers, uint32_t count) {
-    Text list = {.arena = ptx->arena};
-    for (uint32_t i = 0; i < count; i++)
-        text_format(&list, "%s%s", i ? ", " : "", registers[i]);
-    return text_string(&list);
-}
-
 static const char *staged_address(Ptx *ptx, uint32_t staging, const char *word) {
     const char *address = ptx_register(ptx, MOTIF_U32);
     ptx_line(ptx, "mov.u32 %s, $shared", address);
@@ -77,13 +70,12 @@ static void multiply_in_warpgroup(Ptx *ptx, MatrixForm form, const Panel *panels
     for (uint32_t deep = 0; deep < form.depth; deep += STEP) {
         const char *right = descriptor(ptx, panels[1], 0, deep);
         for (uint32_t band = 0; band < form.rows; band++)
-            ptx_line(
-                ptx,
-                "wgmma.mma_async.sync.aligned.m64n%uk16.f32.%s.%s {%s}, %s, %s, 1, 1, 1, %d, %d",
-                8 * form.columns, type, type,
-                joined(ptx, sums + 4 * band * form.columns, 4 * form.columns),
-                descriptor(ptx, panels[0], band * form.side, deep), right, !panels[0].along_depth,
-                !panels[1].along_depth);
+            ptx_line(ptx,
+                     "wgmma.mma_async.sync.aligned.m64n%uk16.f32.%s.%s %s, %s, %s, 1, 1, 1, %d, %d",
+                     8 * form.columns, type, type,
+                     ptx_list(ptx, sums + 4 * band * form.columns, 4 * form.columns),
+                     descriptor(ptx, panels[0], band * form.side, deep), right,
+                     !panels[0].along_depth, !panels[1].along_depth);
     }
     ptx_line(ptx, "wgmma.commit_group.sync.aligned");
 }
@@ -94,8 +86,8 @@ static Operand load_fragments(Ptx *ptx, Panel panel, uint32_t across, uint32_t d
     const char *address = ptx_register(ptx, MOTIF_U32);
     Operand fragments = ptx_registers(ptx, ir_vector(MOTIF_U32, 4));
     ptx_line(ptx, "xor.b32 %s, %s, %u", address, panel.address, distance.within);
-    ptx_line(ptx, "ldmatrix.sync.aligned.m8n8.x4%s.shared.b16 {%s}, [%s+%u]",
-             panel.along_depth ? "" : ".trans", joined(ptx, fragments.lanes, 4), address,
+    ptx_line(ptx, "ldmatrix.sync.aligned.m8n8.x4%s.shared.b16 %s, [%s+%u]",
+             panel.along_depth ? "" : ".trans", ptx_list(ptx, fragments.lanes, 4), address,
              distance.lines);
     return fragments;
 }
@@ -110,11 +102,10 @@ static void multiply_in_warp(Ptx *ptx, MatrixForm form, const Panel *panels, con
             if (column % 2 == 0)
                 right = load_fragments(ptx, panels[1], 8 * column, deep);
             for (uint32_t band = 0; band < form.rows; band++) {
-                const char *own = joined(ptx, sums + 4 * (band * form.columns + column), 4);
-                ptx_line(ptx,
-                         "mma.sync.aligned.m16n8k16.row.col.f32.%s.%s.f32 {%s}, {%s}, {%s}, {%s}",
-                         type, type, own, joined(ptx, left[band].lanes, 4),
-                         joined(ptx, right.lanes + column % 2 * 2, 2), own);
+                const char *own = ptx_list(ptx, sums + 4 * (band * form.columns + column), 4);
+                ptx_line(ptx, "mma.sync.aligned.m16n8k16.row.col.f32.%s.%s.f32 %s, %s, %s, %s",
+                         type, type, own, ptx_list(ptx, left[band].lanes, 4),
+                         ptx_list(ptx, right.lanes + column % 2 * 2, 2), own);
             }
         }
     }
@@ -147,8 +138,8 @@ Operand ptx_sums_access(Ptx *ptx, const IrInst *inst) {
 void ptx_copy_ahead(Ptx *ptx, const IrInst *inst, const char *guard, const char *source) {
     const char *to =
         staged_address(ptx, (uint32_t)inst->imm, ptx_operand(ptx, inst, ACCESS_VALUE + 1));
-    bool whole = ir_constant_of(ptx->function, inst->args[ACCESS_VALUE], NULL) &&
-                 ptx->function->insts[inst->args[ACCESS_VALUE]].imm == 16;
+    uint64_t bytes;
+    bool whole = ir_constant_of(ptx->function, inst->args[ACCESS_VALUE], &bytes) && bytes == 16;
     ptx_line(ptx, "%scp.async.cg.shared.global [%s], %s, 16%s%s", guard, to, source,
              whole ? "" : ", ", whole ? "" : ptx_operand(ptx, inst, ACCESS_VALUE));
 }

@@ -36,6 +36,8 @@ typedef struct {
 void ptx_line(Ptx *ptx, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *ptx_register(Ptx *ptx, motif_scalar scalar);
 Operand ptx_registers(Ptx *ptx, IrType type);
+// "{%r1, %r2}"
+const char *ptx_list(Ptx *ptx, const char *const *registers, uint32_t count);
 void ptx_move(Ptx *ptx, IrType type, Operand to, Operand from);
 uint32_t ptx_new_label(Ptx *ptx);
 void ptx_place_label(Ptx *ptx, uint32_t label);

@@ -26,6 +26,14 @@ Operand ptx_registers(Ptx *ptx, IrType type) {
     return operand;
 }
 
+const char *ptx_list(Ptx *ptx, const char *const *registers, uint32_t count) {
+    Text list = {.arena = ptx->arena};
+    for (uint32_t i = 0; i < count; i++)
+        text_format(&list, "%s%s", i ? ", " : "{", registers[i]);
+    text_put(&list, "}");
+    return text_string(&list);
+}
+
 void ptx_move(Ptx *ptx, IrType type, Operand to, Operand from) {
     for (uint32_t lane = 0; lane < ir_lanes(type); lane++)
         if (to.lanes[lane] != from.lanes[lane])

@@ -221,7 +221,7 @@ static void declare_compute_entry(SpirvEmitter *e, SpvId entry) {
     spirv_put_text(m, SECTION_ENTRY, SpvOpEntryPoint, WORDS(SpvExecutionModelGLCompute, entry),
                    e->interface->entry, (Words){e->inputs.items, e->inputs.count});
     const uint32_t *size = e->function->layout.local_size;
-    uint32_t row[] = {size[0] * size[1] * size[2], 1, 1};
+    uint32_t row[] = {ir_group_items(e->function), 1, 1};
     if (e->flat_groups)
         size = row;
     spirv_put(m, SECTION_ENTRY, SpvOpExecutionMode,

@@ -1,6 +1,6 @@
 // What the parts of the SPIR-V emitter share. emit.c has the entry point and control flow,
-// values.c the arithmetic, items.c ids and subgroups, memory.c variables and accesses, and stage.c
-// what vertex and fragment functions add.
+// values.c the arithmetic, items.c ids and subgroups, memory.c variables and accesses, stage.c what
+// vertex and fragment functions add, texture.c sampling, and matrices.c cooperative matrices.
 #pragma once
 
 #include "emit/emit.h"

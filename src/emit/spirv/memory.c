@@ -25,13 +25,9 @@ static uint32_t type_size(IrType type) {
     return scalar_size(ir_scalar(type)) * ir_lanes(type);
 }
 
-static IrType data_type(const SpirvEmitter *e, const IrInst *inst) {
-    return inst->op == IR_STORE ? spirv_operand_type(e, inst, ACCESS_VALUE) : inst->type;
-}
-
 // What one pointer of this access leads to: all of its data, or else one lane.
 static IrType element_of(const SpirvEmitter *e, const IrInst *inst) {
-    IrType whole = ir_like(data_type(e, inst), inst->access.stored);
+    IrType whole = ir_like(ir_data_type(e->function, inst), inst->access.stored);
     bool wide = is_bound(memory_at(e, inst->access.memory)) && type_size(whole) <= WIDEST_BYTES;
     return wide ? whole : ir_scalar(whole);
 }
@@ -90,15 +86,6 @@ static bool has_other_views(const SpirvEmitter *e, const SpirvView *view) {
     EACH (other, e->views)
         if (other != view && other->memory == view->memory)
             return true;
-    return false;
-}
-
-static bool orders_buffers(const IrFunction *function) {
-    IR_EACH (value, function) {
-        const IrInst *inst = &function->insts[value];
-        if (inst->op == IR_FENCE || (inst->op == IR_BARRIER && inst->flags & IR_GLOBAL))
-            return true;
-    }
     return false;
 }
 
@@ -182,7 +169,7 @@ void spirv_declare_interface(SpirvEmitter *e) {
         EACH (memory, f->memories)
             if (memory->space == SPACE_BUFFER && !memory->read && !memory->written)
                 find_view(e, memory - f->memories.items, MOTIF_U32);
-    bool ordered = orders_buffers(f);
+    bool ordered = ir_orders_buffers(f);
     EACH (view, e->views) {
         const IrMemory *memory = memory_at(e, view->memory);
         view->variable =
@@ -237,7 +224,7 @@ static uint32_t find_pointers(SpirvEmitter *e, const IrInst *inst, SpvId *pointe
     const IrMemory *memory = memory_at(e, inst->access.memory);
     IrType element = element_of(e, inst);
     SpvId variable = find_view(e, inst->access.memory, element)->variable;
-    uint32_t count = ir_lanes(data_type(e, inst)) / ir_lanes(element);
+    uint32_t count = ir_lanes(ir_data_type(e->function, inst)) / ir_lanes(element);
     // Counting in whole accesses first shows a driver that the lanes are aligned neighbours.
     uint32_t run = is_bound(memory) ? 1 : count;
     SpvId first = index_with(e, SpvOpIMul, address_in(e, inst, type_size(element) * run), run);
@@ -277,7 +264,8 @@ static SpvId load(SpirvEmitter *e, const IrInst *inst, const SpvId *pointers, ui
 }
 
 static void store(SpirvEmitter *e, const IrInst *inst, const SpvId *pointers, uint32_t count) {
-    IrType element = element_of(e, inst), part = ir_like(element, ir_scalar(data_type(e, inst)));
+    IrType element = element_of(e, inst),
+           part = ir_like(element, ir_scalar(ir_data_type(e->function, inst)));
     for (uint32_t i = 0; i < count; i++) {
         SpvId value = spirv_operand(e, inst, ACCESS_VALUE);
         if (count > 1)
@@ -343,8 +331,7 @@ static SpvId touch(SpirvEmitter *e, const IrInst *inst) {
 }
 
 SpvId spirv_access(SpirvEmitter *e, const IrInst *inst) {
-    const IrInst *predicate = &e->function->insts[inst->args[ACCESS_PREDICATE]];
-    if (predicate->op == IR_CONST && predicate->imm)
+    if (ir_is_unguarded(e->function, inst))
         return touch(e, inst);
     SpvId before = e->block, inside = spirv_id(e->m), merge = spirv_id(e->m);
     spirv_do(e, SpvOpSelectionMerge, WORDS(merge, SpvSelectionControlMaskNone));
