@@ -47,7 +47,7 @@ typedef struct {
     cl_kernel kernel;
     bool prints;
     pthread_mutex_t lock; // a kernel's arguments are its state, until it is enqueued
-    uint64_t *binary;     // a checksum, and then the driver's bytes
+    void *binary;
     size_t binary_size;
 } OpenclProgram;
 

@@ -2,7 +2,6 @@
 #include "backend/opencl/device.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 // Takes over the program that `created` is, or reports why there is none.
 static cl_int build(const OpenclDevice *device, OpenclProgram *program, cl_program created,
@@ -21,19 +20,11 @@ static cl_int build(const OpenclDevice *device, OpenclProgram *program, cl_progr
     return result;
 }
 
-// Drivers may crash on a damaged binary, so they only see one whose checksum holds.
 static bool build_from_binary(const OpenclDevice *device, OpenclProgram *program, Bytes binary) {
-    uint64_t checksum;
-    if (binary.size <= sizeof checksum)
-        return false;
-    memcpy(&checksum, binary.data, sizeof checksum);
-    const unsigned char *contents = (const unsigned char *)binary.data + sizeof checksum;
-    size_t size = binary.size - sizeof checksum;
-    if (checksum != hash_bytes(contents, size))
-        return false;
+    const unsigned char *contents = binary.data;
     cl_int result;
-    cl_program created = opencl->CreateProgramWithBinary(device->context, 1, &device->id, &size,
-                                                         &contents, NULL, &result);
+    cl_program created = opencl->CreateProgramWithBinary(device->context, 1, &device->id,
+                                                         &binary.size, &contents, NULL, &result);
     return build(device, program, created, result) == CL_SUCCESS;
 }
 
@@ -71,8 +62,9 @@ motif_status opencl_program_create(BackendDevice *opened, const Artifact *artifa
     pthread_mutex_init(&program->lock, NULL);
     EACH (site, artifact->sites)
         program->prints |= site->kind == SITE_PRINT;
-    motif_status status =
-        build_from_binary(device, program, binary) ? MOTIF_OK : build_from_source(device, program);
+    motif_status status = binary.size && build_from_binary(device, program, binary)
+                              ? MOTIF_OK
+                              : build_from_source(device, program);
     if (status == MOTIF_OK)
         *created = (BackendProgram *)program;
     else
@@ -83,15 +75,11 @@ motif_status opencl_program_create(BackendDevice *opened, const Artifact *artifa
 static void fetch_binary(OpenclProgram *program) {
     size_t size = 0;
     opencl->GetProgramInfo(program->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    program->binary = size ? malloc(sizeof *program->binary + size) : NULL;
-    if (!program->binary)
-        return;
-    void *contents = program->binary + 1;
-    if (opencl->GetProgramInfo(program->program, CL_PROGRAM_BINARIES, sizeof contents,
-                               (void *)&contents, NULL) != CL_SUCCESS)
-        return;
-    *program->binary = hash_bytes(contents, size);
-    program->binary_size = sizeof *program->binary + size;
+    program->binary = size ? malloc(size) : NULL;
+    if (program->binary &&
+        opencl->GetProgramInfo(program->program, CL_PROGRAM_BINARIES, sizeof program->binary,
+                               (void *)&program->binary, NULL) == CL_SUCCESS)
+        program->binary_size = size;
 }
 
 // Fetched on demand, since a driver may compile again to give it.
