@@ -1,5 +1,6 @@
 // The `check` device: the CPU's memory and transfers, with kernels run by the interpreter.
 #include "backend/check/machine.h"
+#include "backend/cpu/cpu.h"
 #include "ir/text.h"
 
 #include <stdlib.h>
@@ -34,31 +35,6 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
     *infos = (DeviceInfo){"checking interpreter", "interpreter",           DEVICE_CPU,
                           infos->memory_bytes,    infos->max_buffer_bytes, target};
     return MOTIF_OK;
-}
-
-static motif_status open_device(uint32_t index, BackendDevice **device) {
-    return cpu_backend.open(index, device);
-}
-
-static void close_device(BackendDevice *device) {
-    cpu_backend.close(device);
-}
-
-static motif_status memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
-                                  Memory *memory) {
-    return cpu_backend.memory_create(device, kind, bytes, memory);
-}
-
-static void memory_destroy(BackendDevice *device, Memory *memory) {
-    cpu_backend.memory_destroy(device, memory);
-}
-
-static motif_status queue_create(BackendDevice *device, BackendQueue **queue) {
-    return cpu_backend.queue_create(device, queue);
-}
-
-static void queue_destroy(BackendQueue *queue) {
-    cpu_backend.queue_destroy(queue);
 }
 
 // The text and the artifact number their formulas apart, but equal ones are one in a common table.
@@ -139,13 +115,13 @@ const Backend check_backend = {
     .host = true,
     .flat_addresses = true,
     .enumerate = enumerate,
-    .open = open_device,
-    .close = close_device,
-    .memory_create = memory_create,
-    .memory_destroy = memory_destroy,
+    .open = cpu_open,
+    .close = cpu_close,
+    .memory_create = cpu_memory_create,
+    .memory_destroy = cpu_memory_destroy,
     .program_create = program_create,
     .program_destroy = program_destroy,
-    .queue_create = queue_create,
-    .queue_destroy = queue_destroy,
+    .queue_create = cpu_queue_create,
+    .queue_destroy = cpu_queue_destroy,
     .submit = submit,
 };

@@ -1,8 +1,10 @@
 // What the CPU back end offers beyond the table in backend.h: instruction sets, the C compiler,
-// and programs whose code is already linked into the process.
+// and the parts of its table that the `check` device shares.
 #pragma once
 
 #include "backend/backend.h"
+
+enum { CPU_MAX_BINDINGS = 1024 };
 
 // --- isa.c
 
@@ -26,5 +28,10 @@ motif_status cpu_load(Arena *arena, const char *name, Bytes object, void **handl
 
 // --- device.c
 
-// A program for cpu_backend that runs `entry`. The artifact's code is not used.
-motif_status cpu_program_linked(const Artifact *artifact, CpuEntry *entry, BackendProgram **out);
+motif_status cpu_open(uint32_t index, BackendDevice **out);
+void cpu_close(BackendDevice *handle);
+motif_status cpu_memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
+                               Memory *memory);
+void cpu_memory_destroy(BackendDevice *handle, Memory *memory);
+motif_status cpu_queue_create(BackendDevice *device, BackendQueue **out);
+void cpu_queue_destroy(BackendQueue *queue);

@@ -17,8 +17,7 @@
 #include <cpuid.h>
 #endif
 
-enum { MAX_BINDINGS = 1024, BLOCK_BYTES = 1 << 16 };
-
+enum { BLOCK_BYTES = 1 << 16 };
 enum { LARGE_BYTES = 4 << 20, LARGEST_SPARE = 128 << 20, SPARE_BLOCKS = 3 };
 
 typedef struct {
@@ -73,7 +72,7 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
     return MOTIF_OK;
 }
 
-static motif_status open_device(uint32_t index, BackendDevice **out) {
+motif_status cpu_open(uint32_t index, BackendDevice **out) {
     (void)index;
     uint32_t threads;
     TRY(pool_choose_size(&threads));
@@ -88,7 +87,7 @@ static motif_status open_device(uint32_t index, BackendDevice **out) {
     return MOTIF_OK;
 }
 
-static void close_device(BackendDevice *handle) {
+void cpu_close(BackendDevice *handle) {
     Device *device = (Device *)handle;
     pool_destroy(device->pool);
     for (int i = 0; i < SPARE_BLOCKS; i++)
@@ -106,8 +105,8 @@ static void *take_spare(Device *device, uint64_t bytes) {
     return NULL;
 }
 
-static motif_status memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
-                                  Memory *memory) {
+motif_status cpu_memory_create(BackendDevice *device, MemoryKind kind, uint64_t bytes,
+                               Memory *memory) {
     (void)kind;
     bool large = bytes >= LARGE_BYTES;
     void *data = large ? take_spare((Device *)device, bytes) : NULL;
@@ -124,7 +123,7 @@ static motif_status memory_create(BackendDevice *device, MemoryKind kind, uint64
     return MOTIF_OK;
 }
 
-static void memory_destroy(BackendDevice *handle, Memory *memory) {
+void cpu_memory_destroy(BackendDevice *handle, Memory *memory) {
     Device *device = (Device *)handle;
     uint64_t *block = memory->handle;
     if (memory->bytes >= LARGE_BYTES && memory->bytes <= LARGEST_SPARE) {
@@ -144,10 +143,10 @@ static void program_destroy(BackendDevice *device, BackendProgram *handle) {
     free(program);
 }
 
-motif_status cpu_program_linked(const Artifact *artifact, CpuEntry *entry, BackendProgram **out) {
-    if (artifact->bindings.count > MAX_BINDINGS)
+static motif_status program_link(const Artifact *artifact, CpuEntry *entry, BackendProgram **out) {
+    if (artifact->bindings.count > CPU_MAX_BINDINGS)
         return error_set(MOTIF_ERROR_VALUE, "%s has over %d buffers", artifact->entry,
-                         MAX_BINDINGS);
+                         CPU_MAX_BINDINGS);
     Program *program = malloc(sizeof *program);
     if (!program)
         return error_out_of_memory();
@@ -170,7 +169,7 @@ static void build_program(Arena *arena, void *context) {
 
 static motif_status program_create(BackendDevice *device, const Artifact *artifact, Bytes binary,
                                    BackendProgram **out) {
-    TRY(cpu_program_linked(artifact, NULL, out));
+    TRY(program_link(artifact, NULL, out));
     Program *program = (Program *)*out;
     program->object = binary;
     motif_status status = arena_run(&program->arena, build_program, program);
@@ -185,7 +184,7 @@ static Bytes program_binary(BackendProgram *program) {
     return ((Program *)program)->object;
 }
 
-static motif_status queue_create(BackendDevice *device, BackendQueue **out) {
+motif_status cpu_queue_create(BackendDevice *device, BackendQueue **out) {
     Queue *queue = malloc(sizeof *queue);
     if (!queue)
         return error_out_of_memory();
@@ -194,14 +193,14 @@ static motif_status queue_create(BackendDevice *device, BackendQueue **out) {
     return MOTIF_OK;
 }
 
-static void queue_destroy(BackendQueue *queue) {
+void cpu_queue_destroy(BackendQueue *queue) {
     free(((Queue *)queue)->scratch.data);
     free(queue);
 }
 
 typedef struct {
     const Command *command;
-    void *bindings[MAX_BINDINGS];
+    void *bindings[CPU_MAX_BINDINGS];
 } Dispatch;
 
 static void run_groups(const void *context, void *scratch, uint64_t first, uint64_t end) {
@@ -294,15 +293,15 @@ const Backend cpu_backend = {
     .host = true,
     .flat_addresses = true,
     .enumerate = enumerate,
-    .open = open_device,
-    .close = close_device,
-    .memory_create = memory_create,
-    .memory_destroy = memory_destroy,
+    .open = cpu_open,
+    .close = cpu_close,
+    .memory_create = cpu_memory_create,
+    .memory_destroy = cpu_memory_destroy,
     .program_create = program_create,
-    .program_link = cpu_program_linked,
+    .program_link = program_link,
     .program_binary = program_binary,
     .program_destroy = program_destroy,
-    .queue_create = queue_create,
-    .queue_destroy = queue_destroy,
+    .queue_create = cpu_queue_create,
+    .queue_destroy = cpu_queue_destroy,
     .submit = submit,
 };

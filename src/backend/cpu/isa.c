@@ -57,7 +57,7 @@ Target cpu_target(CpuIsa isa, uint32_t threads) {
         .max_local_size = {1024, 1024, 1024},
         .max_groups = {INT32_MAX, INT32_MAX, INT32_MAX},
         .max_shared_bytes = 1 << 29,
-        .max_bindings = 1024,
+        .max_bindings = CPU_MAX_BINDINGS,
         .max_uniform_bytes = 1 << 20,
         .binding_alignment = 1,
     };
