@@ -208,6 +208,40 @@ def test_sorting_is_stable(device, needs, dtype):
             np.testing.assert_array_equal(motif.argsort(x, device=device), stable_order(x))
 
 
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+def test_merging_keeps_the_order_of_zeros_and_of_nans(device, dtype):
+    for count in (1, 130, 70_001):
+        for x in awkward(count, dtype):
+            for descending in (False, True):
+                result = motif.sort(x, descending=descending, device=device)
+                assert result.tobytes() == x[stable_order(x, descending)].tobytes()
+
+
+@pytest.mark.parametrize(("dtype", "descending"), [("float32", True), ("int8", False)])
+def test_argsort_in_windows(fast_device, dtype, descending):
+    for x in (numbers(2**17 + 1, dtype), *list(awkward(140_003, dtype))[1::2]):
+        result = motif.argsort(x, descending, device=fast_device)
+        np.testing.assert_array_equal(result, stable_order(x, descending))
+
+
+@pytest.mark.backends("cpu")
+def test_scratch_is_within_a_tenth_over_the_input(device):
+    keys = motif.array(numbers(2**20), device=device)
+    pixels = motif.zeros((300, 900), motif.u8, device)
+    for x, primitive in [
+        (keys, motif.sort),
+        (keys, motif.argsort),
+        (pixels, lambda x: motif.convolve2d(x, [1.0], across=np.ones(901), dtype=motif.u8)),
+    ]:
+        before = device.memory.bytes
+        with motif.record(device) as graph:  # which holds its scratch
+            result = primitive(x)
+        graph.run()
+        assert 0 < device.memory.bytes - before - result.nbytes <= 1.1 * x.nbytes
+        del result, graph
+
+
 def test_sorting_pairs_downward(device):
     for count in (9, 7000):
         keys, values = list(awkward(count))[1], numbers(count, "int16")
@@ -227,6 +261,7 @@ def test_sorting_pairs_downward(device):
         ("float32", 5000, None),
         ("float64", 7, (-0.75, 1)),
         ("uint8", 256, (0, 256)),
+        ("int8", 7, (-100.5, 90)),
         ("int32", 9, (-3e9, 1e10)),
         ("int32", 1000, None),
     ],

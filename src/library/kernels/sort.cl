@@ -17,15 +17,18 @@ int digit_of(Key key, int shift) {
     return PASSES * DIGIT_BITS > 8 * sizeof(Order) && shift >= 8 * sizeof(Order) ? 0 : (order_of(key) >> shift) & (RADIX - 1);
 }
 
-// With no payload to read, the first pass numbers the keys.
+// With no payload to read, the first pass of a short argsort numbers the keys.
 #if defined(NUMBERS_KEYS)
-#define PAYLOADS global const Payload *values, global Payload *sorted_values,
-#define PAYLOAD_AT(i, first) ((first) ? (i) : values[i])
+#define PAYLOADS global const Payload *values, global Payload *sorted_values, int numbering,
+#define SAME_PAYLOADS values, sorted_values, numbering,
+#define PAYLOAD_AT(i) (numbering ? (i) : values[i])
 #elif defined(Payload)
 #define PAYLOADS global const Payload *values, global Payload *sorted_values,
-#define PAYLOAD_AT(i, first) values[i]
+#define SAME_PAYLOADS values, sorted_values,
+#define PAYLOAD_AT(i) values[i]
 #else
 #define PAYLOADS
+#define SAME_PAYLOADS
 #endif
 
 // Positions break ties, which makes the network stable, and the padding sorts last.
@@ -58,7 +61,7 @@ GROUP_KERNEL sort_short(global const Key *keys, global Key *sorted_keys, PAYLOAD
 #ifdef Payload
     local Payload moved_values[SHORT];
     for (int i = own_item(); i < count; i += THREADS)
-        moved_values[i] = PAYLOAD_AT(positions[i], true);
+        moved_values[i] = PAYLOAD_AT(positions[i]);
 #endif
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     for (int i = own_item(); i < count; i += THREADS) {

@@ -31,7 +31,7 @@ CHUNK_KERNEL move_chunk(global const Key *keys, global Key *sorted_keys, PAYLOAD
         int to = places[digit_of(key, shift)]++;
         sorted_keys[to] = key;
 #ifdef Payload
-        sorted_values[to] = PAYLOAD_AT(start + i, pass == 0);
+        sorted_values[to] = PAYLOAD_AT(start + i);
 #endif
     }
 }

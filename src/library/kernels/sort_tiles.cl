@@ -144,12 +144,10 @@ int place_of_key(int k) {
 #ifdef Payload
 #define MOVED local Key *moved_keys, local Payload *moved_values
 #define SAME_MOVED moved_keys, moved_values
-#define SAME_PAYLOADS values, sorted_values,
 #define DECLARE_MOVED local Key moved_keys[SORT_TILE]; local Payload moved_values[SORT_TILE]
 #else
 #define MOVED local Key *moved_keys
 #define SAME_MOVED moved_keys
-#define SAME_PAYLOADS
 #define DECLARE_MOVED local Key moved_keys[SORT_TILE]
 #endif
 
@@ -190,7 +188,7 @@ void move_tile(bool looks_back, local int *counts, local int *shifts, MOVED, MOV
         moved_keys[places[k]] = held[k];
     }
 #ifdef Payload
-    EACH_PRESENT(k, place_of_key(k), moved_values[places[k]] = PAYLOAD_AT(start + place_of_key(k), pass == 0))
+    EACH_PRESENT(k, place_of_key(k), moved_values[places[k]] = PAYLOAD_AT(start + place_of_key(k)))
 #endif
     find_shifts(looks_back, states, shifts, first, own, pass);
     wait_for_group();
@@ -200,7 +198,7 @@ void move_tile(bool looks_back, local int *counts, local int *shifts, MOVED, MOV
 
 #define MOVER(name, looks_back)                                                                    \
     GROUP_KERNEL name(MOVING) {                                                                    \
-        local int counts[TEAMS * RADIX + SPARE_COUNTERS], shifts[RADIX];                                            \
+        local int counts[TEAMS * RADIX + SPARE_COUNTERS], shifts[RADIX];                           \
         DECLARE_MOVED;                                                                             \
         move_tile(looks_back, counts, shifts, SAME_MOVED, keys, sorted_keys,                       \
                   SAME_PAYLOADS states, count, pass);                                              \
