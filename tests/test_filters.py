@@ -82,6 +82,14 @@ def test_weights_that_are_too_many_for_a_tile(device):
     assert_close(result, correlated(x, np.outer(down, across)))
 
 
+@pytest.mark.backends("check", "cuda")
+def test_many_weights_on_narrow_samples_go_by_bands(device):
+    x = (random(11, 6) * 100).astype(np.int8)
+    down, across = random(3, seed=1), random(901, seed=2)
+    result = motif.convolve2d(x, down, across=across, device=device)
+    assert_close(result, correlated(x.astype(f32), np.outer(down, across)))
+
+
 @pytest.mark.backends("check")
 def test_only_an_exact_product_is_separated(device):
     x, row = random(8, 9), np.float32([1, 6, 15, 20, 15, 6, 1])

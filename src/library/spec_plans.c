@@ -124,6 +124,8 @@ static void plan_sorting(Arena *arena, const void *context, const Target *target
 
 // --- Separable convolutions.
 
+enum { MOST_BANDS = 16 }; // for a texel of one byte, which is filtered as a float4
+
 // Each channel of a buffer is filtered alike, so a row is taken as its scalars.
 static void flatten_channels(Spec *spec) {
     Port *ports[] = {spec->operands[0], spec->result};
@@ -171,7 +173,25 @@ static void require_same_shape(Planning *p, const Port *source, const Port *resu
                  "the result must have the input's shape, and must not overlap it");
 }
 
-// Weights that are too many for a tile take two passes, by way of a whole image between them.
+// Weights that are too many for a tile take two passes. What lies between them may be of a wider
+// type than the input, and then they take a band of rows at a time.
+static void plan_two_passes(Planning *p, const Spec *spec, Formula when, Formula height,
+                            Formula samples) {
+    const Port *source = spec->operands[0];
+    uint32_t growth = scalar_size(spec->number) / scalar_size(source->type->scalar);
+    int64_t bands = source->image ? MOST_BANDS : growth > 1 ? 2 * growth : 1;
+    Formula rows = plan_divide_up(p, height, plan_constant(p, bands));
+    plan_scratch(p, "between passes", spec->number,
+                 F(p, MUL, when, F_WITH(p, MUL, F(p, MUL, rows, samples), spec->columns)));
+    for (int64_t band = 0; band < bands; band++) {
+        Formula top = F_WITH(p, MUL, rows, band), own = F(p, MIN, rows, F(p, SUB, height, top));
+        Formula present = F(p, AND, when, F(p, LE, FORMULA_TRUE, own));
+        plan_number(p, "top row", top);
+        plan_launch(p, "first pass", present, samples, own, FORMULA_TRUE);
+        plan_launch(p, "second pass", present, samples, own, FORMULA_TRUE);
+    }
+}
+
 static void plan_separable(Arena *arena, const void *context, const Target *target, Plan *plan) {
     Spec *spec = own_copy(arena, context);
     Planning p = begin(arena, target, plan);
@@ -189,20 +209,14 @@ static void plan_separable(Arena *arena, const void *context, const Target *targ
     int64_t unit = tile.block > 1 ? (int64_t)p.threads * tile.block : min_of(p.threads, 32);
     Formula stride = F_WITH(
         &p, MUL, F_WITH(&p, DIV, F(&p, SUB, plan_constant(&p, tile.span), halo), unit), unit);
-    Formula tiled = F(&p, LE, plan_constant(&p, tile.span / 4), stride),
-            untiled = F(&p, NOT, tiled, 0);
+    Formula tiled = F(&p, LE, plan_constant(&p, tile.span / 4), stride);
     plan_number(&p, "in rows", height);
     plan_number(&p, "in a row", samples);
     plan_number(&p, "in a tile", stride);
-    plan_scratch(&p, "between passes", spec->number,
-                 plan_select(&p, untiled,
-                             F_WITH(&p, MUL, F(&p, MUL, height, samples), spec->columns),
-                             FORMULA_FALSE));
     plan_launch(&p, spec->given.name, tiled,
                 F_WITH(&p, MUL, plan_divide_up(&p, samples, stride), p.threads),
                 plan_divide_up(&p, height, plan_constant(&p, tile.rows)), FORMULA_TRUE);
-    plan_launch(&p, "first pass", untiled, samples, height, FORMULA_TRUE);
-    plan_launch(&p, "second pass", untiled, samples, height, FORMULA_TRUE);
+    plan_two_passes(&p, spec, F(&p, NOT, tiled, 0), height, samples);
 }
 
 // --- Geometry.

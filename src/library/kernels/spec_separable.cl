@@ -83,14 +83,14 @@ NAMED kernel void separable(ALL, LABEL("in a tile") int stride) {
                              first + count, BLOCK == 1 || at + THREADS * BLOCK <= count);
 }
 
-#define BETWEEN LABEL("between passes") global Item *between
+#define BETWEEN LABEL("between passes") global Item *between, LABEL("top row") int top
 
 LABEL("first pass") kernel void whole_columns(ALL, BETWEEN) {
     check_radius(PASSED);
     int x = get_global_id(0), y = get_global_id(1);
     Item sum = 0;
     for (int tap = 0; tap < WIDTH_OF_B; tap++)
-        sum += sample_in_row(SAME, y + tap - (WIDTH_OF_B >> 1), x) * (Number)READ_B(0, 0, tap);
+        sum += sample_in_row(SAME, top + y + tap - (WIDTH_OF_B >> 1), x) * (Number)READ_B(0, 0, tap);
     between[y * samples + x] = sum;
 }
 
@@ -102,5 +102,5 @@ LABEL("second pass") kernel void whole_rows(ALL, BETWEEN) {
         Item item = between[y * samples + sample_for(at, samples)];
         sum += (EDGE == ZERO && !is_within(at, samples) ? (Item)0 : item) * (Number)READ_C(0, 0, tap);
     }
-    WRITE_RESULT(0, y, x, TO_RESULT(sum));
+    WRITE_RESULT(0, top + y, x, TO_RESULT(sum));
 }
