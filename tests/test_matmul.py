@@ -34,6 +34,17 @@ def test_shapes(device):
         equal((motif.array(a, device=device) @ motif.array(b, device=device)).numpy(), a @ b)
 
 
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float32", "float64"])
+def test_products_with_a_vector(device, dtype):
+    for k in (32, 77, 200):
+        a, v = whole((2, 5, k), dtype), whole((2, k), dtype, 1)
+        if dtype == "bool":
+            a, v = whole(a.shape) > 3, whole(v.shape, seed=1) > 3
+        for x, y in (a[0], v[0]), (v[0], a[1].T), (v[0], v[1]), (a, v[..., None]):
+            equal(motif.matmul(x, y, device=device), x @ y)
+
+
 def test_views(device):
     host = whole((2, 12, 12))
     there = motif.array(host, device=device)

@@ -9,6 +9,7 @@ enum { THREADS = 256 };
 // A multiprocessor wants this many results to work on, and a slice at least this many terms.
 enum { RESULTS_PER_UNIT = 16384, SLICE_DEPTH = 64, MOST_SLICES = 128 };
 enum { SHORT_REST = 32 }; // terms after the last slice that need no launch of their own
+enum { DOT_SUMS = 4, SHORTEST_DOT = 32 }; // for a product with a vector on a CPU
 
 // The copies for tiles: their groups, each item's turns, and the multiple that they pad to.
 enum { COPY_ITEMS = 128, COPY_STEPS = 8, PADDING = 32, FLAG_WORDS = 4 };
@@ -38,6 +39,8 @@ static void write_text(Planning *p) {
     plan_define_number(p, "BATCHED", recipe->form.batched);
     plan_define_number(p, "A_TRANSPOSED", recipe->form.transposed[0]);
     plan_define_number(p, "B_TRANSPOSED", recipe->form.transposed[1]);
+    if (p->on_cpu)
+        plan_define_number(p, "DOTS", DOT_SUMS);
     plan_include(p, "matmul");
 }
 
@@ -87,8 +90,24 @@ static void multiply_in_slices(const Product *t, Formula when, Formula whole) {
                 FORMULA_TRUE, FORMULA_TRUE);
 }
 
+// Whether one operand is a vector, and both lie along the sum.
+static Formula takes_dots(const Product *t) {
+    Planning *p = t->p;
+    if (!p->on_cpu || p->recipe->form.transposed[0])
+        return FORMULA_FALSE;
+    Formula thin = p->recipe->form.transposed[1] ? F_WITH(p, EQ, F(p, MIN, t->m, t->n), 1)
+                                                 : F(p, AND, F_WITH(p, EQ, t->n, 1),
+                                                     F_WITH(p, EQ, plan_size(p, "b_lead"), 1));
+    return F(p, AND, F(p, AND, thin, F(p, LE, plan_constant(p, SHORTEST_DOT), t->k)),
+             F_WITH(p, LE, F(p, MAX, t->m, t->n), INT32_MAX / p->threads));
+}
+
 static void multiply_plainly(const Product *t, Formula when) {
     Planning *p = t->p;
+    Formula dots = takes_dots(t);
+    plan_launch(p, "multiply_along", F(p, AND, when, dots),
+                F_WITH(p, MUL, F(p, MUL, t->m, t->n), p->threads), t->batches, FORMULA_TRUE);
+    when = F(p, AND, when, F(p, NOT, dots, 0));
     Formula slices = slices_wanted(t), whole = F_WITH(p, EQ, slices, 1);
     plan_launch(p, "multiply", F(p, AND, when, whole), t->n, t->m, t->batches);
     if (whole != FORMULA_TRUE)

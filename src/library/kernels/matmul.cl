@@ -29,6 +29,27 @@ kernel void multiply(INPUTS, FACTORS, global Result *out, SIZES, STRIDES) {
     WHOLE_PRODUCT;
 }
 
+#ifdef DOTS
+// With a vector, a CPU is bound by memory. A group takes one result, and reads both operands in order.
+GROUP_KERNEL multiply_along(INPUTS, FACTORS, global Result *out, SIZES, STRIDES) {
+    int result = get_group_id(0), batch = BATCHED ? get_group_id(1) : 0;
+    global const Factor *x = a + batch * a_step + result / n * a_lead, *y = b + batch * b_step + result % n * b_lead;
+    Sum sums[DOTS] = {0};
+    int whole = k / (DOTS * THREADS);
+    for (int step = 0; step < whole; step++) {
+        int i = step * DOTS * THREADS + own_item();
+        EACH(j, DOTS) ADD_PRODUCT(sums[j], x[i + j * THREADS], y[i + j * THREADS]);
+    }
+    for (int at = whole * DOTS * THREADS; at < k; at += THREADS)
+        if (own_item() < k - at)
+            ADD_PRODUCT(sums[0], x[at + own_item()], y[at + own_item()]);
+    EACH(j, DOTS - 1) ADD(sums[0], sums[j + 1]);
+    EACH(step, doublings(WIDTH)) ADD(sums[0], FROM_LANE(sums[0], own_lane() ^ 1 << step));
+    if (own_item() == 0)
+        finish(out, batch * m * n + result, sums[0], PASSED);
+}
+#endif
+
 // Too few results to fill a GPU are summed in slices of `depth` terms, from number `first` on.
 kernel void multiply_slices(FACTORS, global Sum *parts, int m, int n, STRIDES, int first, int start,
                             int depth) {
