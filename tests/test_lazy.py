@@ -131,6 +131,23 @@ def test_a_write_to_a_lazy_array_is_kept(device):
     equal((y + 0).numpy(), np.r_[np.ones(4), floats(8)[4:] * 2])
 
 
+def test_operators_in_place(device):
+    def update(x, row):
+        x *= 2
+        earlier = x + 1
+        x -= row
+        x += x.T
+        x[1:] += x[:-1]
+        x[:, ::2] *= x[0, 0] + 1
+        x += x @ x
+        x[:0] -= 1
+        return x - earlier
+
+    host, row = np.arange(25, dtype=np.int32).reshape(5, 5), np.arange(5, dtype=np.int32)
+    result = update(motif.array(host, device=device), row)
+    np.testing.assert_array_equal(result.numpy(), update(host, row))
+
+
 def test_a_recorded_chain_runs_with_the_graph(device):
     x = motif.full(8, 1.0, device=device)
     with motif.record(device) as graph:
@@ -177,7 +194,7 @@ def test_bad_operands_name_the_cause():
         (lambda: small + 300, ValueError, "300 does not fit in u8"),
         (lambda: x + x.to("check"), ValueError, "on cpu:0 and check:0"),
         (lambda: x + "one", TypeError, "unsupported operand"),
-        (lambda: small.__iadd__(0.5), TypeError, "float32"),
+        (lambda: small.__iadd__(0.5), TypeError, "f32, and the array u8"),
     ]:
         with pytest.raises(error, match=reason):
             call()

@@ -13,7 +13,14 @@ static const char *const class_names[] = {
     "Image",          "Program",        "KernelHandle",   "Profile",       "Graph",
     "GraphicsHandle", "GraphicsHandle", "GraphicsHandle", "GraphicsHandle"};
 
-static PyTypeObject *handle_type;
+enum { KIND_COUNT = sizeof class_names / sizeof *class_names };
+
+static PyTypeObject *handle_type, *classes[KIND_COUNT];
+
+void handles_connect(void) {
+    for (int kind = 0; kind < KIND_COUNT; kind++)
+        classes[kind] = (PyTypeObject *)hook(class_names[kind]);
+}
 
 static void release(HandleKind kind, void *pointer) {
     PyThreadState *thread = PyEval_SaveThread(); // some releases wait for the device
@@ -37,7 +44,7 @@ static void release(HandleKind kind, void *pointer) {
 }
 
 PyObject *handle_new(HandleKind kind, void *pointer, PyObject *owner) {
-    Handle *handle = (Handle *)PyType_GenericAlloc((PyTypeObject *)hook(class_names[kind]), 0);
+    Handle *handle = (Handle *)PyType_GenericAlloc(classes[kind], 0);
     if (!handle) {
         if (!owner)
             release(kind, pointer);
@@ -135,5 +142,6 @@ bool handles_init(PyObject *module) {
                             Py_TPFLAGS_DISALLOW_INSTANTIATION,
                         slots};
     handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
-    return handle_type && PyModule_AddType(module, handle_type) == 0;
+    return handle_type && PyModule_AddType(module, handle_type) == 0 &&
+           array_base_init(module, (PyObject *)handle_type);
 }

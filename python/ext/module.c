@@ -15,6 +15,10 @@ PyObject *last_error(void) {
 
 bool finish_call(motif_status status) {
     PyEval_RestoreThread(PyGILState_GetThisThreadState());
+    return check(status);
+}
+
+bool check(motif_status status) {
     if (PyErr_Occurred()) // a callback raised it, and it is the cause of any failure
         return false;
     if (status == MOTIF_OK)
@@ -58,6 +62,7 @@ FUNCTION(connect_hooks) {
     if (!PyArg_ParseTuple(args, "O!", &PyDict_Type, &hooks))
         return NULL;
     Py_INCREF(hooks);
+    handles_connect();
     motif_set_output(write_output, NULL);
     Py_RETURN_NONE;
 }

@@ -13,6 +13,8 @@ PyObject *hook(const char *name);
 // Calls the library without the GIL, and turns a failure into an exception.
 #define CALL(status) (PyEval_SaveThread(), finish_call(status))
 bool finish_call(motif_status status);
+// The same with the GIL, for a call that neither waits nor compiles.
+bool check(motif_status status);
 // Drops a reference to a Python object, from any thread.
 void release_reference(void *object);
 // The exception for the thread's latest failure, not raised.
@@ -48,6 +50,14 @@ motif_array *handle_array(PyObject *object);
 // The handle stands for nothing from now on, and does not release what it stood for.
 void handle_forget(PyObject *handle);
 bool handles_init(PyObject *module);
+// Finds the package's classes, once it has defined them.
+void handles_connect(void);
+
+// The base of Array, which has what is most often asked of one.
+bool array_base_init(PyObject *module, PyObject *handle);
+// An Array for a view or a copy of `source`, whose type of record it has. It takes `array`.
+PyObject *array_derived(PyObject *source, motif_array *array);
+PyObject *array_subscript(PyObject *self, PyObject *key);
 
 // Converters for PyArg_ParseTuple's "O&".
 int handle_convert(PyObject *object, HandleKind kind, void **pointer);
@@ -80,6 +90,9 @@ motif_scalar numpy_scalar(PyObject *object);
 // Likewise for a dtype.
 motif_scalar numpy_dtype(PyObject *object);
 PyObject *layout_object(const motif_view *view);
+PyObject *lengths_object(const int64_t *lengths, uint32_t count);
+// A NumPy array of a view's shape: over `data`, which `owner` keeps alive, or else a new one.
+PyObject *numpy_array(const motif_view *view, PyObject *dtype, void *data, PyObject *owner);
 
 // A tuple of up to MOTIF_MAX_RANK integers.
 bool read_lengths(PyObject *tuple, int64_t *lengths, uint32_t *count);

@@ -1,6 +1,8 @@
 // motif/primitives.h and motif/lazy.h.
 #include "call.h"
 
+enum { MOST_OPERANDS = 3 };
+
 static PyObject *array_if(bool succeeded, motif_array *const *array) {
     return succeeded ? handle_new(HANDLE_ARRAY, *array, NULL) : NULL;
 }
@@ -21,11 +23,17 @@ static int as_operator(PyObject *object, void *result) {
     return true;
 }
 
+static int as_axis(PyObject *object, void *result) {
+    int *axis = result;
+    *axis = MOTIF_ALL_AXES;
+    return object == Py_None || PyArg_Parse(object, "i", axis);
+}
+
 FUNCTION(reduce_array) {
     motif_array *array, *result;
     motif_operator op;
-    int axis = MOTIF_ALL_AXES;
-    if (!PyArg_ParseTuple(args, "O&O&|i", as_array, &array, as_operator, &op, &axis))
+    int axis;
+    if (!PyArg_ParseTuple(args, "O&O&O&", as_array, &array, as_operator, &op, as_axis, &axis))
         return NULL;
     return array_if(CALL(motif_reduce(array, &op, axis, &result)), &result);
 }
@@ -81,25 +89,50 @@ FUNCTION(matmul_arrays) {
     return array_if(CALL(motif_matmul(a, b, scalar, &result)), &result);
 }
 
-// NotImplemented unless every operand is a number or an Array.
-FUNCTION(array_apply) {
-    motif_argument operands[3];
-    motif_array *result;
-    Py_ssize_t count = PyTuple_Size(args) - 1;
-    const char *op = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(args, 0), NULL);
-    if (!op)
-        return NULL;
-    if (count > 3)
-        return PyErr_Format(PyExc_TypeError, "%s does not take %zd operands", op, count);
-    for (Py_ssize_t i = 0; i < count; i++) {
+// Gives the operands that follow an op's name, or none unless each is a number or an Array.
+static bool read_operands(PyObject *args, const char **op, motif_argument *operands,
+                          uint32_t *count) {
+    *count = PyTuple_Size(args) - 1;
+    *op = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(args, 0), NULL);
+    if (*op && *count > MOST_OPERANDS)
+        PyErr_Format(PyExc_TypeError, "%s does not take %u operands", *op, *count);
+    if (!*op || *count > MOST_OPERANDS)
+        return false;
+    for (uint32_t i = 0; i < *count; i++) {
         if (!read_argument(PyTuple_GetItem(args, 1 + i), &operands[i]))
-            return NULL;
+            return false;
         motif_argument_kind kind = operands[i].kind;
         if (kind != MOTIF_ARGUMENT_ARRAY &&
             (kind < MOTIF_ARGUMENT_BOOL || kind > MOTIF_ARGUMENT_FLOAT))
-            Py_RETURN_NOTIMPLEMENTED;
+            *count = 0;
     }
+    return true;
+}
+
+FUNCTION(array_apply) {
+    const char *op;
+    motif_argument operands[MOST_OPERANDS];
+    uint32_t count;
+    motif_array *result;
+    if (!read_operands(args, &op, operands, &count))
+        return NULL;
+    if (!count)
+        Py_RETURN_NOTIMPLEMENTED;
     return array_if(CALL(motif_array_apply(op, operands, count, &result)), &result);
+}
+
+// The result goes into the first operand, which is an Array.
+FUNCTION(array_update) {
+    const char *op;
+    motif_argument operands[MOST_OPERANDS];
+    uint32_t count;
+    if (!read_operands(args, &op, operands, &count))
+        return NULL;
+    if (!count)
+        Py_RETURN_NOTIMPLEMENTED;
+    return CALL(motif_array_apply_into(op, operands, count, operands[0].array))
+               ? Py_NewRef(PyTuple_GetItem(args, 1))
+               : NULL;
 }
 
 FUNCTION(array_op_operands) {
@@ -107,8 +140,14 @@ FUNCTION(array_op_operands) {
     return PyArg_ParseTuple(args, "s", &op) ? PyLong_FromLong(motif_array_op_operands(op)) : NULL;
 }
 
-PyMethodDef primitive_functions[] = {ENTRY(array_apply),     ENTRY(array_op_operands),
-                                     ENTRY(matmul_arrays),   ENTRY(reduce_array),
-                                     ENTRY(scan_array),      ENTRY(sort_array),
-                                     ENTRY(argsort_array),   ENTRY(select_array),
-                                     ENTRY(histogram_array), {NULL}};
+PyMethodDef primitive_functions[] = {ENTRY(array_apply),
+                                     ENTRY(array_update),
+                                     ENTRY(array_op_operands),
+                                     ENTRY(matmul_arrays),
+                                     ENTRY(reduce_array),
+                                     ENTRY(scan_array),
+                                     ENTRY(sort_array),
+                                     ENTRY(argsort_array),
+                                     ENTRY(select_array),
+                                     ENTRY(histogram_array),
+                                     {NULL}};

@@ -109,7 +109,7 @@ int as_view(PyObject *object, void *view) {
     return false;
 }
 
-static PyObject *lengths_object(const int64_t *lengths, uint32_t count) {
+PyObject *lengths_object(const int64_t *lengths, uint32_t count) {
     PyObject *tuple = PyTuple_New(count);
     for (uint32_t i = 0; tuple && i < count; i++) {
         PyObject *length = PyLong_FromLongLong(lengths[i]);
@@ -125,4 +125,18 @@ PyObject *layout_object(const motif_view *view) {
     return Py_BuildValue("KiINNN", (unsigned long long)(uintptr_t)view->data, (int)view->scalar,
                          view->item_size, lengths_object(view->shape, view->rank), strides,
                          PyBool_FromLong(view->read_only));
+}
+
+PyObject *numpy_array(const motif_view *view, PyObject *dtype, void *data, PyObject *owner) {
+    npy_intp shape[MOTIF_MAX_RANK], strides[MOTIF_MAX_RANK];
+    for (uint32_t axis = 0; axis < view->rank; axis++) {
+        shape[axis] = view->shape[axis];
+        strides[axis] = view->strides[axis];
+    }
+    PyObject *array = PyArray_NewFromDescr(
+        &PyArray_Type, (PyArray_Descr *)Py_NewRef(dtype), (int)view->rank, shape,
+        data ? strides : NULL, data, data && !view->read_only ? NPY_ARRAY_WRITEABLE : 0, NULL);
+    if (array && data && PyArray_SetBaseObject((PyArrayObject *)array, Py_NewRef(owner)) < 0)
+        Py_CLEAR(array);
+    return array;
 }

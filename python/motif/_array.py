@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -21,7 +19,7 @@ HostArray = np.ndarray[Any, Any]
 Shape = int | Sequence[int]
 
 
-class Array(Operators, _native.Handle):
+class Array(Operators, _native.ArrayBase):
     """An array in a device's memory, from `motif.array`, `zeros`, `empty`, `full` or `from_dlpack`.
 
     A launch on Arrays alone returns at once; reading one waits for the work that writes it.
@@ -30,25 +28,16 @@ class Array(Operators, _native.Handle):
 
     __module__ = "motif"
     _records: np.dtype[Any] | None = None  # the library knows only a record's size
+    device: Device  #: Where it is.
 
-    @functools.cached_property
+    @property
     def _layout(self) -> Layout:
         return Layout(*_native.array_layout(self))
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        """The length of each axis."""
-        return self._layout.shape
-
-    @property
     def dtype(self) -> np.dtype[Any]:
         """The type of its items."""
-        return scalar_dtype(self._layout.scalar) if self._records is None else self._records
-
-    @property
-    def device(self) -> Device:
-        """Where it is."""
-        return _native.array_device(self)
+        return scalar_dtype(self._scalar) if self._records is None else self._records
 
     @property
     def ndim(self) -> int:
@@ -63,17 +52,11 @@ class Array(Operators, _native.Handle):
     @property
     def nbytes(self) -> int:
         """The size of its items together."""
-        return self.size * self._layout.item_size
-
-    def _typed(self, derived: Array) -> Array:
-        derived._records = self._records
-        return derived
+        return self.size * self.dtype.itemsize
 
     def numpy(self) -> HostArray:
         """A copy in the host's memory. It waits, and raises a kernel's fault if there was one."""
-        host = np.empty(self.shape, self.dtype)
-        _native.array_read(self, host)
-        return host
+        return _native.array_read(self, self.dtype)
 
     def item(self) -> Any:
         """Its only item, as a Python number."""
@@ -83,31 +66,18 @@ class Array(Operators, _native.Handle):
         """Its items, as nested lists of Python numbers."""
         return self.numpy().tolist()
 
-    def _interface(self, address: int) -> dict[str, Any]:
-        return {
-            "version": 3,
-            "data": (address if self.size else 0, self._layout.read_only),
-            "typestr": self.dtype.str,
-            "shape": self.shape,
-            "strides": self._layout.strides,
-        }
-
     def map(self) -> HostArray:
         """Its own memory as a NumPy array, after waiting. It must be pinned, or on the CPU."""
-        interface = self._interface(_native.array_map(self))
-        if not self.size:
-            return np.empty(self.shape, self.dtype)
-        holder = SimpleNamespace(__array_interface__=interface, array=self)
-        return np.asarray(holder).view(self.dtype)
+        return _native.array_map(self, self.dtype)
 
     def to(self, device: Device | str) -> Array:
         """Itself if it is on `device`, and otherwise a copy there."""
         there = _native.device_get(device)
-        return self if there is self.device else self._typed(_native.array_clone(self, there))
+        return self if there is self.device else _native.array_clone(self, there)
 
     def copy(self) -> Array:
         """A dense copy on the same device."""
-        return self._typed(_native.array_clone(self, None))
+        return _native.array_clone(self, None)
 
     def astype(self, dtype: Any) -> Array:
         """A copy with items of another type, converted as a cast in a kernel would."""
@@ -116,7 +86,7 @@ class Array(Operators, _native.Handle):
     def reshape(self, *shape: Shape) -> Array:
         """The items in another shape, in which one length may be -1: a view where that can be."""
         lengths = _lengths(shape[0] if len(shape) == 1 else shape)
-        return self._typed(_native.array_reshape(self, Layout(0, 0, 0, lengths)))
+        return _native.array_reshape(self, lengths)
 
     def transpose(self, *axes: Shape) -> Array:
         """A view with its axes in this order; by default, reversed."""
@@ -124,32 +94,11 @@ class Array(Operators, _native.Handle):
         order = tuple(axis + self.ndim if axis < 0 else axis for axis in order)
         if sorted(order) != list(range(self.ndim)):
             raise ValueError(f"{order} is not an order of {self.ndim} axes")
-        return self._typed(_native.array_permute(self, *order))
-
-    @property
-    def T(self) -> Array:
-        """A view with its axes reversed."""
-        return self.transpose()
+        return _native.array_permute(self, *order)
 
     def fill(self, value: Any) -> None:
         """Sets every item to `value`."""
         _native.array_fill(self, np.array(value, self.dtype).reshape(()))
-
-    def __getitem__(self, key: Any) -> Array:
-        """A view, by integers, slices, `...` and `None`."""
-        view, axis = self, 0
-        for part in _expand(key, self.ndim):
-            if part is None:
-                view = view.reshape(*view.shape[:axis], 1, *view.shape[axis:])
-            elif isinstance(part, slice):
-                kept = range(view.shape[axis])[part]
-                start, step = kept.start if kept else 0, kept.step if len(kept) > 1 else 1
-                view = _native.array_slice(view, axis, start, len(kept), step)
-            else:
-                view = _native.array_index(view, axis, _position(part, view.shape[axis]))
-                continue
-            axis += 1
-        return self._typed(view)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         view = self[key]
@@ -160,7 +109,7 @@ class Array(Operators, _native.Handle):
         elif (host := np.asarray(value, self.dtype)).ndim:
             _native.array_write(view, np.broadcast_to(host, view.shape))
         else:
-            view.fill(host)
+            _native.array_fill(view, host)
 
     def __matmul__(self, other: Any) -> Array:
         from ._matmul import matmul
@@ -235,7 +184,15 @@ class Array(Operators, _native.Handle):
             raise AttributeError(f"an array on {self.device.id} has no __cuda_array_interface__")
         address = _native.array_share(self)
         _streams.hand_over(self.device, _streams.LEGACY)  # PyTorch ignores the stream
-        return self._interface(address) | {"stream": _streams.own_stream(self.device)}
+        layout = self._layout
+        return {
+            "version": 3,
+            "data": (address if self.size else 0, layout.read_only),
+            "typestr": self.dtype.str,
+            "shape": layout.shape,
+            "strides": layout.strides,
+            "stream": _streams.own_stream(self.device),
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return array, (self.numpy(),)
@@ -252,27 +209,9 @@ class Array(Operators, _native.Handle):
 
 
 def _lengths(shape: Any) -> tuple[int, ...]:
+    if type(shape) is int:
+        return (shape,)
     return tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
-
-
-def _expand(key: Any, ndim: int) -> list[Any]:
-    """The parts of a key, with slices in the place of `...`."""
-    parts = list(key) if isinstance(key, tuple) else [key]
-    dots = [index for index, part in enumerate(parts) if part is ...]
-    spare = ndim - sum(part is not None and part is not ... for part in parts)
-    if spare < 0 or len(dots) > 1:
-        raise IndexError(f"too many indices for an array of {ndim} axes")
-    if dots:
-        parts[dots[0] : dots[0] + 1] = [slice(None)] * spare
-    return parts
-
-
-def _position(index: Any, length: int) -> int:
-    if isinstance(index, bool) or not isinstance(index, int | np.integer):
-        raise TypeError(f"an Array is indexed by integers and slices, not {type(index).__name__}")
-    if not -length <= index < length:
-        raise IndexError(f"index {index} is out of bounds for an axis of length {length}")
-    return int(index) % length
 
 
 def _with_dtype(made: Array, dtype: np.dtype[Any]) -> Array:
@@ -287,14 +226,15 @@ def empty(shape: Shape, dtype: Any = f32, device: DeviceLike = None, pinned: boo
     A vector type adds its axis to the shape, as it does in NumPy.
     """
     kind = as_dtype(dtype)
-    layout = Layout(0, scalar_code(kind.base), kind.base.itemsize, _lengths(shape) + kind.shape)
+    lengths = _lengths(shape) + kind.shape
+    layout = 0, scalar_code(kind.base), kind.base.itemsize, lengths, None, False
     return _with_dtype(_native.array_create(device, layout, pinned), kind.base)
 
 
 def zeros(shape: Shape, dtype: Any = f32, device: DeviceLike = None, pinned: bool = False) -> Array:
     """An Array of zeros."""
     made = empty(shape, dtype, device, pinned)
-    made.fill(np.zeros((), made.dtype))
+    _native.array_fill(made, np.zeros((), made.dtype))
     return made
 
 
@@ -326,6 +266,8 @@ def _host(data: Any, dtype: Any = None) -> HostArray:
     """As in a kernel, Python's own numbers are 32 bits wide."""
     if dtype is not None:
         return np.asarray(data, as_dtype(dtype).base)
+    if type(data) is np.ndarray:
+        return data
     host, first = np.asarray(data), data
     while isinstance(first, list | tuple) and first:
         first = first[0]
@@ -339,17 +281,16 @@ def array(data: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool 
 
     An array keeps its type unless `dtype` is given. Python's floats become f32, and its ints i32.
     """
-    if not isinstance(data, Array) and _exchange.cuda_index(data) is not None:
+    if not isinstance(data, (Array, np.ndarray)) and _exchange.cuda_index(data) is not None:
         data = from_dlpack(data)
     if isinstance(data, Array) and not pinned:
         same = dtype is None or as_dtype(dtype) == data.dtype
         if not same:
             return data.astype(dtype).to(device or data.device)
-        return data._typed(_native.array_clone(data, device))
+        return _native.array_clone(data, device)
     host = _host(data, dtype)
-    host = (
-        host.astype(host.dtype.newbyteorder("="), copy=False) if not host.dtype.isnative else host
-    )
+    if not host.dtype.isnative:
+        host = host.astype(host.dtype.newbyteorder("="))
     scalar_code(host.dtype)
     return _with_dtype(_native.array_create(device, host, pinned), host.dtype)
 

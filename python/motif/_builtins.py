@@ -46,9 +46,12 @@ Operation = Literal["sum", "min", "max"] | str | Callable[[Any, Any], Any]
 
 
 def _in_kernel(declared: Callable[P, T]) -> Callable[P, T]:
+    name, takes_arrays = declared.__name__, _native.array_op_operands(declared.__name__)
+
     @functools.wraps(declared)
     def outside(*args: P.args, **kwargs: P.kwargs) -> T:
-        name, takes_arrays = declared.__name__, _native.array_op_operands(declared.__name__)
+        if len(args) == takes_arrays == 1 and isinstance(args[0], Operators) and not kwargs:
+            return cast(T, _native.array_apply(name, args[0]))
         if not takes_arrays or not any(isinstance(x, Operators | np.ndarray) for x in args):
             also = ", or on arrays" if takes_arrays else ""
             raise RuntimeError(f"motif.{name} can be called only inside a kernel{also}")

@@ -22,13 +22,20 @@ def apply(op: str, *operands: Any) -> Any:
     result = _native.array_apply(op, *operands)
     if result is not NotImplemented:
         return result
-    from ._operands import on_one_device, returned
+    from ._operands import returned
+
+    moved, to_host = _on_device(operands)
+    return returned(_native.array_apply(op, *moved), to_host)
+
+
+def _on_device(operands: tuple[Any, ...]) -> tuple[list[Any], bool]:
+    from ._operands import on_one_device
 
     is_number = [isinstance(x, int | float | np.number | np.bool_) for x in operands]
     arrays = tuple(x for x, number in zip(operands, is_number, strict=True) if not number)
     moved, to_host = on_one_device(arrays, None)
     mixed = [x if number else moved.pop(0) for x, number in zip(operands, is_number, strict=True)]
-    return returned(_native.array_apply(op, *mixed), to_host)
+    return mixed, to_host
 
 
 def _is_operand(value: Any) -> bool:
@@ -46,13 +53,10 @@ def _binary(op: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
 
 def _in_place(op: str) -> Callable[[Any, Any], Any]:
     def method(self: Any, other: Any) -> Any:
-        result = apply(op, self, other)
-        if result.shape != self.shape:
-            raise ValueError(f"the result has shape {result.shape}, and the array {self.shape}")
-        if not np.can_cast(result.dtype, self.dtype, "same_kind"):
-            raise TypeError(f"the result is {result.dtype}, and the array {self.dtype}")
-        self[...] = result
-        return self
+        result = _native.array_update(op, self, other)
+        if result is NotImplemented and _is_operand(other):
+            return _native.array_update(op, *_on_device((self, other))[0])
+        return result
 
     return method
 

@@ -11,7 +11,7 @@ import numpy as np
 from . import _exchange, _native
 from ._array import Array, _host, array, from_dlpack
 from ._capture import UNBOUND, Capture, LiveScope, _identity
-from ._device import DeviceLike
+from ._device import Device, DeviceLike
 from ._types import is_float
 
 MOST_KEPT_FUNCTIONS = 256
@@ -19,20 +19,27 @@ MOST_KEPT_FUNCTIONS = 256
 
 def on_one_device(operands: tuple[Any, ...], device: DeviceLike) -> tuple[list[Array], bool]:
     """The operands as Arrays, and whether all were in the host's memory. The CPU copies none."""
-    given = [from_dlpack(x) if _exchange.cuda_index(x) is not None else x for x in operands]
-    first = next((x for x in given if isinstance(x, Array)), None)
-    there = _native.device_get(first.device if device is None and first is not None else device)
+    if device is None and len(operands) == 1 and type(operands[0]) is Array:
+        return [operands[0]], False
+    given = [from_dlpack(x) if _is_on_cuda(x) else x for x in operands]
+    homes = [x.device for x in given if isinstance(x, Array)]
+    there = homes[0] if homes and device is None else _native.device_get(device)
+    return [_moved(x, there) for x in given], not homes
 
-    def moved(operand: Any) -> Array:
-        if isinstance(operand, Array):
-            return operand.to(there)
-        host = _host(operand)
-        if there.host and host.dtype.isnative and not host.dtype.names:
-            shared: Array = _native.array_wrap(there, host, host)
-            return shared
-        return array(host, device=there)
 
-    return [moved(x) for x in given], first is None
+def _is_on_cuda(operand: Any) -> bool:
+    known = isinstance(operand, (Array, np.ndarray))
+    return not known and _exchange.cuda_index(operand) is not None
+
+
+def _moved(operand: Any, there: Device) -> Array:
+    if isinstance(operand, Array):
+        return operand if operand.device is there else operand.to(there)
+    host = _host(operand)
+    if there.host and _native.scalar_of(host.dtype):
+        shared: Array = _native.array_wrap(there, host, host)
+        return shared
+    return array(host, device=there)
 
 
 def returned(result: Array, to_host: bool) -> Any:

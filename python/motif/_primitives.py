@@ -27,7 +27,7 @@ Operator = str | Callable[[Any, Any], Any]
 
 def _components(op: Operator, identity: Any) -> int:
     """Items are vectors if the identity is one, or the function's annotations say so."""
-    if np.ndim(identity):
+    if identity is not None and np.ndim(identity):
         return len(identity)
     for annotation in getattr(op, "__annotations__", {}).values():
         name = getattr(annotation, "__name__", annotation)
@@ -65,9 +65,9 @@ def reduce(
     expression of `a` and `b`. It must be associative. `identity` is the result for no items; if it
     is a tuple, each item is a vector of that length along the last axis.
     """
-    if type(x) is Array and type(op) is str and axis is None and device is identity is None:
-        return _native.reduce_array(x, op)
-    return _combine(_native.reduce_array, x, op, identity, device, *[axis] * (axis is not None))
+    if type(x) is Array and type(op) is str and device is identity is None:
+        return _native.reduce_array(x, op, axis)
+    return _combine(_native.reduce_array, x, op, identity, device, axis)
 
 
 def sum(x: Any, axis: int | None = None, device: DeviceLike = None) -> Any:

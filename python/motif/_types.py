@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import sys
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar, cast, dataclass_transform
 
 import numpy as np
+
+from . import _native
 
 T = TypeVar("T")
 MYPY = False  # mypy alone takes this as true
@@ -52,12 +55,7 @@ else:
 
 def scalar_name(dtype: np.dtype[Any]) -> str | None:
     """Motif's name for a NumPy scalar type, or None if it has no such type."""
-    if dtype.kind == "b":
-        return "bool"
-    if dtype.kind == "V" and dtype.type.__name__ == "bfloat16":
-        return "bf16"
-    known = dtype.kind in "iuf" and dtype.itemsize <= 8 and dtype.isnative
-    return f"{dtype.kind}{8 * dtype.itemsize}" if known else None
+    return SCALARS[_native.scalar_of(dtype)] or None
 
 
 def is_float(dtype: np.dtype[Any]) -> builtins.bool:
@@ -86,13 +84,13 @@ SCALARS = (
 
 def scalar_code(dtype: np.dtype[Any]) -> int:
     """The motif_scalar for items of this type."""
-    if name := scalar_name(dtype):
-        return SCALARS.index(name)
-    if dtype.names and not dtype.hasobject:
-        return 0
+    code: int = _native.scalar_of(dtype)
+    if code or (dtype.names and not dtype.hasobject):
+        return code
     raise TypeError(f"Motif has no type for {dtype}")
 
 
+@functools.cache
 def scalar_dtype(code: int) -> np.dtype[Any]:
     """The type of a motif_scalar."""
     return as_dtype(globals()[SCALARS[code]])

@@ -67,6 +67,10 @@ typedef struct {
     bool product_taken; // by a later array
 } Lazy;
 
+bool same_shape(const motif_view *a, const motif_view *b);
+// Whether they are the same items, in the same order.
+bool same_array(const motif_array *a, const motif_array *b);
+
 void expression_begin(Expression *expression, const motif_device *device);
 // These give the term's number, which is an earlier one's if they are equal, or -1 if there is no
 // room.

@@ -38,6 +38,26 @@ static void plan_walk(const Expression *e, const motif_view *result, Walk *walk)
     }
 }
 
+// Writes a pattern with a number for each '#', and a string for each '$'. This text is written anew
+// each time that an expression is computed, and printf() would take longer than a small launch.
+static void put(Text *text, const char *pattern, ...) {
+    va_list values;
+    va_start(values, pattern);
+    for (size_t plain; (plain = strcspn(pattern, "#$")), pattern[plain]; pattern += plain + 1) {
+        text_append(text, pattern, plain);
+        if (pattern[plain] == '$') {
+            text_put(text, va_arg(values, const char *));
+            continue;
+        }
+        char digits[10], *end = digits + sizeof digits, *first = end;
+        for (uint32_t rest = va_arg(values, uint32_t); rest || first == end; rest /= 10)
+            *--first = (char)('0' + rest % 10);
+        text_append(text, first, end - first);
+    }
+    text_put(text, pattern);
+    va_end(values);
+}
+
 static uint32_t add_size(Feed *feed, int64_t value) {
     return feed_input(feed, (Input){MOTIF_I32}, motif_int(value));
 }
@@ -46,9 +66,9 @@ static void write_coordinates(Text *text, const Walk *walk, Feed *feed) {
     text_put(text, "int rest = i; ");
     for (uint32_t axis = 0; axis + 1 < walk->rank; axis++) {
         uint32_t length = add_size(feed, walk->lengths[axis]);
-        text_format(text, "int at%u = rest %% in%u; rest /= in%u; ", axis, length, length);
+        put(text, "int at# = rest % in#; rest /= in#; ", axis, length, length);
     }
-    text_format(text, "int at%u = rest; ", walk->rank ? walk->rank - 1 : 0);
+    put(text, "int at# = rest; ", walk->rank ? walk->rank - 1 : 0);
 }
 
 static bool is_in_order(const Walk *walk, const int64_t *strides) {
@@ -68,19 +88,18 @@ static void write_element(Text *text, const Walk *walk, const int64_t *strides, 
     motif_array *spanned;
     arena_check(text->arena, motif_array_reinterpret(array, span.first, &flat, &spanned));
     feed->held[feed->held_count++] = spanned;
-    text_format(text, "in%u[",
-                feed_input(feed, (Input){array->view.scalar, true}, motif_buffer(spanned)));
+    put(text, "in#[", feed_input(feed, (Input){array->view.scalar, true}, motif_buffer(spanned)));
     if (is_in_order(walk, strides)) {
         text_put(text, "i]");
         return;
     }
     for (uint32_t axis = 0; axis < walk->rank; axis++)
         if (strides[axis] == 1)
-            text_format(text, "at%u + ", axis);
+            put(text, "at# + ", axis);
         else if (strides[axis])
-            text_format(text, "at%u * in%u + ", axis, add_size(feed, strides[axis]));
+            put(text, "at# * in# + ", axis, add_size(feed, strides[axis]));
     if (span.first)
-        text_format(text, "in%u]", add_size(feed, -span.first / size));
+        put(text, "in#]", add_size(feed, -span.first / size));
     else
         text_put(text, "0]");
 }
@@ -90,16 +109,16 @@ static void write_operand(Text *text, const Expression *e, const Term *term, uin
     bool as_it_is = !term->operand_scalar || e->terms[operand].scalar == term->operand_scalar ||
                     (term->op->rule == CHOOSES && k == 0);
     if (as_it_is)
-        text_format(text, "t%u", operand);
+        put(text, "t#", operand);
     else
-        text_format(text, "motif.%s(t%u)", scalar_name(term->operand_scalar), operand);
+        put(text, "motif.$(t#)", scalar_name(term->operand_scalar), operand);
 }
 
 static void write_op(Text *text, const Expression *e, uint32_t number) {
     static const char *const lists[] = {"", "($0)", "($0, $1)", "($0, $1, $2)"};
     const Term *term = &e->terms[number];
-    text_format(text, "    t%u = motif.%s(%s%s", number, scalar_name(term->scalar),
-                term->op->python ? "" : "motif.", term->op->python ? "" : term->op->name);
+    put(text, "    t# = motif.$($$", number, scalar_name(term->scalar),
+        term->op->python ? "" : "motif.", term->op->python ? "" : term->op->name);
     for (const char *at = term->op->python ?: lists[term->op->operands]; *at; at++)
         if (*at == '$')
             write_operand(text, e, term, (uint32_t)(*++at - '0'));
@@ -116,8 +135,7 @@ static void write_leaf(Text *call, const Expression *e, const Term *term, const 
         text_put(call, "product");
     } else {
         const uint64_t *bits = arena_copy(call->arena, &term->bits, sizeof term->bits);
-        text_format(
-            call, "in%u",
+        put(call, "in#",
             feed_input(feed, (Input){term->scalar}, motif_bytes(bits, scalar_size(term->scalar))));
     }
 }
@@ -144,16 +162,18 @@ static void write_all(Arena *arena, void *context) {
         } else {
             write_leaf(&call, e, &e->terms[i], &walk, feed);
             text_put(&call, ", ");
-            text_format(&python, "t%u, ", i);
+            put(&python, "t#, ", i);
         }
     }
-    text_format(&python, "masking):\n%s", text_string(&body));
+    put(&python, "masking):\n$", text_string(&body));
     if (job->mask >= 0) {
-        text_format(&python, "    if masking:\n        return motif.%s(t%d)\n",
-                    scalar_name(e->terms[job->element].scalar), job->mask);
-        feed->recipe.mask = arena_format(arena, "%strue);", text_string(&call));
+        put(&python, "    if masking:\n        return motif.$(t#)\n",
+            scalar_name(e->terms[job->element].scalar), job->mask);
+        Text mask = {arena};
+        put(&mask, "$true);", text_string(&call));
+        feed->recipe.mask = text_string(&mask);
     }
-    text_format(&python, "    return t%d\n", job->element);
+    put(&python, "    return t#\n", job->element);
     text_put(&call, "false);");
     feed->recipe.element = text_string(&call);
     feed->recipe.python = text_string(&python);

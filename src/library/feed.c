@@ -30,8 +30,7 @@ static motif_status check_mask(const Feed *feed, const motif_view *mask) {
     if (mask->scalar != MOTIF_BOOL)
         return error_set(MOTIF_ERROR_TYPE, "a mask is an array of bool, not of %s",
                          view_type_label(mask).text);
-    if (mask->rank != feed->view.rank ||
-        memcmp(mask->shape, feed->view.shape, mask->rank * sizeof *mask->shape) != 0)
+    if (!same_shape(mask, &feed->view))
         return error_set(MOTIF_ERROR_VALUE, "the mask has shape %s, and the array %s",
                          view_shape_label(mask).text, view_shape_label(&feed->view).text);
     return MOTIF_OK;

@@ -159,8 +159,13 @@ static motif_status defer(Lazy *lazy, motif_device *device, const motif_view *li
     return deferred_create(deferred, device, like, result);
 }
 
-static motif_status apply(const Application *a, motif_array **result) {
-    Lazy *lazy = malloc(sizeof *lazy);
+static void discard(Lazy *lazy) {
+    expression_release(&lazy->expression);
+    free(lazy);
+}
+
+static motif_status express(const Application *a, Lazy **made) {
+    Lazy *lazy = *made = malloc(sizeof *lazy);
     if (!lazy)
         return error_out_of_memory();
     motif_status status = build(a, true, &lazy->expression, &lazy->result);
@@ -168,36 +173,91 @@ static motif_status apply(const Application *a, motif_array **result) {
         expression_release(&lazy->expression);
         status = build(a, false, &lazy->expression, &lazy->result);
     }
-    if (status == MOTIF_OK)
-        return defer(lazy, a->device, &a->view, result);
-    expression_release(&lazy->expression);
-    free(lazy);
+    if (status != MOTIF_OK)
+        discard(lazy);
     return status;
+}
+
+static motif_status prepare(Application *a, const char *op, const motif_argument *operands,
+                            uint32_t count) {
+    motif_scalar to = MOTIF_VOID;
+    *a = (Application){element_op(op, &to), operands};
+    if (!a->op)
+        return error_set(MOTIF_ERROR_VALUE, "arrays have no operation called '%s'", op);
+    if (count != a->op->operands)
+        return error_set(MOTIF_ERROR_TYPE, "%s takes %u operands, not %u", op, a->op->operands,
+                         count);
+    for (uint32_t i = 0; i < count; i++)
+        TRY(check_operand(a, &operands[i]));
+    if (!a->device)
+        return error_set(MOTIF_ERROR_TYPE, "one of the operands of %s must be an array", op);
+    TRY(find_common_type(a));
+    a->view.scalar = a->op->rule == CONVERTS                           ? to
+                     : a->op->rule == COMPARES || a->op->rule == TESTS ? MOTIF_BOOL
+                                                                       : a->common;
+    TRY(view_complete(&a->view, &a->view));
+    if (view_count(&a->view) > INT32_MAX)
+        return error_set(MOTIF_ERROR_VALUE,
+                         "the result would have shape %s, which is over the limit of %d elements",
+                         view_shape_label(&a->view).text, INT32_MAX);
+    return MOTIF_OK;
 }
 
 motif_status motif_array_apply(const char *op, const motif_argument *operands, uint32_t count,
                                motif_array **result) {
-    motif_scalar to = MOTIF_VOID;
-    Application a = {element_op(op, &to), operands};
-    if (!a.op)
-        return error_set(MOTIF_ERROR_VALUE, "arrays have no operation called '%s'", op);
-    if (count != a.op->operands)
-        return error_set(MOTIF_ERROR_TYPE, "%s takes %u operands, not %u", op, a.op->operands,
-                         count);
-    for (uint32_t i = 0; i < count; i++)
-        TRY(check_operand(&a, &operands[i]));
-    if (!a.device)
-        return error_set(MOTIF_ERROR_TYPE, "one of the operands of %s must be an array", op);
-    TRY(find_common_type(&a));
-    a.view.scalar = a.op->rule == CONVERTS                          ? to
-                    : a.op->rule == COMPARES || a.op->rule == TESTS ? MOTIF_BOOL
-                                                                    : a.common;
-    TRY(view_complete(&a.view, &a.view));
-    if (view_count(&a.view) > INT32_MAX)
-        return error_set(MOTIF_ERROR_VALUE,
-                         "the result would have shape %s, which is over the limit of %d elements",
-                         view_shape_label(&a.view).text, INT32_MAX);
-    return apply(&a, result);
+    Application a;
+    Lazy *lazy;
+    TRY(prepare(&a, op, operands, count));
+    TRY(express(&a, &lazy));
+    return defer(lazy, a.device, &a.view, result);
+}
+
+static int kind_of(motif_scalar scalar) {
+    return scalar_is_float(scalar) ? 3 : scalar_is_signed(scalar) ? 2 : scalar != MOTIF_BOOL;
+}
+
+static motif_status check_destination(const Application *a, const motif_array *out) {
+    if (!same_shape(&a->view, &out->view))
+        return error_set(MOTIF_ERROR_VALUE, "the result has shape %s, and the array %s",
+                         view_shape_label(&a->view).text, view_shape_label(&out->view).text);
+    if (!out->view.scalar || kind_of(a->view.scalar) > kind_of(out->view.scalar))
+        return error_set(MOTIF_ERROR_TYPE, "the result is %s, and the array %s",
+                         scalar_name(a->view.scalar), view_type_label(&out->view).text);
+    return MOTIF_OK;
+}
+
+// One kernel serves if each element of `out` is read only by the work-item that writes it.
+static bool can_write_over(const Expression *expression, const motif_array *out) {
+    bool can = !out->view.strided && !out->view.read_only && view_count(&out->view) &&
+               !expression->product.multiply;
+    for (uint32_t i = 0; i < expression->array_count; i++) {
+        const motif_array *source = expression->arrays[i];
+        can &= array_device(source) == array_device(out) &&
+               (same_array(source, out) || !arrays_overlap(source, out));
+    }
+    return can;
+}
+
+motif_status motif_array_apply_into(const char *op, const motif_argument *operands, uint32_t count,
+                                    motif_array *out) {
+    Application a;
+    Lazy *lazy;
+    motif_array *result;
+    TRY(prepare(&a, op, operands, count));
+    TRY(check_destination(&a, out));
+    TRY(array_settle(out, true));
+    a.view.scalar = out->view.scalar;
+    a.view.item_size = out->view.item_size;
+    TRY(express(&a, &lazy));
+    if (can_write_over(&lazy->expression, out)) {
+        motif_status status = compute(&lazy->deferred, out);
+        discard(lazy);
+        return status;
+    }
+    TRY(defer(lazy, a.device, &a.view, &result));
+    motif_status status = motif_array_copy(out, result, NULL);
+    motif_array_release(result);
+    return status;
 }
 
 motif_status lazy_product(Multiplier *multiply, motif_array *a, motif_array *b,
