@@ -78,14 +78,6 @@ void building_link(IrBuilder *b, RegionId id, IrValue value) {
     region->last = value;
 }
 
-void building_results(IrBuilder *b, IrValue producer, const IrType *types, uint32_t count,
-                      IrValue *results) {
-    for (uint32_t i = 0; i < count; i++) {
-        results[i] = building_add(b, &(IrInst){IR_RESULT, 0, types[i], IR_ARGS(producer), i});
-        building_link(b, b->state->nodes.items[producer].region, results[i]);
-    }
-}
-
 IrValue building_known(IrBuilder *b, IrValue value) {
     const Node *node = &b->state->nodes.items[value];
     bool known = node->known_in && b->state->regions.items[node->known_in].open;
@@ -329,13 +321,4 @@ static uint32_t callee_number(IrUnit *unit, const char *callee) {
 IrValue ir_call(IrBuilder *b, IrType type, const char *callee, const IrValue *args,
                 uint32_t count) {
     return ir_emit(b, (IrInst){IR_CALL, 0, type, count, args, callee_number(b->unit, callee)});
-}
-
-void ir_call_many(IrBuilder *b, const char *callee, const IrValue *args, uint32_t count,
-                  const IrType *types, IrValue *results, uint32_t result_count) {
-    IrValue call = ir_call(b, MOTIF_VOID, callee, args, count);
-    if (call == b->function->count - 1)
-        building_results(b, call, types, result_count, results);
-    for (uint32_t i = 0; i < result_count; i++)
-        results[i] = call + 1 + i;
 }

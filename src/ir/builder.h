@@ -73,9 +73,6 @@ IrValue ir_splat(IrBuilder *b, IrValue x, uint32_t lanes); // a vector is return
 IrValue ir_pack(IrBuilder *b, const IrValue *lanes, uint32_t count);
 IrValue ir_extract(IrBuilder *b, IrValue vector, uint32_t lane);
 IrValue ir_call(IrBuilder *b, IrType type, const char *callee, const IrValue *args, uint32_t count);
-// A call with several results, which are written to `results`.
-void ir_call_many(IrBuilder *b, const char *callee, const IrValue *args, uint32_t count,
-                  const IrType *types, IrValue *results, uint32_t result_count);
 
 // Elements of a plain array of the memory's own scalar.
 IrAccess ir_elements(const IrBuilder *b, uint32_t memory);

@@ -56,9 +56,6 @@ typedef struct BuilderState {
 IrValue building_add(IrBuilder *b, const IrInst *inst);
 void building_link(IrBuilder *b, RegionId id, IrValue value);
 RegionId building_open(IrBuilder *b, IrValue construct);
-// Makes the RESULTs of a construct or call, which follow it in its region.
-void building_results(IrBuilder *b, IrValue producer, const IrType *types, uint32_t count,
-                      IrValue *results);
 // The constant that an open branch makes of a condition, or else the value itself.
 IrValue building_known(IrBuilder *b, IrValue value);
 

@@ -46,11 +46,13 @@ static void dissolve(IrBuilder *b, RegionId region) {
 
 static void keep(IrBuilder *b, IrValue construct, const IrValue *like, uint32_t count,
                  IrValue *results) {
-    IrType *types = NEW_ARRAY(b->arena, IrType, count);
-    for (uint32_t i = 0; i < count; i++)
-        types[i] = ir_type(b, like[i]);
-    building_link(b, frame_of(b)->region, construct);
-    building_results(b, construct, types, count, results);
+    RegionId region = frame_of(b)->region;
+    building_link(b, region, construct);
+    for (uint32_t i = 0; i < count; i++) {
+        results[i] =
+            building_add(b, &(IrInst){IR_RESULT, 0, ir_type(b, like[i]), IR_ARGS(construct), i});
+        building_link(b, region, results[i]);
+    }
 }
 
 void ir_flag_construct(IrBuilder *b, uint8_t flags) {

@@ -9,7 +9,7 @@ typedef struct {
     bool *live;
     IrValue *pending;
     uint32_t pending_count, live_count;
-    IrValue *first_result; // of each construct or call; the rest follow it
+    IrValue *first_result; // of each construct; the rest follow it
 
     IrFunction *out;
     IrValue *renumbered;
@@ -93,11 +93,6 @@ static void mark_needs(Finisher *f, IrValue value) {
     case IR_LOOP: mark_breaks(f, value, 0); break;
     case IR_CARRY: mark_carry(f, inst->args[0], (uint32_t)inst->imm); break;
     case IR_RESULT: mark_result(f, inst->args[0], (uint32_t)inst->imm); break;
-    case IR_CALL:
-        for (IrValue at = f->nodes[value].next; f->insts[at].op == IR_RESULT;
-             at = f->nodes[at].next)
-            mark(f, at);
-        break;
     }
 }
 

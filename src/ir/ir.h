@@ -276,7 +276,7 @@ static inline bool ir_contains(const IrFunction *function, IrValue construct, Ir
     return value > construct && value <= function->insts[construct].last;
 }
 
-// A loop's body starts with a FOR's COUNTER and then every CARRY, and a construct or call is
+// A loop's body starts with a FOR's COUNTER and then every CARRY, and a construct is
 // followed by every RESULT, in order.
 uint32_t ir_carry_count(const IrInst *loop);
 const IrValue *ir_initial_values(const IrInst *loop);

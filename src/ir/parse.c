@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A construct or call, with the values that its projections stand for.
+// A construct, with the values that its projections stand for.
 typedef struct {
     IrInst inst;
     IrValue counter, *carries, *results;
@@ -315,24 +315,6 @@ static void yield(Parser *p, const IrInst *inst) {
     p->open.count--;
 }
 
-// The types of a call's results are on the lines that follow it.
-static void call_many(Parser *p, const IrInst *inst) {
-    LIST(IrType) types = {0};
-    for (Parser ahead = *p; (ahead.at = strchr(ahead.at, '\n')) != NULL;) {
-        ahead.at++;
-        size_t size = word_size(&ahead);
-        ahead.at += size;
-        if (!take(&ahead, "=") || !take(&ahead, "result"))
-            break;
-        PUSH(p->arena, types, take_type(&ahead));
-    }
-    p->latest = NEW(p->arena, Producer);
-    p->latest->results = NEW_ARRAY(p->arena, IrValue, types.count);
-    p->latest->result_count = types.count;
-    ir_call_many(p->b, ir_callee(p->unit, inst), inst->args, inst->count, types.items,
-                 p->latest->results, types.count);
-}
-
 static IrValue build(Parser *p, IrInst inst) {
     Producer *loop = p->open.count && LAST(p->open)->inst.op != IR_IF ? LAST(p->open) : NULL;
     switch (inst.op) {
@@ -353,14 +335,10 @@ static IrValue build(Parser *p, IrInst inst) {
         return inst.op == IR_CARRY ? loop->carries[inst.imm] : loop->counter;
     case IR_RESULT:
         if (!p->latest || inst.imm >= p->latest->result_count)
-            expected(p, "a construct or call that has this result");
+            expected(p, "a construct that has this result");
         return p->latest->results[inst.imm];
     case IR_CONST: return ir_bits(p->b, inst.type, inst.imm);
-    case IR_CALL:
-        if (inst.type != MOTIF_VOID)
-            return ir_call(p->b, inst.type, ir_callee(p->unit, &inst), inst.args, inst.count);
-        call_many(p, &inst);
-        return IR_NONE;
+    case IR_CALL: return ir_call(p->b, inst.type, ir_callee(p->unit, &inst), inst.args, inst.count);
     default: return ir_emit(p->b, inst);
     }
 }

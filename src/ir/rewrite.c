@@ -118,17 +118,7 @@ static void copy_loop(IrRewriter *r, IrValue old) {
 
 static IrValue copy_call(IrRewriter *r, IrValue old) {
     IrInst call = ir_translate(r, old);
-    const char *callee = ir_callee(r->from->unit, &call);
-    if (call.type != MOTIF_VOID)
-        return ir_call(r->b, call.type, callee, call.args, call.count);
-    uint32_t count = ir_result_count(r->from, old);
-    IrType *types = NEW_ARRAY(r->b->arena, IrType, count);
-    IrValue *results = NEW_ARRAY(r->b->arena, IrValue, count);
-    for (uint32_t i = 0; i < count; i++)
-        types[i] = ir_old(r, ir_result_of(r->from, old, i))->type;
-    ir_call_many(r->b, callee, call.args, call.count, types, results, count);
-    ir_map_results(r, old, results);
-    return IR_NONE;
+    return ir_call(r->b, call.type, ir_callee(r->from->unit, &call), call.args, call.count);
 }
 
 IrValue ir_copy(IrRewriter *r, IrValue old) {

@@ -10,7 +10,7 @@ typedef struct IrRewriter IrRewriter;
 
 // Called for each instruction in order, except yields and projections. It returns the value that
 // takes the old one's place (IR_NONE if it has none), most often ir_copy(r, old). One that replaces
-// a construct, or a call with results, sets the `map` of those results itself.
+// a construct sets the `map` of its results itself.
 typedef IrValue IrVisitor(IrRewriter *r, IrValue old);
 
 struct IrRewriter {
@@ -51,7 +51,7 @@ static inline IrValue ir_operand(const IrRewriter *r, IrValue old, uint32_t numb
 }
 
 IrValue *ir_map_values(IrRewriter *r, const IrValue *old, uint32_t count);
-// Sets the `map` of all the results of an old construct or call.
+// Sets the `map` of all the results of an old construct.
 void ir_map_results(IrRewriter *r, IrValue producer, const IrValue *results);
 // Visits one turn of an old loop's body, and updates `carries` to the next turn's. The counter is
 // IR_NONE for a LOOP.
