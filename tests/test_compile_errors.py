@@ -69,7 +69,14 @@ def assert_refused(head, marked, cause, language):
         ("a[i] = §half_of(y=1)", "no parameter called 'y'"),
         ("a[i] = §global_id(3)", "from 0 to 2"),
         ("§atomic_add(a[i], 1)", "the buffer and the index apart"),
-        ("a[i] = math.§gamma(2)", "math.gamma cannot be used"),
+        ("a[i] = math.§comb(4, 2)", "math.comb cannot be used"),
+        ("a[i] = motif.§globalid(0)", "did you mean 'global_id'?"),
+        ("t = np.§zeros_like(a)", "motif.private"),
+        ("print('a=%f' §% a[i])", "f-string"),
+        ("best = None\nif i:\n    best §= 1", "keep a bool beside it"),
+        ("v = (float2(1), float2(2))[i]\nv.§x += v.y", "nothing reads it after this change"),
+        ("def clear(v):\n    v.§x = 0\nclear(float2(1))", "return it"),
+        ("while True:\n    t = abs, a[i]\n    if a[0]: break\na[i] = §t[1]", "a variable of its own"),
         ("a[i] = §COUNTED", "would have to run"),
         ("§return 1", "a kernel returns nothing"),
         ("§break", "outside any loop"),
@@ -99,6 +106,8 @@ def test_python_is_refused_at_the_fault(body, cause):
         ("long n; n §= a;", "cannot convert a pointer"),
         ("int two[2] = {1, 2, §3};", "one item more"),
         ("a[0] = §later(1);", "never defined"),
+        ("a[§get_globl_id(0)] = 1;", "did you mean 'get_global_id'?"),
+        ("a[§threadIdx.x] = 1;", "get_local_id"),
         ("switch (*fixed) { case 1: break; §case 2 - 1: break; }", "the same value"),
         ("a[0] = (§{ return; 1; });", "cannot leave a block"),
         ("int t[(§{ int n = 1; n; })];", "only a constant"),
@@ -109,6 +118,24 @@ def test_python_is_refused_at_the_fault(body, cause):
 def test_c_is_refused_at_the_fault(body, cause):
     head = "float later(float);\nkernel void k(global float *a, global const int *fixed) {\n"
     assert_refused(head, body + "\n}", cause, "c")
+
+
+@pytest.mark.parametrize(
+    ("member", "body", "cause"),
+    [
+        ("def bump(self): self.x += 1", "for p in ps: p.§bump()", "'p' is a copy"),
+        ("def __init__(self, r): pass", "ps[0] = §P(1)", "cannot have __init__"),
+        ("LIMIT = 3", "ps[0].y = P.§LIMIT", "P has no 'LIMIT'"),
+    ],
+)
+def test_structs_are_refused_at_the_fault(member, body, cause):
+    head = f"@struct\nclass P:\n  x: int; y: int\n  {member}\n@kernel\ndef k(ps: Buffer[P]):\n  "
+    assert_refused(head, body, cause, "python")
+
+
+def test_text_in_another_language():
+    assert_refused("", "§kernel void k(global int *a) {}", "this is not Python", "python")
+    assert_refused("", "__global__ void §k(int *a) {}", "'kernel void'", "c")
 
 
 def test_faults_outside_the_kernel_are_shown_where_they_are():
@@ -183,6 +210,22 @@ def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
     out = np.zeros(3, np.float32)
     motif.load(path).k(out, device="check")
     np.testing.assert_allclose(out, np.pi + np.arange(3) / 2 + 8, rtol=1e-6)
+
+
+def test_packages_and_starred_imports(tmp_path):
+    files = {
+        "kit/__init__.py": "from . import sizes\nfrom .deep.mixing import mix",
+        "kit/sizes.py": "N = 2",
+        "kit/deep/mixing.py": "from ..sizes import N\ndef mix(a, b, t): return a * b * t * N",
+        "main.py": "import kit.sizes\nfrom absent import *\nfrom kit import *\n"
+        "@motif.kernel\ndef k(out: Buffer):\n    out[0] = mix(3, 5, kit.sizes.N)",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    out = np.zeros(1, np.float32)
+    motif.load(tmp_path / "main.py").k(out, grid=1, device="check")
+    assert out[0] == 60
 
 
 def test_imported_files_are_read_and_never_run(tmp_path):

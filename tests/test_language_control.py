@@ -127,6 +127,16 @@ def test_functions_are_values(device):
     assert_as_python(device, called, integers(-9, 9), integers(-9, 9, 1))
 
 
+def test_a_default_is_taken_where_its_function_is_defined(device):
+    def scaled(x, y):
+        k = x
+        scale = lambda z, k=k: z * k  # noqa: E731
+        k = y
+        return scale(3), scale(3, k)
+
+    assert_as_python(device, scaled, integers(0, 9), integers(10, 20))
+
+
 def test_match_and_variadic_helpers(device):
     def weighted(first, *rest, by=2):
         return first + by * sum(rest)

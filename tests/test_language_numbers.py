@@ -124,6 +124,26 @@ def test_python_numbers_are_weak_and_exact(device, needs):
     assert_as_python(device, weak, f64(floats()), integers(0, 256, dtype=u8), dtype=f64)
 
 
+def test_functions_of_python_numbers_are_doubles(device, needs):
+    needs(f64)
+    µ = 0.1  # a micro sign, which Python reads as the Greek letter
+
+    def scaled(x, _):
+        return x / np.sqrt(2 * np.pi), x * math.atan2(1, 3), x * math.hypot(1, 2, µ), x * np.sinh(µ)
+
+    assert_as_python(device, scaled, f64(floats()), floats(), f64, rtol=1e-15)
+
+
+def test_more_of_math_and_numpy(device):
+    def several(x, n):
+        whole = math.gcd(n, -12), round(int(n) * 5, -1), math.prod((n, n, 2)), 2 * (n,) == (n, n)
+        real = math.gamma(abs(x)), math.dist((x, 1), (n, x)), np.clip(x, None, 0.5), np.round(x, 1)
+        truths = math.isclose(x, x * 1.01, rel_tol=0.1), np.logical_and(x > 0, n), np.logical_not(n)
+        return *whole, *real, *truths
+
+    assert_as_python(device, several, floats(), integers(-9, 9), f32, rtol=1e-5)
+
+
 def test_an_integer_with_a_float_gives_that_float(device, needs):
     needs(f64)
 

@@ -6,7 +6,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, Const, f32, f64, float2, float3, float3x3, float4, i32, quat, u8
-from plugins.reference import LENGTH, floats, integers
+from plugins.reference import LENGTH, assert_as_python, floats, integers
 
 
 def close(found, expected):
@@ -143,6 +143,95 @@ def test_structs(device, needs):
     assert (bodies["hits"] == before["hits"] + 1).all()
     assert (bodies["tag"]["kind"] == 7 * (heights > 0)).all()
     assert (bodies["tag"]["weight"] == 6 * (heights > 0)).all()
+
+
+@motif.struct
+class Complex:
+    re: float
+    im: float = 5
+
+    def __add__(self, other):
+        return Complex(self.re + other.re, self.im + other.im)
+
+    def __rmul__(self, scale):
+        return Complex(self.re * scale, self.im * scale)
+
+    def __neg__(self):
+        return -1 * self
+
+    def __lt__(self, other):
+        return self.re < other.re
+
+    def shifted(self, im=1):
+        return Complex(self.re, self.im + im)
+
+    @classmethod
+    def real(cls, re: int):
+        return cls(re // 2 & 7, 0)
+
+
+def test_methods_and_operators(device):
+    def calculate(x, n):
+        z = Complex(x)
+        z += 2 * -Complex(n, x).shifted()
+        return z.re, z.im, z < Complex.real(n), Complex.real(n).re
+
+    assert_as_python(device, calculate, floats(), integers(0, 9), f32, rtol=1e-6)
+
+
+@motif.struct
+class Counter:
+    count: int
+
+    def take(self):
+        self.count += 1
+        return self.count
+
+
+def take_two(counter):
+    return counter.take() * 10 + counter.take()
+
+
+def flattened(v):
+    v.y = 0
+    return v
+
+
+def test_a_function_changes_the_struct_that_it_is_given(device):
+    @motif.kernel
+    def count(counters: Buffer[Counter], out: Buffer[i32, 2]):
+        i = motif.global_id(0)
+        own = Counter(i)
+        copy = own
+        for k in range(2):
+            out[i, k] = take_two(own)
+        out[i, 2] = take_two(counters[i]) + copy.count
+        v = motif.int2(1, 2)
+        out[i, 3] = flattened(v).y + v.y
+
+    counters, out, i = np.zeros(9, Counter), np.zeros((9, 4), i32), np.arange(9)
+    count(counters, out, grid=9, device=device)
+    assert (out == np.c_[11 * i + 12, 11 * i + 34, 12 + i, 2 + 0 * i]).all()
+    assert (counters["count"] == 2).all()
+
+
+def test_rows_are_folded_as_numpy_folds_them(device):
+    def folds(m, i):
+        row, n = m[i], i + 1
+        of_buffers = sum(row[:2]), min(row), any(row[:0]), row.mean(), m.T[1].max(), np.sum(m[:n])
+        of_generators = max(abs(m[k, 1] - 99) for k in range(n)), sum([x // 9 for x in row[::-1]])
+        shape = m.shape[::-1]
+        return *of_buffers, *of_generators, row[:1] @ m[0, :1], np.prod(row[:2]), shape[0]
+
+    @motif.kernel
+    def fold(m: Buffer[i32, 2], narrow: Buffer[u8, 2], out: Buffer[f32, 2]):
+        i = motif.global_id(0)
+        for k, result in enumerate((*folds(m, i), narrow[i].sum())):
+            out[i, k] = result
+
+    m, out = integers(0, 256)[:35].reshape(7, 5), np.zeros((7, 12), f32)
+    fold(m, u8(m), out, grid=7, device=device)
+    close(out, [(*folds(m, i), m[i].sum()) for i in range(7)])
 
 
 def insertion_sort(items):

@@ -105,27 +105,6 @@ static bool find_field(Lowerer *l, Value whole, const char *name, Value *result)
     return false;
 }
 
-static bool find_method(Lowerer *l, const Node *site, const Type *type, Value self, Value *result) {
-    const NodeList *members = &type->definition->list;
-    for (uint32_t i = members->count; i--;) {
-        const Node *member = members->items[i];
-        if (member->kind == NODE_DECLARE || strcmp(member->name, site->name) != 0)
-            continue;
-        if (member->kind != NODE_FUNCTION)
-            lower_value(l, member->a); // the reason why it could not be read
-        Function method = {member, .namespace = type->namespace};
-        if (self.type == type && !(member->flags & FLAG_STATIC)) {
-            self = load(l, self);
-            method.self = arena_copy(l->arena, &self, sizeof self);
-        }
-        *result = value_function(l, method);
-        if (method.self && member->flags & FLAG_PROPERTY)
-            *result = call_value(l, *result, site, NULL, NULL, 0);
-        return true;
-    }
-    return false;
-}
-
 static Value view_member(Lowerer *l, Value view, const char *name) {
     uint32_t rank = view.type->length;
     Value *shape = NEW_ARRAY(l->arena, Value, rank);
@@ -137,8 +116,17 @@ static Value view_member(Lowerer *l, Value view, const char *name) {
         return value_integer(rank);
     if (!strcmp(name, "dtype"))
         return value_type(view.type->element);
+    if (!strcmp(name, "T"))
+        return view_transposed(l, view);
+    static const char *const methods[] = {"sum", "prod", "mean", "min", "max", "dot"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (!strcmp(name, methods[i]))
+            return value_method(l, *library_member(l, "numpy", name).function, view);
     if (strcmp(name, "size") != 0)
-        refuse(l, "a buffer has no '%s'; it has shape, size, ndim and dtype", name);
+        refuse(l,
+               "a buffer has no '%s'; it has shape, size, ndim, dtype and T, and sum(), prod(), "
+               "mean(), min(), max() and dot()",
+               name);
     for (uint32_t axis = 1; axis < rank; axis++)
         shape[0] = value_binary(l, OPERATOR_MULTIPLY, shape[0], shape[axis]);
     return shape[0];
@@ -153,10 +141,11 @@ static bool find_member(Lowerer *l, const Node *node, Value base, Value *result)
         return true;
     case TYPE_STRUCT:
         return find_field(l, in_memory(l, node, base), name, result) ||
-               find_method(l, node, base.type, base, result);
+               (!l->is_c &&
+                find_method(l, node, base.type, variable_lend(l, node->a, base), name, result));
     case TYPE_TYPE:
         *result = base; // NumPy's a.dtype.type
-        return base.named->definition ? find_method(l, node, base.named, base, result)
+        return base.named->definition ? find_method(l, node, base.named, base, name, result)
                                       : !strcmp(name, "type");
     case TYPE_VECTOR:
     case TYPE_QUATERNION: return find_swizzle(l, base, name, result);
@@ -173,17 +162,17 @@ Value lower_member(Lowerer *l, const Node *node) {
     if (type_is_number(base.type) && !strcmp(node->name, "dtype"))
         return value_type(type_scalar(l, base.type->scalar));
     const Builtin *method = type_is_number(base.type) && !l->is_c ? builtin_find(node->name) : NULL;
-    if (method && method->least) { // v.dot(w), q.conjugate()
-        base = load(l, base);
-        return value_function(l, (Function){.builtin = method,
-                                            .name = node->name,
-                                            .self = arena_copy(l->arena, &base, sizeof base)});
-    }
+    if (method && method->least) // v.dot(w), q.conjugate()
+        return value_method(l, (Function){.builtin = method, .name = node->name}, load(l, base));
     Text fields = {.arena = l->arena};
     for (uint32_t i = 0; base.type->kind == TYPE_STRUCT && i < base.type->length && i < 16; i++)
         text_format(&fields, "%s%s", i ? ", " : "; its fields are ",
                     base.type->fields[i].name ? base.type->fields[i].name : "...");
-    refuse(l, "%s has no '%s'%s", type_text(l, base.type), node->name, text_string(&fields));
+    if (base.type->kind == TYPE_STRING)
+        text_put(&fields, "; give print an f-string");
+    refuse(l, "%s has no '%s'%s",
+           type_text(l, base.type->kind == TYPE_TYPE ? base.named : base.type), node->name,
+           text_string(&fields));
 }
 
 static uint32_t item_count(Lowerer *l, const Type *type) {
@@ -191,7 +180,9 @@ static uint32_t item_count(Lowerer *l, const Type *type) {
         return type->length;
     if (!type_is_number(type) || type->kind == TYPE_SCALAR)
         refuse(l, "%s has no items%s", type_text(l, type),
-               l->is_c ? "" : "; a parameter that takes an array is annotated Buffer");
+               l->is_c || type->kind != TYPE_SCALAR
+                   ? ""
+                   : "; a parameter that takes an array is annotated Buffer");
     return type->kind == TYPE_MATRIX ? type->rows : type->columns;
 }
 
@@ -288,28 +279,28 @@ Value value_index(Lowerer *l, Value base, Value index) {
     return value_of(l, type, parts);
 }
 
-static uint32_t slice_end(Lowerer *l, Value bound, uint32_t count, uint32_t otherwise) {
-    if (bound.type->kind == TYPE_VOID)
-        return otherwise;
-    int64_t at = value_known_integer(l, bound, "a bound of this slice", INT32_MIN, INT32_MAX);
-    return (uint32_t)min_of(max_of(at < 0 ? at + count : at, 0), count);
-}
-
 static Value slice_of(Lowerer *l, Value whole, const Subscript *slice) {
-    uint32_t count = item_count(l, whole.type);
-    uint32_t from = slice_end(l, slice->index, count, 0),
-             to = (uint32_t)max_of(slice_end(l, slice->stop, count, count), from);
-    if (slice->step.type->kind != TYPE_VOID)
-        refuse(l, "only a slice of a buffer or an array can have a step");
-    if (whole.type->kind == TYPE_TUPLE)
-        return value_tuple(l, whole.items + from, to - from);
-    if (whole.type->kind == TYPE_MATRIX || to < from + 2)
+    IrValue axis[] = {ir_i32(l->w.b, item_count(l, whole.type)), ir_i32(l->w.b, 1)};
+    IrValue start = slice_axis(l, slice, axis);
+    int64_t known[3];
+    for (uint32_t i = 0; i < 3; i++)
+        known[i] = value_known_integer(l, value_scalar(l, i < 2 ? axis[i] : start),
+                                       "a bound of this slice", INT32_MIN, INT32_MAX);
+    uint32_t count = (uint32_t)known[0];
+    int64_t step = known[1], first = known[2];
+    if (whole.type->kind == TYPE_TUPLE) {
+        Value *items = NEW_ARRAY(l->arena, Value, count);
+        for (uint32_t i = 0; i < count; i++)
+            items[i] = whole.items[first + i * step];
+        return value_tuple(l, items, count);
+    }
+    if (whole.type->kind == TYPE_MATRIX || count < 2)
         refuse(l, "a slice of %s must be a vector of at least two elements",
                type_text(l, whole.type));
     uint8_t lanes[IR_MAX_LANES] = {0};
-    for (uint32_t i = from; i < to; i++)
-        lanes[i - from] = (uint8_t)i;
-    return swizzled(l, whole, lanes, to - from);
+    for (uint32_t i = 0; i < count; i++)
+        lanes[i] = (uint8_t)(first + i * step);
+    return swizzled(l, whole, lanes, count);
 }
 
 static Value optional_value(Lowerer *l, const Node *node) {

@@ -20,6 +20,12 @@ const char *operator_spelling(Operator op) {
     return spellings[op];
 }
 
+Node *ast_root(const Node *node) {
+    while (node->kind == NODE_INDEX || node->kind == NODE_MEMBER)
+        node = node->a;
+    return node->kind == NODE_NAME ? (Node *)node : NULL;
+}
+
 const SourceFile *source_file(Arena *arena, const char *name, const char *text, size_t size,
                               uint32_t first_line) {
     SourceFile *file = NEW(arena, SourceFile);
@@ -44,7 +50,8 @@ const SourceFile *source_file(Arena *arena, const char *name, const char *text, 
 
 typedef struct FunctionScope {
     Node *function;
-    Map variables; // Python's, by name
+    Map variables;  // Python's, by name
+    uint32_t loops; // around the node at hand
     struct FunctionScope *outer;
 } FunctionScope;
 
@@ -79,12 +86,16 @@ static void descend(Analysis *a, const Node *node) {
                 MAX_TREE_DEPTH);
 }
 
-static void bind_target(Analysis *a, Node *target) {
+static bool is_loop(const Node *node) {
+    return node->kind == NODE_LOOP || node->kind == NODE_FOR;
+}
+
+static void bind_target(Analysis *a, Node *target, bool copies) {
     if (target->kind == NODE_NAME)
-        python_variable(a, target);
+        python_variable(a, target)->copied_in = copies ? 1 + a->scope->loops : 0;
     if (target->kind == NODE_TUPLE)
         EACH (item, target->list)
-            bind_target(a, *item);
+            bind_target(a, *item, copies);
 }
 
 // In Python a name is local if the function binds it anywhere.
@@ -97,26 +108,36 @@ static void find_variables(Analysis *a, Node *node) {
     }
     if (node->kind == NODE_FUNCTION)
         return;
+    a->scope->loops += is_loop(node);
     if (node->kind == NODE_ASSIGN || node->kind == NODE_FOR)
-        bind_target(a, node->a);
+        bind_target(a, node->a, node->kind == NODE_FOR || node->b->kind == NODE_INDEX);
     descend(a, node);
     find_variables(a, node->a);
     find_variables(a, node->b);
     find_variables(a, node->c);
     EACH (child, node->list)
         find_variables(a, *child);
+    a->scope->loops -= is_loop(node);
     a->depth--;
 }
 
-static void note_write(Node *target) {
+static void note_mention(Analysis *a, const Node *name) {
+    Node *variable = name->declaration;
+    if (!variable || !variable->copied_in)
+        return;
+    if (variable->owner != a->scope->function) // a closure may read it at any time
+        variable->copied_in = 0;
+    variable->last_mention = variable->copied_in == 1 + a->scope->loops ? name : NULL;
+}
+
+static void note_write(Analysis *a, Node *target) {
     if (target->kind == NODE_TUPLE)
         EACH (item, target->list)
-            note_write(*item);
-    Node *root = target;
-    while (root->kind == NODE_INDEX || root->kind == NODE_MEMBER)
-        root = root->a;
-    if (root->kind != NODE_NAME || !root->declaration)
+            note_write(a, *item);
+    Node *root = ast_root(target);
+    if (!root || !root->declaration)
         return;
+    note_mention(a, root);
     if (root == target)
         root->declaration->writes++;
     else
@@ -126,6 +147,7 @@ static void note_write(Node *target) {
 static void resolve_name(Analysis *a, Node *name) {
     for (FunctionScope *scope = a->scope; scope && !name->declaration; scope = scope->outer)
         name->declaration = map_get(&scope->variables, name->name);
+    note_mention(a, name);
 }
 
 static void walk(Analysis *a, Node *node);
@@ -146,6 +168,7 @@ static void walk_function(Analysis *a, Node *function) {
                     (*parameter)->name);
         adopt(a, *parameter);
         (*parameter)->writes++;
+        (*parameter)->copied_in = a->python;
     }
     if (a->python)
         find_variables(a, function->b);
@@ -162,7 +185,7 @@ static void note_jump(Analysis *a, Node *node, Jump jump, const char *word) {
 }
 
 static uint8_t jumps_caught(const Node *node) {
-    if (node->kind == NODE_LOOP || node->kind == NODE_FOR)
+    if (is_loop(node))
         return JUMP_BREAK | JUMP_CONTINUE;
     return node->kind == NODE_SWITCH ? JUMP_BREAK : 0;
 }
@@ -178,11 +201,17 @@ static void walk_child(Analysis *a, Node *parent, Node *child) {
 static void walk_children(Analysis *a, Node *node) {
     uint8_t allowed = a->allowed;
     a->allowed |= jumps_caught(node);
+    if (a->scope && is_loop(node))
+        a->scope->loops++;
     walk_child(a, node, node->a);
+    if (node->kind == NODE_FOR)
+        note_write(a, node->a);
     walk_child(a, node, node->b);
     walk_child(a, node, node->c);
     EACH (child, node->list)
         walk_child(a, node, *child);
+    if (a->scope && is_loop(node))
+        a->scope->loops--;
     a->allowed = allowed;
 }
 
@@ -196,11 +225,10 @@ static void complete(Analysis *a, Node *node) {
             node->writes++;
         }
         break;
-    case NODE_ASSIGN:
-    case NODE_FOR: note_write(node->a); break;
+    case NODE_ASSIGN: note_write(a, node->a); break;
     case NODE_UNARY:
         if (node->op == OPERATOR_ADDRESS)
-            note_write(node->a);
+            note_write(a, node->a);
         break;
     case NODE_IF:
         node->always_jumps = node->c && node->b->always_jumps && node->c->always_jumps;

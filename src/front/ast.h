@@ -141,9 +141,11 @@ typedef enum {
     FLAG_LIST = 1 << 11,         // a tuple or generator that was written in square brackets
     FLAG_KEYWORD_ONLY = 1 << 12, // a parameter
     FLAG_UNLIKELY = 1 << 13,     // an `if` that is rarely taken
-    FLAG_PROPERTY = 1 << 14,     // a method
-    FLAG_STATIC = 1 << 15,       // likewise
-    FLAG_VARIADIC = 1 << 16      // a parameter: *rest
+    FLAG_VARIADIC = 1 << 14,     // a parameter: *rest
+    FLAG_METHOD = 1 << 15,
+    FLAG_PROPERTY = 1 << 16, // a method
+    FLAG_STATIC = 1 << 17,   // likewise
+    FLAG_OF_CLASS = 1 << 18  // likewise
 } NodeFlag;
 
 // Ways of leaving a statement other than by its end.
@@ -179,7 +181,11 @@ struct Node {
     uint32_t number;   // its number there; for a function, how many it has
     uint32_t writes;   // how many places declare it, assign to it or take its address
     bool mutated;      // something does so to a part of it
-    uint8_t jumps;     // the Jump bits that may leave a statement
+    // If a Python variable is a parameter or a copy of an element, 1 + the loops around it there;
+    // and its last mention, if nothing can read it after that.
+    uint32_t copied_in;
+    const Node *last_mention;
+    uint8_t jumps; // the Jump bits that may leave a statement
     bool always_jumps;
 };
 
@@ -192,12 +198,16 @@ struct Module {
     // that the top level binds.
     Map globals;
     LIST(const char *) folders; // where Python's imports are looked for; ends with NULL
+    NodeList starred;           // the NODE_IMPORT of each `from m import *`
     motif_resolver resolve;
     void *scope;
 };
 
 Node *ast_node(Arena *arena, NodeKind kind, Position at);
 const char *operator_spelling(Operator op);
+
+// The name that a chain of members and subscripts starts from, or NULL.
+Node *ast_root(const Node *node);
 
 // A copy of source text with no byte-order mark, with "\n" line ends and with one at the end.
 // Refuses text that is too long or holds a NUL.

@@ -46,7 +46,10 @@ Value builtin_call(Lowerer *l, const char *name, const Value *args, uint32_t cou
 // The tables that builtin_find searches, and Python's own functions under names such as
 // "math.floor".
 extern const Builtin item_builtins[], maths_builtins[], geometry_builtins[], bit_builtins[],
-    stage_builtins[], tile_builtins[], python_builtins[];
+    fold_builtins[], stage_builtins[], tile_builtins[], python_builtins[];
+
+// Whether it is sum, min, max, any or all.
+bool is_fold(Value callee);
 
 // What a name that C source does not declare means: one of OpenCL's functions, else builtin_find's.
 // It may make an entry in the arena for a name of a family, such as convert_int4_sat.

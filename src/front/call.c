@@ -1,5 +1,5 @@
 // Calls: of functions, which are inlined; of built-in functions; and of types, which construct.
-#include "front/memory.h"
+#include "front/sequence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,11 +51,21 @@ static Value gather_rest(Lowerer *l, uint32_t first, const Value **args, const c
     return value_tuple(l, all + first, end - first);
 }
 
+static Value default_of(Lowerer *l, const Function *function, uint32_t number,
+                        const Node *parameter) {
+    if (function->defaults)
+        return function->defaults[number];
+    // For a method, the running Python would answer with the field of that name.
+    const char *name = function->node->flags & FLAG_METHOD ? NULL : parameter->name;
+    return declared_value(l, function->namespace, name, '=', parameter->b);
+}
+
 // For a function's parameters, or a struct's fields.
-static Value *match_declared(Lowerer *l, const char *callee, const Node *definition,
-                             const Namespace *namespace, const Value *args, const char **names,
-                             uint32_t count) {
-    Parameters parameters = {callee, NEW_ARRAY(l->arena, const char *, definition->list.count)};
+static Value *match_declared(Lowerer *l, const Function *function, const Value *args,
+                             const char **names, uint32_t count) {
+    const Node *definition = function->node;
+    Parameters parameters = {function->name,
+                             NEW_ARRAY(l->arena, const char *, definition->list.count)};
     const Node **declarations = NEW_ARRAY(l->arena, const Node *, definition->list.count);
     for (uint32_t i = 0; i < definition->list.count; i++) {
         const Node *declaration = definition->list.items[i];
@@ -74,12 +84,10 @@ static Value *match_declared(Lowerer *l, const char *callee, const Node *definit
     if (gathered.type)
         matched[rest] = gathered;
     for (uint32_t i = 0; i < parameters.count; i++) {
-        if (!matched[i].type && !namespace && declarations[i]->b)
-            matched[i] = lower_value(l, declarations[i]->b);
-        else if (!matched[i].type && namespace)
-            matched[i] = declared_value(l, namespace, parameters.names[i], '=', declarations[i]->b);
         if (!matched[i].type)
-            refuse(l, "%s() is missing the argument '%s'", callee, parameters.names[i]);
+            matched[i] = default_of(l, function, i, declarations[i]);
+        if (!matched[i].type)
+            refuse(l, "%s() is missing the argument '%s'", function->name, parameters.names[i]);
     }
     return matched;
 }
@@ -113,7 +121,7 @@ static const Type *stated_type(Lowerer *l, const Function *function, const char 
     if (l->is_c)
         return text ? lower_type(l, text) : type_void();
     return checked_annotation(l, function->namespace, name, text,
-                              function->enclosing || function->self);
+                              function->enclosing || function->node->flags & FLAG_METHOD);
 }
 
 static void check_depth(Lowerer *l, const Function *function) {
@@ -146,7 +154,8 @@ static void bind_parameter(Lowerer *l, const Function *function, const Node *par
         l->w.frame = frame;
     }
     variable->declared = l->is_c ? type : NULL;
-    variable_assign(l, variable, value);
+    if (!variable_borrow(l, variable, value))
+        variable_assign(l, variable, value);
     walk_move(l, inner);
 }
 
@@ -228,10 +237,16 @@ static Value call_builtin(Lowerer *l, const Function *function, const Node *site
 
 static Value construct_struct(Lowerer *l, const Type *type, const Value *args, const char **names,
                               uint32_t count) {
+    if (struct_member(type, "__init__") || struct_member(type, "__post_init__"))
+        refuse(l,
+               "a struct is made from its fields alone, so %s cannot have __init__ or "
+               "__post_init__; write a @staticmethod",
+               type_text(l, type));
     if (!count && !type->fields[0].declaration->b)
         return value_zero(l, type);
-    args = match_declared(l, type_text(l, type), type->definition, type->namespace, args, names,
-                          count);
+    Function constructor = {type->definition, .name = type_text(l, type),
+                            .namespace = type->namespace};
+    args = match_declared(l, &constructor, args, names, count);
     IrValue *parts = new_parts(l, type->parts), *next = parts;
     for (uint32_t i = 0; i < type->length; next += type->fields[i++].type->parts)
         memcpy(next, value_convert(l, args[i], type->fields[i].type).parts,
@@ -252,6 +267,8 @@ static Value call_type(Lowerer *l, const Type *type, const Value *args, const ch
                        uint32_t count) {
     if (type->kind == TYPE_STRUCT && type->length && !l->is_c)
         return construct_struct(l, type, args, names, count);
+    if (type->kind == TYPE_CONSTANT)
+        refuse(l, "a kernel makes no strings; give print an f-string");
     if (names)
         refuse(l, "%s() takes its arguments by position", type_text(l, type));
     if (count == 1 && args[0].type->kind == TYPE_STRING && scalar_is_float(type->scalar))
@@ -277,7 +294,9 @@ Value call_value(Lowerer *l, Value callee, const Node *site, Value *args, const 
         return call_type(l, callee.named, args, names, count);
     if (callee.type->kind != TYPE_FUNCTION)
         refuse(l, "%s cannot be called%s", type_text(l, callee.type),
-               callee.type->kind == TYPE_VIEW ? "; index it with square brackets" : "");
+               callee.type->kind == TYPE_VIEW        ? "; index it with square brackets"
+               : callee.type->kind == TYPE_NAMESPACE ? "; a class needs @motif.struct"
+                                                     : "");
     const Function *function = callee.function;
     if (function->self) {
         args = with_first(l, args, count, sizeof *args);
@@ -288,11 +307,7 @@ Value call_value(Lowerer *l, Value callee, const Node *site, Value *args, const 
     }
     if (function->builtin)
         return call_builtin(l, function, site, args, names, count);
-    Frame *caller = l->w.frame; // a nested function's defaults belong to the function around it
-    l->w.frame = function->enclosing ? function->enclosing : caller;
-    args = match_declared(l, function->name, function->node,
-                          function->enclosing ? NULL : function->namespace, args, names, count);
-    l->w.frame = caller;
+    args = match_declared(l, function, args, names, count);
     return function->node->b ? call_inline(l, function, site, args)
                              : call_prototype(l, function, args);
 }
@@ -305,6 +320,8 @@ bool is_python_builtin(Value callee, const char *name) {
 Value lower_call(Lowerer *l, const Node *node, Value callee) {
     if (is_python_builtin(callee, "builtins.print"))
         return lower_print(l, node);
+    if (node->list.count == 1 && node->list.items[0]->kind == NODE_GENERATOR && is_fold(callee))
+        return lower_folded_generator(l, node, callee);
     uint32_t count;
     Value *args = lower_values(l, &node->list, &count);
     const char **names = NULL;

@@ -206,7 +206,7 @@ static Value compare_from(Lowerer *l, const Node *chain, uint32_t link, Value le
     const Node *comparison = chain->list.items[link];
     Position outer = walk_enter(l, comparison);
     Value right = lower_value(l, comparison->a),
-          result = value_binary(l, comparison->op, left, right);
+          result = lower_binary_operator(l, comparison, left, right);
     IrValue truth = link + 1 < chain->list.count ? value_truth(l, result) : IR_NONE;
     if (truth && known_truth(l, truth)) {
         ir_if(l->w.b, truth);

@@ -1,6 +1,8 @@
 // Expressions: the dispatch on their kind, operators and assignment.
 #include "front/sequence.h"
 
+static Value lower_by_kind(Lowerer *l, const Node *node);
+
 static Value lower_number(Lowerer *l, const Node *node) {
     if (!node->scalar)
         return node->kind == NODE_FLOAT ? value_real(node->real) : value_integer(node->integer);
@@ -17,14 +19,14 @@ static Value lower_unary(Lowerer *l, const Node *node) {
         return pointer_to(l, lower_operand(l, node->a));
     if (node->op == OPERATOR_NOT && !l->is_c)
         return value_scalar(l, lower_condition(l, node));
-    return value_unary(l, node->op, lower_value(l, node->a));
+    return lower_unary_operator(l, node, lower_value(l, node->a));
 }
 
 static Value lower_binary(Lowerer *l, const Node *node) {
     if (node->op == OPERATOR_AND || node->op == OPERATOR_OR)
         return lower_logical(l, node);
     Value left = lower_value(l, node->a), right = lower_value(l, node->b);
-    return node->op == OPERATOR_COMMA ? right : value_binary(l, node->op, left, right);
+    return node->op == OPERATOR_COMMA ? right : lower_binary_operator(l, node, left, right);
 }
 
 static Variable *assigned_variable(Lowerer *l, const Node *name) {
@@ -49,6 +51,9 @@ static Value lower_place(Lowerer *l, const Node *target) {
     Position outer = walk_enter(l, target);
     Value place =
         target->kind == NODE_INDEX ? lower_index(l, target, true) : lower_operand(l, target);
+    const Node *root = ast_root(target);
+    if (root && root != target && root->declaration && root->declaration->owner)
+        variable_check_change(l, variable_of(l, root->declaration), root);
     place = reference_checked(l, place);
     walk_leave(l, outer);
     return place;
@@ -76,10 +81,17 @@ static Value lower_assignment(Lowerer *l, const Node *node) {
         return lower_assignment_to(l, node->a, value);
     }
     Value place = lower_place(l, node->a), old = load(l, place);
-    Value result = value_binary(l, node->op, old, lower_value(l, node->b));
+    Value result = lower_binary_operator(l, node, old, lower_value(l, node->b));
     result = node->a->kind == NODE_NAME ? lower_assignment_to(l, node->a, result)
                                         : store(l, place, result);
     return node->flags & FLAG_POSTFIX ? old : result;
+}
+
+static Value lower_argument(Lowerer *l, const Node *node) {
+    Position outer = walk_enter(l, node);
+    Value value = variable_lend(l, node, lower_by_kind(l, node));
+    walk_leave(l, outer);
+    return value;
 }
 
 Value *lower_values(Lowerer *l, const NodeList *nodes, uint32_t *count) {
@@ -87,7 +99,7 @@ Value *lower_values(Lowerer *l, const NodeList *nodes, uint32_t *count) {
     for (uint32_t i = 0; i < nodes->count; i++) {
         const Node *node = nodes->items[i];
         bool wraps = node->kind == NODE_STARRED || node->kind == NODE_KEYWORD;
-        Value value = lower_value(l, wraps ? node->a : node);
+        Value value = lower_argument(l, wraps ? node->a : node);
         uint32_t spread = 1;
         const Value *items = node->kind == NODE_STARRED ? value_items(l, value, &spread) : &value;
         for (uint32_t j = 0; j < spread; j++)
@@ -108,6 +120,21 @@ static Value lower_list(Lowerer *l, const Node *node) {
     uint32_t count;
     const Value *items = lower_values(l, &node->list, &count);
     return type ? value_construct(l, type, items, count) : value_tuple(l, items, count);
+}
+
+// A nested function's defaults are what they were where it was defined.
+static Value lower_function(Lowerer *l, const Node *node) {
+    Function function = {node, .namespace = l->w.frame->namespace};
+    if (l->w.frame->function) {
+        Value *defaults = NEW_ARRAY(l->arena, Value, node->list.count);
+        for (uint32_t i = 0; i < node->list.count; i++)
+            if (node->list.items[i]->b)
+                defaults[i] = lower_value(l, node->list.items[i]->b);
+        l->w.steps += node->list.count;
+        function.enclosing = l->w.frame;
+        function.defaults = defaults;
+    }
+    return value_function(l, function);
 }
 
 static Value lower_by_kind(Lowerer *l, const Node *node) {
@@ -137,13 +164,12 @@ static Value lower_by_kind(Lowerer *l, const Node *node) {
     case NODE_POINTER_TYPE:
     case NODE_ARRAY_TYPE:
     case NODE_STRUCT: return value_type(lower_type(l, node));
-    case NODE_FUNCTION:
-        return value_function(l, (Function){node, .namespace = l->w.frame->namespace,
-                                            .enclosing = l->w.frame->function ? l->w.frame : NULL});
+    case NODE_FUNCTION: return lower_function(l, node);
     case NODE_IMPORT: return lower_import(l, node->name);
     case NODE_REFUSED: refuse(l, "%s", node->name);
     case NODE_FORMAT: refuse(l, "an f-string can only be given straight to print or assert");
     case NODE_SLICE: refuse(l, "only a buffer, an array, a vector or a tuple can be sliced");
+    case NODE_STARRED: refuse(l, "'*' spreads a tuple only in a call, or in a tuple");
     default: refuse(l, "this cannot stand in an expression");
     }
 }

@@ -1,6 +1,8 @@
 // The Python modules that the compiler knows: motif, math, numpy and builtins. Their functions are
-// built-in functions, under Motif's name or another.
+// built-in functions, under Motif's name or another, or are written in builtins/python.py.in.
 #include "front/image.h"
+
+#include "base/embedded.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,7 +54,7 @@ static const char *own_name(const char *full_name) {
                                            {"builtins.sum", "sum"},
                                            {"builtins.min", "min"},
                                            {"builtins.max", "max"},
-                                           {"math.fabs", "fabs"},
+                                           {"math.gamma", "tgamma"},
                                            {"numpy.absolute", "abs"},
                                            {"numpy.arccos", "acos"},
                                            {"numpy.arccosh", "acosh"},
@@ -61,15 +63,16 @@ static const char *own_name(const char *full_name) {
                                            {"numpy.arctan", "atan"},
                                            {"numpy.arctan2", "atan2"},
                                            {"numpy.arctanh", "atanh"},
-                                           {"numpy.around", "round"},
+
                                            {"numpy.rint", "round"},
                                            {"numpy.bitwise_count", "popcount"},
-                                           {"numpy.clip", "clamp"},
+
                                            {"numpy.deg2rad", "radians"},
                                            {"numpy.rad2deg", "degrees"},
                                            {"numpy.power", "pow"},
                                            {"numpy.linalg.norm", "length"},
                                            {"numpy.norm", "length"},
+                                           {"numpy.around", "round"},
                                            {"numpy.linalg.det", "determinant"},
                                            {"numpy.linalg.inv", "inverse"},
                                            {"numpy.bool_", "bool"},
@@ -106,9 +109,30 @@ static bool differs_in_numpy(const char *name) {
     return !strcmp(name, "random") || !strcmp(name, "tile");
 }
 
+static Value written_function(Lowerer *l, const char *name) {
+    return namespace_member(l, library_module(l, embedded_text("front/builtins/python.py.in")),
+                            name);
+}
+
+Value call_written(Lowerer *l, const Node *site, const char *name, Value *args, uint32_t count) {
+    return call_value(l, written_function(l, name), site, args, NULL, count);
+}
+
+// This saves parsing that file for the many kernels that use nothing in it.
+static bool is_written(Lowerer *l, const char *name) {
+    return strstr(embedded_text("front/builtins/python.py.in"),
+                  arena_format(l->arena, "\ndef %s(", name));
+}
+
 Value library_member(Lowerer *l, const char *library, const char *name) {
     bool is_motif = !strcmp(library, "motif"), is_builtins = !strcmp(library, "builtins");
     const char *full_name = arena_format(l->arena, "%s.%s", library, name);
+    const char *written = arena_format(l->arena, "%s_%s", library, name);
+    if (!is_motif && !is_builtins && is_written(l, written)) {
+        Function function = *written_function(l, written).function;
+        function.name = full_name;
+        return value_function(l, function);
+    }
     const Builtin *builtin = is_motif ? NULL : builtin_in(python_builtins, full_name);
     const char *renamed = own_name(full_name), *own = renamed ? renamed : name;
     bool is_own = is_motif || renamed;

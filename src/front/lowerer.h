@@ -28,6 +28,7 @@ typedef struct {
     const Type *type;
     uint32_t storage; // 0 for none
     bool in_memory;
+    bool lent;    // a function that it is passed to changes it
     bool escapes; // a pointer whose own address is taken
 } Slot;
 
@@ -46,6 +47,7 @@ typedef struct {
 typedef struct Namespace {
     const char *library;
     const Module *module;
+    const char *folder; // of a package, which may have no module
     void *scope;
     bool captured;
 } Namespace;
@@ -64,6 +66,13 @@ typedef struct {
 } Variable;
 
 typedef LIST(Variable *) VariableList;
+
+// A struct that is passed to a Python function, whose changes to its fields the caller sees.
+typedef struct Loan {
+    Value place;        // a reference, unless it is in a variable that has no memory yet
+    Variable *variable; // that it is part of, or NULL
+    const Node *name;   // of that variable, in the call
+} Loan;
 
 typedef struct Frame {
     const Node *function; // NULL while a global is evaluated
@@ -86,6 +95,8 @@ typedef struct Function {
     const Namespace *namespace;
     Frame *enclosing;
     const Value *self;
+    const Value
+        *defaults;  // of a nested function: one for each parameter, with a NULL type for none
     bool is_python; // a built-in function that was named by Python, and keeps its meaning there
 } Function;
 
@@ -160,6 +171,12 @@ void variable_assign(Lowerer *l, Variable *variable, Value value);
 // Gives a C variable memory that nothing has written.
 Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space);
 Value variable_read(Lowerer *l, Variable *variable); // may be a reference
+// Loads an argument, which `node` gave, and gives a struct its loan.
+Value variable_lend(Lowerer *l, const Node *node, Value operand);
+// Makes a parameter the caller's own struct, if the function changes it. Otherwise returns false.
+bool variable_borrow(Lowerer *l, Variable *parameter, Value argument);
+// Refuses a change, through this mention of it, to a copy that nothing will read.
+void variable_check_change(Lowerer *l, const Variable *variable, const Node *name);
 // Notes that a new array is made in this storage.
 void variables_note_renewal(Lowerer *l, uint32_t storage);
 // Takes back the assignments since `mark`, which is a count of them, and returns them.
@@ -175,7 +192,7 @@ Value lower_import(Lowerer *l, const char *name);
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name);
 Value captured_value(Lowerer *l, const motif_name *bound, const char *name);
 // A parameter's or field's annotation (':') or default ('='): what the running Python has for it,
-// or else `text`. Its type is NULL if there is neither.
+// or else, and with no `name`, `text`. Its type is NULL if there is neither.
 Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, char which,
                      const Node *text);
 // A function of Motif's own, in Python. It has no place: its errors and reports go at its call.
@@ -183,9 +200,24 @@ Value library_function(Lowerer *l, const char *text);
 // A module of Motif's own, likewise.
 const Namespace *library_module(Lowerer *l, const char *text);
 Value value_function(Lowerer *l, Function function);
+// --- imports.c. A module that cannot be found is NULL.
+
+// By the name that an import statement of the code at hand gives it.
+const Namespace *import_find(Lowerer *l, const char *name);
+const Namespace *import_within(Lowerer *l, const char *folder, const char *path);
+const char *import_path(Lowerer *l, const char *name); // "../a/b" for "..a.b"
+
+// --- advice.c
+
+// "", or what to add to the error about a name that means nothing.
+const char *advice_for_name(Lowerer *l, const char *name);
+_Noreturn void refuse_library_member(Lowerer *l, const char *library, const char *name);
+
 // --- libraries.c. The type is NULL if there is no such member.
 Value library_member(Lowerer *l, const char *library, const char *name);
 const Namespace *library_named(const char *name);
+// Calls a function of builtins/python.py.in.
+Value call_written(Lowerer *l, const Node *site, const char *name, Value *args, uint32_t count);
 
 // --- expression.c
 Value lower_operand(Lowerer *l, const Node *node); // may be a reference
@@ -207,6 +239,18 @@ Value lower_index(Lowerer *l, const Node *node, bool is_target);
 Value value_index(Lowerer *l, Value base, Value index);
 // The items of a tuple, a vector or a matrix.
 const Value *value_items(Lowerer *l, Value value, uint32_t *count);
+// --- method.c
+
+// A method's definition, or NULL.
+const Node *struct_member(const Type *type, const char *name);
+Value value_method(Lowerer *l, Function function, Value self);
+// `self` is a loaded value of the struct `type`, or that type itself.
+bool find_method(Lowerer *l, const Node *site, const Type *type, Value self, const char *name,
+                 Value *result);
+// The operator of `site`, which a struct may define.
+Value lower_unary_operator(Lowerer *l, const Node *site, Value x);
+Value lower_binary_operator(Lowerer *l, const Node *site, Value x, Value y);
+
 // --- type_syntax.c
 const Type *lower_type(Lowerer *l, const Node *node);
 const Type *value_as_type(Lowerer *l, Value value);

@@ -72,11 +72,14 @@ Value view_of_parameter(Lowerer *l, const Type *type, uint32_t storage);
 Value view_of_array(Lowerer *l, const Type *element, uint32_t storage, const uint32_t *shape,
                     uint32_t rank);
 IrValue view_length(Value view, uint32_t axis);
+Value view_transposed(Lowerer *l, Value view);
 // A subscript: an index, or with `is_slice` the bounds and step, of which any may be void.
 typedef struct {
     bool is_slice;
     Value index, stop, step;
 } Subscript;
+// Replaces an axis's length and stride, and returns where the slice starts.
+IrValue slice_axis(Lowerer *l, const Subscript *slice, IrValue *axis);
 // A reference to an element, or a view of fewer axes or of part of them.
 Value view_subscript(Lowerer *l, Value view, const Subscript *subscripts, uint32_t count);
 // An index as an i32 that is in range wherever `*valid` still holds. In Python it wraps.

@@ -2,10 +2,7 @@
 // that the running Python has bound, or part of a library.
 #include "front/memory.h"
 
-#include "base/file.h"
-
 #include <string.h>
-#include <unistd.h>
 
 // A tree, and where its own free names are found.
 typedef struct {
@@ -31,7 +28,7 @@ const Namespace *namespace_of_module(Lowerer *l) {
 }
 
 Value value_function(Lowerer *l, Function function) {
-    if (function.node)
+    if (!function.name)
         function.name = function.node->name ? function.node->name : "lambda";
     return (Value){type_static(TYPE_FUNCTION),
                    .function = arena_copy(l->arena, &function, sizeof function)};
@@ -151,52 +148,46 @@ static Value find_captured(Lowerer *l, const Namespace *namespace, const char *n
 
 Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, char which,
                      const Node *text) {
-    Value value = namespace->captured
+    Value value = namespace->captured && name
                       ? find_captured(l, namespace, arena_format(l->arena, "%s%c", name, which))
                       : (Value){0};
     return value.type || !text ? value : load(l, evaluate_in(l, text, namespace));
 }
 
-static const Namespace *read_module(Lowerer *l, const char *path) {
-    Namespace *namespace = map_get(&l->imports, path);
-    if (namespace)
-        return namespace;
-    Bytes text;
-    if (file_read(l->arena, path, MAX_SOURCE_BYTES, &text) != MOTIF_OK)
-        refuse(l, "%s", motif_last_error()->message);
-    Module *module = NEW(l->arena, Module);
-    *module = (Module){MOTIF_LANGUAGE_PYTHON};
-    python_parse(l->arena, module, source_file(l->arena, path, text.data, text.size, 1),
-                 &(motif_source){.file = path, .include_dirs = l->module->folders.items});
-    namespace = arena_copy(l->arena, &(Namespace){.module = module}, sizeof *namespace);
-    map_set(l->arena, &l->imports, path, namespace);
-    return namespace;
+// In a package, `from . import name` means the file of that name.
+static bool names_own_file(const Node *bound) {
+    return bound->kind == NODE_DECLARE && bound->b->kind == NODE_MEMBER &&
+           bound->b->a->kind == NODE_IMPORT && !strcmp(bound->b->a->name, ".");
 }
 
-// Another file is read as the kernel's own is, and never run.
+static Value find_member_of(Lowerer *l, const Namespace *namespace, const char *name) {
+    if (namespace->library)
+        return library_member(l, namespace->library, name);
+    const Node *bound = namespace->module ? map_get(&namespace->module->globals, name) : NULL;
+    const Namespace *file = namespace->folder && (!bound || names_own_file(bound))
+                                ? import_within(l, namespace->folder, name)
+                                : NULL;
+    if (file)
+        return value_namespace(file);
+    return bound ? module_value(l, namespace, bound) : find_captured(l, namespace, name);
+}
+
 Value lower_import(Lowerer *l, const char *name) {
-    if (library_named(name))
-        return value_namespace(library_named(name));
-    char *file = arena_format(l->arena, "%s.py", name + (*name == '.'));
-    for (char *dot; (dot = strchr(file, '.')) != strrchr(file, '.');)
-        *dot = '/';
-    for (const char *const *folder = l->w.frame->namespace->module->folders.items; *folder;
-         folder++) {
-        const char *path = arena_format(l->arena, "%s/%s", *folder, file);
-        if (!access(path, F_OK))
-            return value_namespace(read_module(l, path));
-    }
-    refuse(l, "cannot find %s beside this file; name its folder in include_dirs, or with -I", file);
+    const Namespace *namespace = import_find(l, name);
+    if (!namespace)
+        refuse(l, "cannot find %s.py beside this file; name its folder in include_dirs, or with -I",
+               import_path(l, name));
+    return value_namespace(namespace);
 }
 
 // Text that is compiled on its own needs no imports.
 static Value find_implicit(Lowerer *l, const char *name) {
-    static const char *const starred[] = {"math", "numpy", "motif"};
+    const NodeList *starred = &l->w.frame->namespace->module->starred;
     Value value = {0};
-    for (size_t i = 0; !value.type && i < COUNT_OF(starred); i++)
-        if (map_get(&l->w.frame->namespace->module->globals,
-                    arena_format(l->arena, "*%s", starred[i])))
-            value = library_member(l, starred[i], name);
+    for (uint32_t i = starred->count; !value.type && i--;) {
+        const Namespace *imported = import_find(l, starred->items[i]->name);
+        value = imported ? find_member_of(l, imported, name) : value;
+    }
     value = value.type ? value : library_member(l, "builtins", name);
     const Namespace *library = library_named(strcmp(name, "np") ? name : "numpy");
     if (!value.type && library)
@@ -233,62 +224,21 @@ static Value find_global(Lowerer *l, const Node *node) {
     return captured.type ? value_harden(l, captured) : captured;
 }
 
-// Whether one slip of the fingers makes one name of the other.
-static bool is_near(const char *a, const char *b) {
-    size_t same = 0;
-    while (a[same] && a[same] == b[same])
-        same++;
-    a += same, b += same;
-    return (*a && !strcmp(a + 1, b)) || (*b && !strcmp(a, b + 1)) ||
-           (*a && *b && !strcmp(a + 1, b + 1)) ||
-           (*a && *b && a[1] == *b && b[1] == *a && !strcmp(a + 2, b + 2));
-}
-
-static _Noreturn void refuse_name(Lowerer *l, const char *name) {
-    const Frame *frame = l->w.frame;
-    if (!l->is_c && library_member(l, "motif", name).type)
-        refuse(l, "'%s' is not defined; write motif.%s", name, name);
-    for (uint32_t i = 0; frame->function && i < frame->function->number; i++) {
-        const char *known = frame->variables[i].name;
-        if (known && strlen(name) > 2 && is_near(name, known))
-            refuse(l, "'%s' is not defined; did you mean '%s'?", name, known);
-    }
-    refuse(l, "'%s' is not %s", name, l->is_c ? "declared" : "defined");
-}
-
 Value lower_name(Lowerer *l, const Node *node) {
     bool is_local = node->declaration && node->declaration->owner;
     Value value =
         is_local ? variable_read(l, variable_of(l, node->declaration)) : find_global(l, node);
     if (!value.type)
-        refuse_name(l, node->name);
+        refuse(l, "'%s' is not %s%s", node->name, l->is_c ? "declared" : "defined",
+               advice_for_name(l, node->name));
     l->w.steps += value.type->weight / 16;
     return value;
 }
 
-// What people who know NumPy reach for.
-static const char *substitute_for(const char *name) {
-    static const char *const advice[][2] = {
-        {"ndarray", "; an array parameter is a motif.Buffer"},
-        {"zeros", "; a work-item's own array is motif.private(type, shape)"},
-        {"empty", "; a work-item's own array is motif.private(type, shape)"},
-        {"random", "; use motif.random(seed, index)"}};
-    for (size_t i = 0; i < COUNT_OF(advice); i++)
-        if (strcmp(name, advice[i][0]) == 0)
-            return advice[i][1];
-    return "";
-}
-
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name) {
-    const Node *bound = namespace->module ? map_get(&namespace->module->globals, name) : NULL;
-    if (bound)
-        return module_value(l, namespace, bound);
-    Value value = namespace->library ? library_member(l, namespace->library, name)
-                                     : find_captured(l, namespace, name);
+    Value value = find_member_of(l, namespace, name);
     if (!value.type && namespace->library)
-        refuse(l, "%s%s%s cannot be used inside a kernel%s",
-               strcmp(namespace->library, "builtins") ? namespace->library : "",
-               strcmp(namespace->library, "builtins") ? "." : "", name, substitute_for(name));
+        refuse_library_member(l, namespace->library, name);
     if (!value.type)
         refuse(l, "this module or object has no attribute '%s'", name);
     return value;

@@ -78,7 +78,8 @@ static IrValue truth_of(Lowerer *l, Operator op, Value x, Value y) {
 
 static bool same_function(const Function *f, const Function *g) {
     return f->node == g->node && f->builtin == g->builtin && f->enclosing == g->enclosing &&
-           f->self == g->self && (!f->node || f->namespace == g->namespace);
+           f->self == g->self && f->defaults == g->defaults &&
+           (!f->node || f->namespace == g->namespace);
 }
 
 // For what is not two numbers.
@@ -133,6 +134,8 @@ static Value object_binary(Lowerer *l, Operator op, Value x, Value y) {
         truth = truth_of(l, OPERATOR_EQUAL, x, y);
     else if (op == OPERATOR_ADD && tuples)
         return join_tuples(l, x, y, 1);
+    else if (op == OPERATOR_MULTIPLY && y.type->kind == TYPE_TUPLE && type_is_integer(x.type))
+        return object_binary(l, op, y, x);
     else if (op == OPERATOR_MULTIPLY && x.type->kind == TYPE_TUPLE && type_is_integer(y.type))
         return join_tuples(l, x, value_tuple(l, NULL, 0),
                            value_known_integer(l, y, "the number of repeats", 0,

@@ -139,9 +139,18 @@ Value lower_print(Lowerer *l, const Node *node) {
             refuse(l, "print() in a kernel takes only the strings 'sep' and 'end' by name");
     }
     Message message = {{.arena = l->arena}};
-    for (uint32_t i = 0; i < count; i++) {
-        put_text(&message, i ? separator : "");
-        put_node(l, &message, node->list.items[i]);
+    for (uint32_t i = 0, printed = 0; i < count; i++) {
+        const Node *item = node->list.items[i];
+        uint32_t spread = 1;
+        const Value *values =
+            item->kind == NODE_STARRED ? value_items(l, lower_value(l, item->a), &spread) : NULL;
+        for (uint32_t j = 0; j < spread; j++) {
+            put_text(&message, printed++ ? separator : "");
+            if (values)
+                put_value(l, &message, values[j], "");
+            else
+                put_node(l, &message, item);
+        }
     }
     put_text(&message, end);
     emit_print(l, text_string(&message.format), message.scalars.items, message.scalars.count);

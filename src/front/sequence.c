@@ -154,17 +154,52 @@ uint64_t turn_within(uint64_t outer, const Node *loop, uint32_t turn) {
     return hash_bytes(key, sizeof key);
 }
 
-Value lower_generator(Lowerer *l, const Node *node) {
-    Sequence sequence = lower_sequence(l, node->b);
-    Value function = lower_value(l, node->a);
-    uint32_t count = sequence_known_length(l, &sequence);
+// A generator, as a function of the turn.
+typedef struct {
+    Builtin builtin;
+    Sequence sequence;
+    Value function;
+} Generator;
+
+static Value generated_item(Lowerer *l, const Generator *generator, const Node *site, Value turn) {
+    Value item = sequence_item(l, &generator->sequence, turn);
+    return call_value(l, generator->function, site, &item, NULL, 1);
+}
+
+static Value lower_generated_item(Lowerer *l, const Call *call) {
+    return generated_item(l, (const Generator *)call->builtin, call->node, call->args[0]);
+}
+
+static const Generator *start_generator(Lowerer *l, const Node *node) {
+    Generator generator = {{"item", lower_generated_item, 1, 1}, lower_sequence(l, node->b)};
+    generator.function = lower_value(l, node->a);
+    return arena_copy(l->arena, &generator, sizeof generator);
+}
+
+static Value generated_tuple(Lowerer *l, const Generator *generator, const Node *node) {
+    uint32_t count = sequence_known_length(l, &generator->sequence);
     Value *items = NEW_ARRAY(l->arena, Value, count);
     uint64_t outer = l->w.frame->turn;
     for (uint32_t i = 0; i < count; i++) {
         l->w.frame->turn = turn_within(outer, node, i);
-        Value item = sequence_item(l, &sequence, value_integer(i));
-        items[i] = call_value(l, function, node, &item, NULL, 1);
+        items[i] = generated_item(l, generator, node, value_integer(i));
     }
     l->w.frame->turn = outer;
     return value_tuple(l, items, count);
+}
+
+Value lower_generator(Lowerer *l, const Node *node) {
+    return generated_tuple(l, start_generator(l, node), node);
+}
+
+Value lower_folded_generator(Lowerer *l, const Node *call, Value fold) {
+    const Generator *generator = start_generator(l, call->list.items[0]);
+    Value count = value_scalar(l, generator->sequence.count);
+    Integer known;
+    if (value_is_known_integer(l, count, &known) && known <= MAX_PARTS) {
+        Value items = generated_tuple(l, generator, call);
+        return call_value(l, fold, call, &items, NULL, 1);
+    }
+    Value item = value_function(l, (Function){.builtin = &generator->builtin, .name = "item"});
+    return call_written(l, call, "fold", (Value[]){fold, count, item}, 3);
 }

@@ -21,3 +21,5 @@ uint32_t sequence_known_length(Lowerer *l, const Sequence *sequence);
 uint64_t turn_within(uint64_t outer, const Node *loop, uint32_t turn);
 
 Value lower_generator(Lowerer *l, const Node *node);
+// A call such as max(f(k) for k in range(n)), which takes a sequence of any length.
+Value lower_folded_generator(Lowerer *l, const Node *call, Value fold);

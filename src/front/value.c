@@ -313,6 +313,8 @@ void refuse_mixture(Lowerer *l, const char *problem, const Type *a, const Type *
     const char *advice = "";
     if (a->kind == TYPE_VIEW || b->kind == TYPE_VIEW)
         advice = "; a kernel works on one element at a time, so index the buffer";
+    else if (!l->is_c && (a->kind == TYPE_STRING || b->kind == TYPE_STRING))
+        advice = "; a kernel makes no strings, so give print an f-string";
     else if (type_is_number(a) && type_is_number(b) &&
              (a->parts == b->parts || a->parts == 1 || b->parts == 1))
         advice = "; convert one to the type of the other";

@@ -17,6 +17,7 @@ struct Value {
     const IrValue *parts;
     const struct Reference *reference; // it stands in memory, and has not been loaded
     const struct Choice *choice;       // a weak number that is one of two, chosen at run time
+    const struct Loan *loan;           // for a struct that is an argument, where it came from
     IrValue whole; // for the int that round() or math.floor() gives, the float that it came from
     union {
         Integer integer; // a weak literal

@@ -18,7 +18,7 @@ Variable *variable_of(Lowerer *l, const Node *declaration) {
         l->w.frame = current;
         variable->name = declaration->name ? declaration->name : "unnamed";
         variable->rebound = declaration->writes > 1;
-        variable->mutated = declaration->mutated;
+        variable->mutated = declaration->mutated || variable->slot->lent;
     }
     return variable;
 }
@@ -61,6 +61,11 @@ static _Noreturn void refuse_change(Lowerer *l, const Variable *variable, const 
     if (is_result && (old->kind == TYPE_VOID || new->kind == TYPE_VOID))
         refuse(l, "this function returns a value on some paths and nothing on others; end each "
                   "with a return");
+    if (!l->is_c && (old->kind == TYPE_VOID) != (new->kind == TYPE_VOID))
+        refuse(l,
+               "a value cannot be None at some times and %s at others; start from a number such as "
+               "math.inf, or keep a bool beside it",
+               type_text(l, old->kind == TYPE_VOID ? new : old));
     if (old->kind == new->kind && !exists_at_run_time(old))
         refuse(l, "%s must be known at compile time, but here it depends on a run-time condition",
                type_text(l, old));
@@ -124,6 +129,7 @@ static void note_assignment(Lowerer *l, Variable *variable, Value value) {
 }
 
 void variable_assign(Lowerer *l, Variable *variable, Value value) {
+    value.loan = NULL;
     if (variable->declared)
         value = value_convert(l, value, variable->declared);
     check_rebinding(l, variable, value);
@@ -143,6 +149,55 @@ Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space) {
     return place;
 }
 
+static bool is_local(const Node *name) {
+    return name && name->declaration && name->declaration->owner;
+}
+
+Value variable_lend(Lowerer *l, const Node *node, Value operand) {
+    Value value = load(l, operand);
+    if (l->is_c || value.type->kind != TYPE_STRUCT)
+        return value;
+    const Node *name = ast_root(node);
+    Loan loan = {operand, is_local(name) ? variable_of(l, name->declaration) : NULL, name};
+    value.loan = arena_copy(l->arena, &loan, sizeof loan);
+    return value;
+}
+
+bool variable_borrow(Lowerer *l, Variable *parameter, Value argument) {
+    const Loan *loan = argument.loan;
+    if (!loan || !parameter->mutated || parameter->rebound)
+        return false;
+    if (loan->variable && !loan->variable->mutated)
+        loan->variable->slot->lent = l->w.changed = true;
+    if (loan->variable && !l->w.frame->function->b->jumps) // the change is all that the call gives
+        variable_check_change(l, loan->variable, loan->name);
+    if (loan->place.reference)
+        note_assignment(l, parameter, loan->place);
+    return loan->place.reference;
+}
+
+void variable_check_change(Lowerer *l, const Variable *variable, const Node *name) {
+    const Node *declaration = name->declaration;
+    const Type *type = variable->value.type;
+    if (declaration->last_mention != name || variable->rebound || !type)
+        return;
+    bool is_parameter = declaration->number < declaration->owner->list.count;
+    if (type_is_number(type) || (type->kind == TYPE_STRUCT && !is_parameter))
+        refuse(l, "'%s' is a copy, and nothing reads it after this change; %s", variable->name,
+               is_parameter ? "return it" : "store it back, or change the element itself");
+}
+
+// Whether something that never goes into memory has a part that is computed at run time.
+static bool is_tied_to_its_block(Lowerer *l, Value value) {
+    const Function *function = value.type->kind == TYPE_FUNCTION ? value.function : NULL;
+    bool tied = function && function->self && is_tied_to_its_block(l, *function->self);
+    for (uint32_t i = 0; function && function->defaults && i < function->node->list.count; i++)
+        tied |= function->defaults[i].type && !value_is_constant(l, function->defaults[i]);
+    for (uint32_t i = 0; value.type->kind == TYPE_TUPLE && i < value.type->length; i++)
+        tied |= is_tied_to_its_block(l, value.items[i]);
+    return tied || !value_is_constant(l, value);
+}
+
 Value variable_read(Lowerer *l, Variable *variable) {
     Value value = variable->value;
     if (!value.type && l->is_c)
@@ -157,8 +212,16 @@ Value variable_read(Lowerer *l, Variable *variable) {
                "'%s' may hold the array that an earlier turn of the loop made, and each turn's "
                "array takes the place of the last; make both arrays before the loop, and swap them",
                variable->name);
-    if (value.reference || !exists_at_run_time(value.type))
+    if (value.reference)
         return value;
+    if (!exists_at_run_time(value.type)) {
+        if (!is_in_open_block(l, variable) && is_tied_to_its_block(l, value))
+            refuse(l,
+                   "'%s' holds a function, a type or a string together with a number from an "
+                   "earlier branch or loop; keep the number in a variable of its own",
+                   variable->name);
+        return value;
+    }
     if (!variable->slot->in_memory) {
         if (is_in_open_block(l, variable))
             return value;

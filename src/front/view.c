@@ -34,6 +34,13 @@ Value view_of_array(Lowerer *l, const Type *element, uint32_t storage, const uin
     return value_of(l, type, parts);
 }
 
+Value view_transposed(Lowerer *l, Value view) {
+    IrValue *parts = arena_copy(l->arena, view.parts, view.type->parts * sizeof *parts);
+    for (uint32_t i = 0, rank = view.type->length; i < 2 * rank; i++)
+        parts[VIEW_AXES + i] = view.parts[VIEW_AXES + 2 * (rank - 1 - i / 2) + i % 2];
+    return value_of(l, view.type, parts);
+}
+
 static IrValue integer_operand(Lowerer *l, Value index) {
     if (index.type->kind != TYPE_SCALAR || scalar_is_float(index.type->scalar))
         refuse(l, "an index must be an integer, but this is %s%s", type_text(l, index.type),
@@ -69,8 +76,7 @@ static IrValue slice_bound(Lowerer *l, Value bound, IrValue length, IrValue low,
     return ir_binary(b, IR_MIN, ir_binary(b, IR_MAX, wrapped, low), high);
 }
 
-// Replaces an axis's length and stride, and returns where the slice starts.
-static IrValue slice_axis(Lowerer *l, const Subscript *slice, IrValue *axis) {
+IrValue slice_axis(Lowerer *l, const Subscript *slice, IrValue *axis) {
     IrBuilder *b = l->w.b;
     int64_t step =
         slice->step.type->kind == TYPE_VOID

@@ -159,6 +159,8 @@ static Value lower_matmul(Lowerer *l, const Call *call) {
 }
 
 static Value lower_dot(Lowerer *l, const Call *call) {
+    if (call->args[0].type->kind == TYPE_VIEW && !l->is_c)
+        return call_written(l, call->node, "dot_of_rows", call->args, 2);
     bool has_matrix =
         call->args[0].type->kind == TYPE_MATRIX || call->args[1].type->kind == TYPE_MATRIX;
     return (has_matrix ? value_matmul : dot)(l, call->args[0], call->args[1]);
@@ -206,46 +208,6 @@ static Value lower_refract(Lowerer *l, const Call *call) {
     return value_select(l, reflected, value_zero(l, type), bent);
 }
 
-// Keeps `first` unless `second` compares beyond it.
-static Value extreme(Lowerer *l, Operator beyond, Value first, Value second) {
-    Value args[3] = {value_void(), first, second};
-    if (value_is_literal(first) && value_is_literal(second))
-        return known_truth(l, value_truth(l, value_binary(l, beyond, second, first))) ? second
-                                                                                      : first;
-    const Type *type = values_unify(l, args + 1, 2);
-    if (scalar_is_integer(type->scalar))
-        return value_map(l, beyond == OPERATOR_LESS ? IR_MIN : IR_MAX, args + 1, 2);
-    args[0] =
-        value_cast(l, value_binary(l, beyond, args[2], args[1]), type_like(l, type, MOTIF_BOOL));
-    return value_map(l, IR_SELECT, (Value[]){args[0], args[2], args[1]}, 3);
-}
-
-// Python's sum, min, max, any and all, of several arguments or of the items of one.
-static Value lower_fold(Lowerer *l, const Call *call) {
-    Operator op = call->builtin->data;
-    bool is_extreme = op == OPERATOR_LESS || op == OPERATOR_GREATER,
-         is_logical = op == OPERATOR_BIT_AND || op == OPERATOR_BIT_OR;
-    uint32_t count = call->count;
-    if (call->args[0].type->kind == TYPE_VIEW)
-        refuse(l,
-               "%s() in a kernel takes numbers, a vector or a tuple; loop over a buffer's elements",
-               call->name);
-    bool spreads = (count == 1 || !is_extreme) && call->args[0].type->kind != TYPE_SCALAR;
-    const Value *items = spreads ? value_items(l, call->args[0], &count) : call->args;
-    if (is_extreme && !count)
-        refuse(l, "%s() is given nothing to choose from", call->name);
-    Value result = is_extreme   ? items[0]
-                   : is_logical ? value_scalar(l, ir_bool(l->w.b, op == OPERATOR_BIT_AND))
-                   : spreads && call->count > 1 ? call->args[1]
-                                                : value_integer(0);
-    for (uint32_t i = is_extreme; i < count; i++)
-        result = is_extreme ? extreme(l, op, result, items[i])
-                            : value_binary(l, op, result,
-                                           is_logical ? value_scalar(l, value_truth(l, items[i]))
-                                                      : items[i]);
-    return result;
-}
-
 const Builtin geometry_builtins[] = {{"dot", lower_dot, 2, 2, 0, "a b"},
                                      {"cross", lower_cross, 2, 2, 0, "a b"},
                                      {"length", lower_length, 1, 1, 0, "v"},
@@ -259,9 +221,4 @@ const Builtin geometry_builtins[] = {{"dot", lower_dot, 2, 2, 0, "a b"},
                                      {"determinant", lower_determinant, 1, 1},
                                      {"inverse", lower_inverse, 1, 1},
                                      {"conjugate", lower_conjugate, 1, 1},
-                                     {"sum", lower_fold, 1, 2, OPERATOR_ADD, "items start"},
-                                     {"min", lower_fold, 1, ANY_COUNT, OPERATOR_LESS},
-                                     {"max", lower_fold, 1, ANY_COUNT, OPERATOR_GREATER},
-                                     {"any", lower_fold, 1, 1, OPERATOR_BIT_OR},
-                                     {"all", lower_fold, 1, 1, OPERATOR_BIT_AND},
                                      {NULL}};

@@ -101,7 +101,5 @@ Value image_member(Lowerer *l, Value image, const char *name) {
                "an image has no '%s'; it has width, height, depth, levels, size, shape, ndim and "
                "dtype, and read(), write(), sample() and level()",
                name);
-    return value_function(l, (Function){.builtin = method,
-                                        .name = name,
-                                        .self = arena_copy(l->arena, &image, sizeof image)});
+    return value_method(l, (Function){.builtin = method, .name = name}, image);
 }

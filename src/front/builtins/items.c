@@ -160,14 +160,18 @@ static Value lower_ballot(Lowerer *l, const Call *call) {
                (IrInst){.op = IR_SUBGROUP_BALLOT, .type = MOTIF_U32, IR_ARGS(truth), .imm = word}));
 }
 
+// COMBINE_COUNT for any other function.
 static IrCombine combine_named(Lowerer *l, Value op) {
     static const struct {
         const char *name;
         IrCombine combine;
-    } names[] = {{"sum", COMBINE_ADD}, {"add", COMBINE_ADD},  {"prod", COMBINE_MUL},
-                 {"mul", COMBINE_MUL}, {"min", COMBINE_MIN},  {"fmin", COMBINE_MIN},
-                 {"max", COMBINE_MAX}, {"fmax", COMBINE_MAX}, {"and", COMBINE_AND},
-                 {"or", COMBINE_OR},   {"xor", COMBINE_XOR}};
+    } names[] = {{"sum", COMBINE_ADD},       {"add", COMBINE_ADD},
+                 {"numpy.add", COMBINE_ADD}, {"numpy.multiply", COMBINE_MUL},
+                 {"prod", COMBINE_MUL},      {"mul", COMBINE_MUL},
+                 {"min", COMBINE_MIN},       {"fmin", COMBINE_MIN},
+                 {"max", COMBINE_MAX},       {"fmax", COMBINE_MAX},
+                 {"and", COMBINE_AND},       {"or", COMBINE_OR},
+                 {"xor", COMBINE_XOR}};
     bool is_builtin = op.type->kind == TYPE_FUNCTION && op.function->builtin;
     const char *name = op.type->kind == TYPE_VOID     ? "sum"
                        : op.type->kind == TYPE_STRING ? op.string
@@ -176,6 +180,8 @@ static IrCombine combine_named(Lowerer *l, Value op) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (!strcmp(names[i].name, name))
             return names[i].combine;
+    if (op.type->kind == TYPE_FUNCTION)
+        return COMBINE_COUNT;
     refuse(l, "the operation is \"sum\", \"prod\", \"min\", \"max\", \"and\", \"or\", \"xor\" or a "
               "function of two values");
 }
@@ -198,10 +204,9 @@ static Value lower_custom_reduction(Lowerer *l, const Call *call) {
 }
 
 static Value lower_reduction(Lowerer *l, const Call *call) {
-    if (call->count > 1 && call->args[1].type->kind == TYPE_FUNCTION &&
-        call->args[1].function->node)
-        return lower_custom_reduction(l, call);
     IrCombine combine = combine_named(l, call->count > 1 ? call->args[1] : value_void());
+    if (combine == COMBINE_COUNT)
+        return lower_custom_reduction(l, call);
     bool exclusive = call->count > 2 && value_known_integer(l, call->args[2], "'exclusive'", 0, 1);
     const Type *type = values_unify(l, call->args, 1);
     if (scalar_is_float(type->scalar) && combine >= COMBINE_AND)

@@ -5,20 +5,38 @@
 #include <math.h>
 #include <string.h>
 
-// Of literals, Python's math module gives a Python number, which constants are often made of.
+// lgamma itself writes to a global.
+static double log_gamma(double x) {
+    return lgamma_r(x, &(int){0});
+}
+
+// Of Python numbers, math and NumPy give a double, which constants are often made of.
 static bool fold_as_python(const Call *call, Value *result) {
+#define ONE(name) {#name, name}
+#define TWO(name)                                                                                  \
+    {                                                                                              \
+        #name, NULL, name                                                                          \
+    }
     static const struct {
         const char *name;
-        double (*function)(double);
-    } functions[] = {{"math.sqrt", sqrt}, {"math.exp", exp},     {"math.log", log},
-                     {"math.log2", log2}, {"math.log10", log10}, {"math.sin", sin},
-                     {"math.cos", cos},   {"math.tan", tan},     {"math.asin", asin},
-                     {"math.acos", acos}, {"math.atan", atan},   {"math.tanh", tanh},
-                     {"math.cbrt", cbrt}};
-    for (size_t i = 0;
-         call->count == 1 && value_is_literal(call->args[0]) && i < COUNT_OF(functions); i++)
-        if (!strcmp(functions[i].name, call->name)) {
-            *result = value_real(functions[i].function(literal_real(call->args[0])));
+        double (*one)(double), (*two)(double, double);
+    } functions[] = {ONE(sqrt),  ONE(cbrt),  ONE(exp),   ONE(exp2),   ONE(expm1),
+                     ONE(log),   ONE(log2),  ONE(log10), ONE(log1p),  ONE(sin),
+                     ONE(cos),   ONE(tan),   ONE(asin),  ONE(acos),   ONE(atan),
+                     ONE(sinh),  ONE(cosh),  ONE(tanh),  ONE(asinh),  ONE(acosh),
+                     ONE(atanh), ONE(erf),   ONE(erfc),  ONE(tgamma), {"lgamma", log_gamma},
+                     ONE(fabs),  TWO(atan2), TWO(hypot), TWO(fmod)};
+#undef ONE
+#undef TWO
+    Value x = call->args[0], y = call->args[call->count - 1];
+    if (!value_is_literal(x) || !value_is_literal(y) ||
+        (strncmp(call->name, "math.", 5) != 0 && strncmp(call->name, "numpy.", 6) != 0))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (!strcmp(functions[i].name, call->builtin->name)) {
+            *result =
+                value_real(functions[i].one ? functions[i].one(literal_real(x))
+                                            : functions[i].two(literal_real(x), literal_real(y)));
             return true;
         }
     return false;
@@ -209,6 +227,8 @@ const Builtin maths_builtins[] = {
     LIBRARY("erf"),
     LIBRARY("erfc"),
     LIBRARY("cbrt"),
+    LIBRARY("tgamma"),
+    LIBRARY("lgamma"),
     LIBRARY("sigmoid"),
     {"atan2", lower_float_function, 2, 2, 0, "y x"},
     {"hypot", lower_float_function, 2, 2, 0, "x y"},

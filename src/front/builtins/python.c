@@ -20,6 +20,12 @@ static Value lower_to_integer(Lowerer *l, const Call *call) {
     if (call->count > 1) {
         Value scale = value_real(pow(
             10, (double)value_known_integer(l, call->args[1], "the number of digits", -30, 30)));
+        if (type_is_integer(x.type))
+            return scale.real >= 1
+                       ? x
+                       : call_written(l, call->node, "round_integer",
+                                      (Value[]){x, value_integer((Integer)round(1 / scale.real))},
+                                      2);
         x = value_binary(l, OPERATOR_MULTIPLY, x, scale);
         return value_binary(l, OPERATOR_DIVIDE, builtin_call(l, "round", &x, 1), scale);
     }
@@ -67,6 +73,30 @@ static Value lower_logarithm(Lowerer *l, const Call *call) {
                                            call_value(l, log, call->node, call->args + 1, NULL, 1));
 }
 
+static Value lower_hypot(Lowerer *l, const Call *call) {
+    Value hypot =
+        value_function(l, (Function){.builtin = builtin_find("hypot"), .name = call->name});
+    Value pair[2] = {call->args[0], value_real(0)};
+    for (uint32_t i = call->count > 1; i < call->count; i++) {
+        pair[1] = i ? call->args[i] : pair[1];
+        pair[0] = call_value(l, hypot, call->node, pair, NULL, 2);
+    }
+    return pair[0];
+}
+
+static uint32_t rank_of(const Type *type) {
+    if (type->kind == TYPE_VIEW)
+        return type->length + rank_of(type->element);
+    if (type->kind == TYPE_TUPLE)
+        return 1 + (type->length ? rank_of(type->fields[0].type) : 0);
+    return (type->rows > 1) + (type->columns > 1);
+}
+
+static Value lower_rank(Lowerer *l, const Call *call) {
+    (void)l;
+    return value_integer(rank_of(call->args[0].type));
+}
+
 static Value lower_tuple(Lowerer *l, const Call *call) {
     uint32_t count;
     const Value *items = value_items(l, call->args[0], &count);
@@ -78,7 +108,7 @@ static Value lower_type_of(Lowerer *l, const Call *call) {
 }
 
 static Value refuse_outside_for(Lowerer *l, const Call *call) {
-    refuse(l, "in a kernel, %s() can only follow the 'in' of a for", call->name);
+    refuse(l, "in a kernel, %s() can only be what a 'for' runs over", call->name);
 }
 
 static Value refuse_indirect(Lowerer *l, const Call *call) {
@@ -101,7 +131,9 @@ const Builtin python_builtins[] = {
     {"math.ceil", lower_to_integer, 1, 1, IR_CEIL},
     {"math.trunc", lower_to_integer, 1, 1, IR_TRUNC},
     {"math.pow", lower_float_power, 2, 2},
+    {"math.hypot", lower_hypot, 1, ANY_COUNT},
     {"math.log", lower_logarithm, 1, 2},
+    {"numpy.ndim", lower_rank, 1, 1},
     {"numpy.add", lower_operator, 2, 2, OPERATOR_ADD},
     {"numpy.subtract", lower_operator, 2, 2, OPERATOR_SUBTRACT},
     {"numpy.multiply", lower_operator, 2, 2, OPERATOR_MULTIPLY},

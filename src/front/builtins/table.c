@@ -60,9 +60,9 @@ static const Builtin op_builtins[] = {
 #undef OP
     {NULL}};
 
-const Builtin *const builtin_tables[] = {
-    item_builtins,  maths_builtins, geometry_builtins, bit_builtins,
-    stage_builtins, tile_builtins,  op_builtins,       NULL};
+const Builtin *const builtin_tables[] = {item_builtins, maths_builtins, geometry_builtins,
+                                         bit_builtins,  fold_builtins,  stage_builtins,
+                                         tile_builtins, op_builtins,    NULL};
 
 const Builtin *builtin_find(const char *name) {
     return builtin_among(builtin_tables, name);

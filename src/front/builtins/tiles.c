@@ -222,11 +222,7 @@ static Value lower_view(Lowerer *l, const Call *call) {
 }
 
 static Value lower_transposed(Lowerer *l, const Call *call) {
-    Value matrix = matrix_of(l, call, call->args[0]);
-    IrValue *parts = arena_copy(l->arena, matrix.parts, matrix.type->parts * sizeof *parts);
-    for (uint32_t i = 0; i < 4; i++)
-        parts[VIEW_AXES + i] = matrix.parts[VIEW_AXES + (i ^ 2)];
-    return value_of(l, matrix.type, parts);
+    return view_transposed(l, matrix_of(l, call, call->args[0]));
 }
 
 const Builtin tile_builtins[] = {{"tile", lower_tile, 2, 2, 0, "rows columns"},

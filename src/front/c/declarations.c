@@ -228,6 +228,9 @@ static void type_definition(CParser *p, const CDeclarator *declarator) {
 static Node *function(CParser *p, const CSpecifiers *specifiers, const CDeclarator *declarator) {
     Node *node = ast_node(p->arena, NODE_FUNCTION, declarator->at);
     const Node *earlier = map_get(&p->module->globals, declarator->name);
+    if (declarator->type.space == ADDRESS_GLOBAL)
+        fail_at(p->arena, node->at,
+                "a function cannot be global; a kernel is declared 'kernel void', as in OpenCL C");
     node->name = declarator->name;
     node->a = declarator->type.node;
     node->label = declarator->attributes.label;

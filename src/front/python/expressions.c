@@ -152,7 +152,7 @@ static Node *atom(PyParser *p) {
     return name;
 }
 
-static bool is_fold(const Node *callee) {
+static bool names_fold(const Node *callee) {
     return callee->kind == NODE_NAME &&
            (!strcmp(callee->name, "sum") || !strcmp(callee->name, "any") ||
             !strcmp(callee->name, "all"));
@@ -175,7 +175,7 @@ static Node *call(PyParser *p, Node *callee) {
     while (!py_is(p->token, ")")) {
         Node *value = argument(p);
         bool generates = py_is(p->token, "for") && value->kind != NODE_KEYWORD;
-        if (generates && is_fold(callee) && !node->list.count) {
+        if (generates && names_fold(callee) && !node->list.count) {
             node = folded_generator(p, callee->name, value);
             break;
         }

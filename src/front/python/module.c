@@ -45,35 +45,55 @@ static void analyse(PyParser *p, Node *node) {
     ast_analyse(p->arena, node, MOTIF_LANGUAGE_PYTHON);
 }
 
-static uint32_t method_flags(PyParser *p) {
-    uint32_t flags = 0;
-    for (; py_accept(p, "@"); p->token = line_end(p->token))
-        flags |= py_is(p->token, "property")       ? FLAG_PROPERTY
-                 : py_is(p->token, "staticmethod") ? FLAG_STATIC
-                                                   : 0;
+// The flags that a method's decorators give it. `unknown` is set if one is of another kind.
+static uint32_t method_flags(PyParser *p, const PyToken **unknown) {
+    uint32_t flags = FLAG_METHOD;
+    for (; py_accept(p, "@"); p->token = line_end(p->token)) {
+        uint32_t flag = py_is(p->token, "property")       ? FLAG_PROPERTY
+                        : py_is(p->token, "staticmethod") ? FLAG_STATIC
+                        : py_is(p->token, "classmethod")  ? FLAG_OF_CLASS
+                                                          : 0;
+        *unknown = flag ? *unknown : p->token;
+        flags |= flag;
+    }
     return flags;
 }
 
-// A method that does not parse is kept as a declaration of the error.
-static void class_member(PyParser *p, Node *class) {
-    uint32_t flags = method_flags(p);
-    const PyToken *start = p->token;
-    Node *member = NULL;
-    if (py_is(start, "def")) {
-        member = attempt(p, py_function);
-        if (member->kind == NODE_REFUSED) {
-            member = py_node(p, NODE_KEYWORD, member->at, member, NULL);
-            member->name = arena_copy(p->arena, start[1].text, start[1].size);
-        }
-        member->flags |= flags;
-    } else if (start->kind == PY_NAME && py_is(start + 1, ":")) {
-        member = py_statement(p);
+// One that no kernel could call is kept as a declaration of the reason.
+static Node *method(PyParser *p, uint32_t flags, const PyToken *decorator) {
+    const PyToken *name = p->token + 1;
+    Node *member =
+        decorator
+            ? py_named(p, NODE_REFUSED, decorator->at,
+                       "a method's decorator can only be @property, @staticmethod or @classmethod")
+            : attempt(p, py_function);
+    if (member->kind == NODE_REFUSED) {
+        member = py_node(p, NODE_KEYWORD, member->at, member, NULL);
+        member->name = arena_copy(p->arena, name->text, name->size);
     }
-    p->token = statement_end(start);
-    if (member) {
+    member->flags |= flags;
+    return member;
+}
+
+static void add_members(PyParser *p, Node *class, Node *member) {
+    if (member->kind == NODE_BLOCK)
+        EACH (each, member->list)
+            add_members(p, class, *each);
+    if (member->kind == NODE_DECLARE || member->flags & FLAG_METHOD) {
         analyse(p, member);
         PUSH(p->arena, class->list, member);
     }
+}
+
+static void class_member(PyParser *p, Node *class) {
+    const PyToken *decorator = NULL;
+    uint32_t flags = method_flags(p, &decorator);
+    const PyToken *start = p->token;
+    if (py_is(start, "def"))
+        add_members(p, class, method(p, flags, decorator));
+    else if (start->kind == PY_NAME && py_is(start + 1, ":"))
+        add_members(p, class, py_statement(p));
+    p->token = statement_end(start);
 }
 
 static Node *class_definition(PyParser *p) {
@@ -192,12 +212,14 @@ static void read_import(Reader *r) {
     Node *from = py_accept(p, "from") ? py_named(p, NODE_IMPORT, at, dotted_name(p)) : NULL;
     py_expect(p, "import");
     if (from && py_accept(p, "*"))
-        bind(r, arena_format(p->arena, "*%s", from->name), from);
+        PUSH(p->arena, r->module->starred, from);
     py_accept(p, "(");
     for (bool more = true; more && p->token->kind == PY_NAME; more = py_accept(p, ",")) {
         Node *node = py_named(p, from ? NODE_MEMBER : NODE_IMPORT, p->token->at, NULL);
         node->name = dotted_name(p);
         node->a = from;
+        if (!from && !py_is(p->token, "as")) // `import a.b` binds a
+            node->name = arena_copy(p->arena, node->name, strcspn(node->name, "."));
         const char *name = py_accept(p, "as") ? py_name(p) : node->name;
         if (from)
             bind_constant(r, name, node->at, node);
@@ -264,6 +286,11 @@ static void refuse_bound_names(Reader *r, const PyToken *token, const PyToken *e
     }
 }
 
+static bool starts_like_c(const PyToken *token) {
+    return token->kind == PY_NAME && !py_is_keyword(token) && py_is(token + 1, "void") &&
+           token[2].kind == PY_NAME;
+}
+
 static void read_statement(Reader *r) {
     PyParser *p = &r->parser;
     const PyToken *start = p->token, *end = statement_end(start);
@@ -274,6 +301,9 @@ static void read_statement(Reader *r) {
             r->decorator = decorator;
     } else if (start->kind == PY_INDENT) {
         py_unexpected(p, "a statement");
+    } else if (starts_like_c(start)) {
+        fail_at(p->arena, start->at,
+                "this is not Python; for OpenCL C, name the language \"c\", or the file *.cl");
     } else if (py_is(start, "def") || py_is(start, "class")) {
         read_definition(r);
     } else if (py_is(start, "import") || py_is(start, "from")) {
@@ -311,7 +341,8 @@ Node *python_parse_definition(Arena *arena, const SourceFile *file) {
     if (!strncmp(first, "lambda", strlen("lambda")))
         return python_parse_expression(arena, file);
     PyParser p = parser_of(arena, file, false);
-    method_flags(&p);
+    while (py_is(p.token, "@"))
+        p.token = line_end(p.token);
     return definition(&p);
 }
 

@@ -41,7 +41,7 @@ void py_expect(PyParser *p, const char *text) {
         py_unexpected(p, arena_format(p->arena, "'%s'", text));
 }
 
-static bool is_keyword(const PyToken *token) {
+bool py_is_keyword(const PyToken *token) {
     static const char *const keywords[] = {
         "False", "None",     "True",  "and",    "as",   "assert", "async",  "await",    "break",
         "class", "continue", "def",   "del",    "elif", "else",   "except", "finally",  "for",
@@ -54,7 +54,7 @@ static bool is_keyword(const PyToken *token) {
 }
 
 const char *py_name(PyParser *p) {
-    if (p->token->kind != PY_NAME || is_keyword(p->token))
+    if (p->token->kind != PY_NAME || py_is_keyword(p->token))
         py_unexpected(p, "a name or a value");
     p->token++;
     return arena_copy(p->arena, p->token[-1].text, p->token[-1].size);

@@ -19,6 +19,7 @@ typedef struct {
 _Noreturn void py_fail(PyParser *p, Position at, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void py_unexpected(PyParser *p, const char *wanted);
 bool py_is(const PyToken *token, const char *text);
+bool py_is_keyword(const PyToken *token);
 bool py_accept(PyParser *p, const char *text);
 void py_expect(PyParser *p, const char *text);
 const char *py_name(PyParser *p);
