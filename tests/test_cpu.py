@@ -116,6 +116,33 @@ def test_a_long_launch_can_be_interrupted(script):
     assert script(text).stdout == "stopped\n"
 
 
+def test_a_work_item_that_never_ends_can_be_interrupted(script):
+    text = '''
+        stuck = motif.compile("""kernel void stuck(global uint *x, global const int *turns) {
+            uint v = x[get_global_id(0)];
+            while (v % 2) v = v * 1664525 + 2;
+            for (int j = 0; j < turns[0]; j++)
+                for (int k = 0; k < turns[0]; k++) v = v * v + k;
+            x[get_global_id(0)] = v;
+        }""", "c").stuck
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        # On the calling thread alone, most likely on a helper, and in counted loops.
+        for count, last, turns in [(1, 1, 0), (1 << 20, 1, 0), (1, 0, 1 << 20)]:
+            x = np.zeros(count, np.uint32)
+            stuck(x, np.int32([0]), grid=count, device=cpu)
+            x[-1] = last
+            signal.setitimer(signal.ITIMER_REAL, 0.2)
+            try:
+                stuck(x, np.int32([turns]), grid=count, device=cpu)
+            except KeyboardInterrupt:
+                print("stopped")
+        check()
+    '''
+    result = script(text, MOTIF_THREADS="3")
+    passes(result)
+    assert result.stdout == "stopped\n" * 3
+
+
 def test_subnormals_are_kept_when_the_process_flushes_them(script, tmp_path):
     if os.uname().machine != "x86_64":
         pytest.skip("sets the x86 floating-point mode")

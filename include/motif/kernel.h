@@ -28,7 +28,8 @@ MOTIF_API motif_status motif_archive_open(const void *data, size_t size, motif_p
 // For generated code, which has compiled an archive's host C into the program. There is an entry
 // for each CPU variant, in the archive's order: its function, or NULL if it was left out.
 typedef void motif_entry(void *const *bindings, const void *uniforms, void *shared,
-                         const uint32_t *groups, uint64_t first, uint64_t end);
+                         const uint32_t *groups, uint64_t first, uint64_t end, bool (*stop)(void *),
+                         void *context);
 MOTIF_API motif_status motif_archive_link(const void *data, size_t size,
                                           motif_entry *const *entries, uint32_t count,
                                           motif_program **program);
@@ -132,7 +133,7 @@ typedef struct motif_launch_config {
     // The launch, or each run of its graph, waits for that work.
     motif_array *grid_array;
     // Optional. A host device asks this now and then during a long kernel, on the calling thread,
-    // and stops between groups if it is true. It must not use the launch's queue.
+    // and abandons the kernel if it is true. It must not use the launch's queue.
     bool (*interrupted)(void);
 } motif_launch_config;
 

@@ -74,5 +74,7 @@ enum { PTX_STATIC_SHARED_BYTES = 48 << 10 };
 
 // Runs the groups numbered from `first` up to `end`, of a dispatch of groups[0] by groups[1] by
 // groups[2] with axis 0 fastest. `shared` is `shared_bytes` of scratch memory, aligned to 64.
+// Long loops call `stop(context)` now and then, and if it is true the code returns at once.
 typedef void CpuEntry(void *const *bindings, const void *uniforms, void *shared,
-                      const uint32_t *groups, uint64_t first, uint64_t end);
+                      const uint32_t *groups, uint64_t first, uint64_t end, bool (*stop)(void *),
+                      void *context);

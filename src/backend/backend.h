@@ -69,7 +69,7 @@ typedef struct {
             uint32_t groups[3];
             uint64_t work; // roughly how many instructions one group runs
             // May be NULL. A host back end asks it on the submitting thread, after each 50 ms or so
-            // of a dispatch, and if it is true starts no more groups: MOTIF_ERROR_INTERRUPTED.
+            // of a dispatch, and if it is true abandons the rest: MOTIF_ERROR_INTERRUPTED.
             bool (*interrupted)(void);
         } dispatch;
         struct {

@@ -189,8 +189,9 @@ ARENA_TEST(a_failed_build_leaves_the_earlier_archive) {
 }
 
 static void store_seven(void *const *bindings, const void *uniforms, void *shared,
-                        const uint32_t *groups, uint64_t first, uint64_t end) {
-    (void)uniforms, (void)shared, (void)groups, (void)first, (void)end;
+                        const uint32_t *groups, uint64_t first, uint64_t end, bool (*stop)(void *),
+                        void *context) {
+    (void)uniforms, (void)shared, (void)groups, (void)first, (void)end, (void)stop, (void)context;
     *(int32_t *)bindings[0] = *(int32_t *)bindings[1] = 7;
 }
 

@@ -203,13 +203,13 @@ typedef struct {
     void *bindings[CPU_MAX_BINDINGS];
 } Dispatch;
 
-static void run_groups(const void *context, void *scratch, uint64_t first, uint64_t end) {
+static void run_groups(const void *context, Worker *worker, uint64_t first, uint64_t end) {
     const Dispatch *dispatch = context;
     const Command *command = dispatch->command;
     uint64_t mode = float_mode_exchange(FLOAT_MODE_STANDARD);
     ((const Program *)command->dispatch.program)
-        ->entry(dispatch->bindings, command->dispatch.uniforms, scratch, command->dispatch.groups,
-                first, end);
+        ->entry(dispatch->bindings, command->dispatch.uniforms, worker->scratch,
+                command->dispatch.groups, first, end, pool_is_cancelled, worker);
     float_mode_exchange(mode);
 }
 
@@ -246,8 +246,8 @@ typedef struct {
     uint8_t byte;
 } Transfer;
 
-static void transfer_blocks(const void *context, void *scratch, uint64_t first, uint64_t end) {
-    (void)scratch;
+static void transfer_blocks(const void *context, Worker *worker, uint64_t first, uint64_t end) {
+    (void)worker;
     const Transfer *transfer = context;
     size_t start = first * BLOCK_BYTES;
     size_t size = (size_t)min_of((int64_t)(end * BLOCK_BYTES), (int64_t)transfer->bytes) - start;

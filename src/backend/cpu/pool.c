@@ -24,7 +24,8 @@ enum {
     MOST_CHUNK_WORK = 4000000,
     // Times, in nanoseconds.
     SPIN_TIME = 100000,
-    POLL_TIME = 50000000
+    POLL_TIME = 50000000,
+    SECOND = 1000000000
 };
 
 typedef struct {
@@ -64,7 +65,7 @@ struct Pool {
 static int64_t now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+    return (int64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
 static bool reserve(Scratch *scratch, size_t size) {
@@ -78,21 +79,27 @@ static bool reserve(Scratch *scratch, size_t size) {
     return true;
 }
 
-// Thread 0 is the one that launched the job, and the one that looks out for an interruption.
-static void work_on(Job *job, uint32_t thread, void *scratch) {
+bool pool_is_cancelled(void *worker) {
+    Worker *self = worker;
+    if (!self->interrupted || *self->cancelled)
+        return *self->cancelled;
+    if (self->asked && now() - self->asked < POLL_TIME)
+        return false;
+    if (self->asked)
+        *self->cancelled = self->interrupted();
+    self->asked = now();
+    return *self->cancelled;
+}
+
+// Thread 0 is the one that launched the job.
+static void work_on(Job *job, uint32_t thread, Worker *worker) {
     const Tasks *tasks = job->tasks;
-    bool polls = thread == 0 && tasks->interrupted;
-    int64_t polled = polls ? now() : 0;
     for (uint32_t i = 0; i < job->share_count; i++) {
         Share *share = &job->shares[(thread + i) % job->share_count];
-        while (!job->cancelled && share->next < share->end) {
+        while (share->next < share->end && !pool_is_cancelled(worker)) {
             uint64_t first = atomic_fetch_add(&share->next, job->chunk), end = first + job->chunk;
             if (first < share->end)
-                tasks->run(tasks->context, scratch, first, end < share->end ? end : share->end);
-            if (polls && now() - polled > POLL_TIME) {
-                job->cancelled = tasks->interrupted();
-                polled = now();
-            }
+                tasks->run(tasks->context, worker, first, end < share->end ? end : share->end);
         }
     }
 }
@@ -131,7 +138,7 @@ static void *serve(void *context) {
         job->helpers++;
         pthread_mutex_unlock(&crew->lock);
         if (reserve(&scratch, job->tasks->scratch_bytes))
-            work_on(job, thread, scratch.data);
+            work_on(job, thread, &(Worker){scratch.data, &job->cancelled});
         pthread_mutex_lock(&crew->lock);
         unlist(crew, job);
         if (--job->helpers == 0)
@@ -142,10 +149,13 @@ static void *serve(void *context) {
     return NULL;
 }
 
-// Signals are left to the program's own threads. The crew does without a thread that cannot start.
+// Signals are left to the program's own threads, but for a thread's own faults, which would skip
+// the program's handlers if they were blocked. The crew does without a thread that cannot start.
 static void start_threads(Crew *crew) {
     sigset_t all, before;
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -192,13 +202,25 @@ static void post(Crew *crew, Job *job) {
     pthread_mutex_unlock(&crew->lock);
 }
 
-static void withdraw(Crew *crew, Job *job) {
+// Called with the lock, and returns with it. A helper's task may never end unless it is cancelled.
+static void await_helpers(Crew *crew, Worker *worker) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + POLL_TIME) / SECOND;
+    until.tv_nsec = (until.tv_nsec + POLL_TIME) % SECOND;
+    pthread_cond_timedwait(&crew->finished, &crew->lock, &until);
+    pthread_mutex_unlock(&crew->lock);
+    pool_is_cancelled(worker);
+    pthread_mutex_lock(&crew->lock);
+}
+
+static void withdraw(Crew *crew, Job *job, Worker *worker) {
     for (int64_t start = now(); job->helpers && now() - start < SPIN_TIME;)
         sched_yield();
     pthread_mutex_lock(&crew->lock);
     unlist(crew, job);
     while (job->helpers)
-        pthread_cond_wait(&crew->finished, &crew->lock);
+        await_helpers(crew, worker);
     pthread_mutex_unlock(&crew->lock);
 }
 
@@ -217,29 +239,33 @@ static void plan(Job *job, const Tasks *tasks, uint32_t threads, double work) {
     int64_t chunk = min_of((int64_t)(each / 32), (int64_t)(MOST_CHUNK_WORK / task_work));
     job->chunk = (uint64_t)max_of(chunk, (int64_t)(LEAST_CHUNK_WORK / task_work) + 1);
     job->tasks = tasks;
-    atomic_init(&job->cancelled, false);
     atomic_init(&job->helpers, 0);
+}
+
+static void share_out(Pool *pool, Job *job, const Tasks *tasks, Worker *worker, double work) {
+    // Waking threads does not pay for one modest job, but does for a run of them.
+    bool alone = work < WORK_TO_WAKE && now() - pool->last_job > SPIN_TIME;
+    plan(job, tasks, alone ? 1 : pool->size, work);
+    Crew *crew = job->share_count > 1 ? crew_of(pool) : NULL;
+    if (crew)
+        post(crew, job);
+    work_on(job, 0, worker);
+    if (crew)
+        withdraw(crew, job, worker);
+    pool->last_job = now();
 }
 
 motif_status pool_run(Pool *pool, const Tasks *tasks, Scratch *scratch) {
     if (!reserve(scratch, tasks->scratch_bytes))
         return error_out_of_memory();
+    Job job; // too large to zero at each launch
+    atomic_init(&job.cancelled, false);
+    Worker worker = {scratch->data, &job.cancelled, tasks->interrupted};
     double work = (double)tasks->count * (double)tasks->work;
-    if (work < WORK_TO_SHARE || tasks->count <= 1) {
-        tasks->run(tasks->context, scratch->data, 0, tasks->count);
-        return MOTIF_OK;
-    }
-    Job job;
-    // Waking threads does not pay for one modest job, but does for a run of them.
-    bool alone = work < WORK_TO_WAKE && now() - pool->last_job > SPIN_TIME;
-    plan(&job, tasks, alone ? 1 : pool->size, work);
-    Crew *crew = job.share_count > 1 ? crew_of(pool) : NULL;
-    if (crew)
-        post(crew, &job);
-    work_on(&job, 0, scratch->data);
-    if (crew)
-        withdraw(crew, &job);
-    pool->last_job = now();
+    if (work < WORK_TO_SHARE || tasks->count <= 1)
+        tasks->run(tasks->context, &worker, 0, tasks->count);
+    else
+        share_out(pool, &job, tasks, &worker, work);
     return job.cancelled ? error_set(MOTIF_ERROR_INTERRUPTED, "the launch was interrupted")
                          : MOTIF_OK;
 }

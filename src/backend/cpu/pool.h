@@ -10,8 +10,16 @@ typedef struct {
     size_t size;
 } Scratch;
 
+// One thread, while it runs tasks.
 typedef struct {
-    void (*run)(const void *context, void *scratch, uint64_t first, uint64_t end);
+    void *scratch;
+    _Atomic bool *cancelled;
+    bool (*interrupted)(void); // NULL except on the calling thread
+    int64_t asked;             // when that was last asked, or 0
+} Worker;
+
+typedef struct {
+    void (*run)(const void *context, Worker *worker, uint64_t first, uint64_t end);
     const void *context;
     uint64_t count;
     uint64_t work; // roughly how many instructions one task runs
@@ -26,5 +34,8 @@ motif_status pool_choose_size(uint32_t *threads);
 // `threads` counts the caller. None is started until there is enough work. NULL without memory.
 Pool *pool_create(uint32_t threads);
 void pool_destroy(Pool *pool);
-// Returns once every task has run. The calling thread takes part, with `scratch`.
+// Returns once every task has run, or been abandoned. The calling thread takes part, with
+// `scratch`.
 motif_status pool_run(Pool *pool, const Tasks *tasks, Scratch *scratch);
+// For a long task to ask, of its Worker, whether it should return unfinished.
+bool pool_is_cancelled(void *worker);

@@ -13,6 +13,8 @@
 
 enum { VECTORS = T_VECTORS_ONLY, SCALARS = T_SCALARS_ONLY, T_NUMBER = T_INTEGER | T_FLOAT };
 
+enum { SHORT_LOOP_TURNS = 64 };
+
 #define ATOMIC(combine, types, pattern) {IR_ATOMIC, types, pattern, 0, 1 << COMBINE_##combine}
 
 static const Spelling spellings[] = {
@@ -229,6 +231,41 @@ static bool instruction(Printer *printer, IrValue value, Expr *result) {
     }
 }
 
+// --- Stopping.
+
+static bool is_short(const IrFunction *function, const IrInst *loop) {
+    uint64_t begin, end;
+    return ir_constant_of(function, loop->args[FOR_BEGIN], &begin) &&
+           ir_constant_of(function, loop->args[FOR_END], &end) &&
+           (int64_t)(end - begin) <= SHORT_LOOP_TURNS;
+}
+
+static bool counts_turns(const Printer *printer, const IrInst *inst) {
+    return !printer->interface->as_written &&
+           (inst->op == IR_LOOP || (inst->op == IR_FOR && !is_short(printer->function, inst)));
+}
+
+// A FOR's turns are all counted before its first, which leaves its body as it is.
+static void count_turns(Printer *printer, IrValue loop) {
+    const IrInst *inst = inst_of(printer, loop);
+    if (!counts_turns(printer, inst))
+        return;
+    if (inst->op == IR_FOR)
+        print_line(printer, "motif_count_turns(%s, %s);", operand(printer, loop, FOR_BEGIN).text,
+                   operand(printer, loop, FOR_END).text);
+    else
+        print_line(printer, "motif_count_turns(0, 1);");
+}
+
+static void declare_turns(Printer *printer) {
+    IR_EACH (value, printer->function) {
+        if (counts_turns(printer, inst_of(printer, value))) {
+            print_line(printer, "i64 motif_turns = motif_turns_between_polls;");
+            return;
+        }
+    }
+}
+
 // --- Binding the typed names to macros.
 
 // The type that a name ends with, as in "_f32x16" or "_u64", or MOTIF_VOID.
@@ -331,6 +368,7 @@ static void outline(Printer *printer) {
     print_open(printer, "motif_entry(%s)", printer->interface->entry);
     size_t start = printer->out.size;
     print_pointers(printer);
+    declare_turns(printer);
     print_open(printer, "motif_each_group");
     print_body(printer);
     print_close(printer);
@@ -352,4 +390,5 @@ const Dialect host_dialect = {
     .outline = outline,
     .instruction = instruction,
     .type_name = vector_name,
+    .count_turns = count_turns,
 };

@@ -109,6 +109,8 @@ typedef struct {
     bool (*instruction)(Printer *printer, IrValue value, Expr *result);
     // Optional: a type's name, or NULL to take it from the tables.
     const char *(*type_name)(Printer *printer, IrType type);
+    // Optional. It may print lines before a FOR, and at the start of each turn of a LOOP.
+    void (*count_turns)(Printer *printer, IrValue loop);
 } Dialect;
 
 struct Printer {

@@ -209,6 +209,11 @@ static void declare_carries(Printer *printer, IrValue loop) {
     }
 }
 
+static void count_turns(Printer *printer, IrValue loop) {
+    if (printer->dialect->count_turns)
+        printer->dialect->count_turns(printer, loop);
+}
+
 // Prints a loop's region and the moves to its next turn, and closes it.
 static void print_turn(Printer *printer, IrValue loop, const Exit *exit) {
     const IrFunction *function = printer->function;
@@ -232,6 +237,7 @@ static void print_unroll_hint(Printer *printer, IrValue loop) {
 
 static void print_for(Printer *printer, IrValue loop) {
     const IrFunction *function = printer->function;
+    count_turns(printer, loop);
     declare_carries(printer, loop);
     uint32_t scope = printer->scope.count;
     IrValue counter = ir_counter_of(loop);
@@ -278,6 +284,7 @@ static void print_loop(Printer *printer, IrValue loop) {
     Exit exit = {.header = printer->out.size};
     print_open(printer, "while (true)");
     exit.body = printer->out.size;
+    count_turns(printer, loop);
     print_turn(printer, loop, &exit);
     release_names(printer, scope);
 }
