@@ -117,6 +117,11 @@ def test_build_and_inspect(run, tmp_path):
     assert "ptx" not in contents
 
 
+def test_a_failing_c_compiler_fails_the_build(run, monkeypatch):
+    monkeypatch.setenv("CC", "false")
+    assert "the C compiler 'false' failed" in run("build kernels.py -t cpu -o out.motif", status=1)
+
+
 def test_an_archive_is_the_same_wherever_it_is_made(run, tmp_path):
     run("build kernels.py -k scale -o one.motif")
     run(f"build {tmp_path}/kernels.py -k scale -o two.motif")

@@ -1,7 +1,6 @@
 // Builds each kernel for each target of each family.
 #include "export/archive.h"
 
-#include "backend/cpu/cpu.h"
 #include "export/variants.h"
 #include "runtime/output.h"
 
@@ -66,21 +65,6 @@ static ArchivedKernel build_kernel(Arena *arena, const ExportRequest *request,
     return job.kernel;
 }
 
-static bool belongs_to_this_architecture(CpuIsa isa) {
-#if defined(__x86_64__)
-    return isa != ISA_NEON;
-#else
-    return cpu_runs(isa);
-#endif
-}
-
-static void add_machine_code(Arena *arena, const Archive *archive) {
-    VariantList variants = archive_variants(arena, archive, CODE_C);
-    EACH (variant, variants)
-        if (belongs_to_this_architecture((*variant)->artifact.target.version))
-            arena_check(arena, cpu_compile(arena, &(*variant)->artifact, &(*variant)->binary));
-}
-
 Archive export_archive(Arena *arena, const ExportRequest *request) {
     if (request->kernel_count == 0 || request->family_count == 0)
         arena_fail(arena, MOTIF_ERROR_VALUE, "an archive needs a kernel and a target");
@@ -94,7 +78,7 @@ Archive export_archive(Arena *arena, const ExportRequest *request) {
         PUSH(arena, archive.kernels, build_kernel(arena, request, kernel));
     }
     if (request->machine_code)
-        add_machine_code(arena, &archive);
+        export_machine_code(arena, &archive);
     return archive;
 }
 

@@ -23,5 +23,6 @@ typedef struct {
 
 // It points into the kernels' programs.
 Archive export_archive(Arena *arena, const ExportRequest *request);
+void export_machine_code(Arena *arena, const Archive *archive);
 // The archive as a file's contents.
 Bytes export_bytes(Arena *arena, Archive *archive);
