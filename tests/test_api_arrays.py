@@ -190,3 +190,14 @@ def test_numpys_habits(device):
     assert motif.zeros_like(ones).tolist() == [[0, 0]]
     like = motif.empty_like(ones)
     assert (like.shape, like.dtype, like.device) == ((1, 2), np.int16, device)
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+def test_transposing_copies_cross_their_blocks(device, dtype):
+    whole = np.random.default_rng(0).integers(250, size=(3, 70, 131)).astype(dtype)
+    for axes in [(0, 2, 1), (2, 0, 1), (1, 2, 0), (2, 1, 0)]:
+        for part in (whole, whole[:, ::-1, ::2]):
+            array = motif.array(part.transpose(axes), device=device)
+            np.testing.assert_array_equal(array.numpy(), part.transpose(axes))
+            np.testing.assert_array_equal(array.T.numpy(), part.transpose(axes).T)

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// A transposing copy goes by squares of this many runs a side, so that both sides stay in cache.
-enum { BLOCK = 32 };
+// A transposing copy goes by squares of this many runs a side, unless it only parts a few channels.
+enum { BLOCK = 64, LONGEST_TRANSPOSED_RUN = 8, MOST_CHANNELS = 4 };
 
 CopyPlan copy_plan(const motif_view *to, const motif_view *from) {
     CopyPlan plan = {.run = to->item_size};
@@ -50,28 +50,53 @@ static inline __attribute__((always_inline)) void copy_runs(char *to, int64_t to
 }
 
 // Constant sizes make each run a single move.
-static void copy_row(const CopyPlan *plan, char *to, const char *from, int64_t count) {
-    int64_t to_step = plan->to[plan->rank - 1], from_step = plan->from[plan->rank - 1];
-    switch (plan->run) {
+static void copy_row(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count,
+                     int64_t run) {
+    switch (run) {
     case 1: copy_runs(to, to_step, from, from_step, count, 1); break;
     case 2: copy_runs(to, to_step, from, from_step, count, 2); break;
     case 4: copy_runs(to, to_step, from, from_step, count, 4); break;
     case 8: copy_runs(to, to_step, from, from_step, count, 8); break;
-    default: copy_runs(to, to_step, from, from_step, count, (size_t)plan->run);
+    default: copy_runs(to, to_step, from, from_step, count, (size_t)run);
     }
+}
+
+// Each side is walked along its own finer axis, by way of a small dense square. Walking either
+// along the other axis would touch lines that compete for one set of the cache.
+static void transpose_plane(const CopyPlan *plan, uint32_t read, uint32_t written, char *to,
+                            const char *from) {
+    char square[BLOCK * BLOCK * LONGEST_TRANSPOSED_RUN];
+    int64_t run = plan->run, pitch = BLOCK * run;
+    for (int64_t top = 0; top < plan->shape[read]; top += BLOCK)
+        for (int64_t left = 0; left < plan->shape[written]; left += BLOCK) {
+            int64_t height = min_of(BLOCK, plan->shape[read] - top),
+                    width = min_of(BLOCK, plan->shape[written] - left);
+            const char *source = from + top * plan->from[read] + left * plan->from[written];
+            char *target = to + top * plan->to[read] + left * plan->to[written];
+            for (int64_t i = 0; i < width; i++)
+                if (plan->from[read] == run)
+                    memcpy(square + i * pitch, source + i * plan->from[written], height * run);
+                else
+                    copy_row(square + i * pitch, run, source + i * plan->from[written],
+                             plan->from[read], height, run);
+            for (int64_t i = 0; i < height; i++)
+                copy_row(target + i * plan->to[read], plan->to[written], square + i * run, pitch,
+                         width, run);
+        }
 }
 
 static void copy_plane(const CopyPlan *plan, char *to, const char *from) {
     uint32_t y = plan->rank - 2, x = plan->rank - 1;
-    bool transposes =
-        llabs(plan->to[y]) < llabs(plan->to[x]) || llabs(plan->from[y]) < llabs(plan->from[x]);
-    int64_t width = transposes ? BLOCK : plan->shape[x];
-    for (int64_t top = 0; top < plan->shape[y]; top += BLOCK)
-        for (int64_t left = 0; left < plan->shape[x]; left += width)
-            for (int64_t row = top; row < min_of(top + BLOCK, plan->shape[y]); row++)
-                copy_row(plan, to + row * plan->to[y] + left * plan->to[x],
-                         from + row * plan->from[y] + left * plan->from[x],
-                         min_of(width, plan->shape[x] - left));
+    uint32_t read = llabs(plan->from[y]) < llabs(plan->from[x]) ? y : x;
+    uint32_t written = llabs(plan->to[y]) < llabs(plan->to[x]) ? y : x, across = x + y - written;
+    if (read != written && plan->run <= LONGEST_TRANSPOSED_RUN &&
+        plan->shape[read] > MOST_CHANNELS) {
+        transpose_plane(plan, read, written, to, from);
+        return;
+    }
+    for (int64_t i = 0; i < plan->shape[across]; i++)
+        copy_row(to + i * plan->to[across], plan->to[written], from + i * plan->from[across],
+                 plan->from[written], plan->shape[written], plan->run);
 }
 
 static void copy_apart(const motif_view *to, const motif_view *from) {
@@ -79,7 +104,7 @@ static void copy_apart(const motif_view *to, const motif_view *from) {
     if (plan.rank == 0) {
         memmove(to->data, from->data, (size_t)plan.run);
     } else if (plan.rank == 1) {
-        copy_row(&plan, to->data, from->data, plan.shape[0]);
+        copy_row(to->data, plan.to[0], from->data, plan.from[0], plan.shape[0], plan.run);
     } else {
         CopyCursor at = {0};
         do
