@@ -9,9 +9,18 @@ import numpy as np
 from .. import peers
 from ..harness import Bench, Contender, Peer, Problem, motif_clock
 
-SQUARES = [64, 127, 256, 509, 768, 1021, 1024, 2048, 4093, 4096, 8192]
+SQUARES = [64, 127, 256, 509, 768, 907, 1021, 1024, 2048, 4093, 4096, 8192]
 # As m, n and k, where 0 stands for the long side.
-THIN = [(0, 1, 0), (1, 0, 0), (0, 16, 0), (16, 0, 0), (0, 64, 0), (0, 256, 0), (0, 0, 64)]
+THIN = [
+    (0, 1, 0),
+    (1, 0, 0),
+    (0, 8, 0),
+    (0, 16, 0),
+    (16, 0, 0),
+    (0, 64, 0),
+    (0, 256, 0),
+    (0, 0, 64),
+]
 
 
 def on_motif(device: motif.Device) -> Peer:
