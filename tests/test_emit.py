@@ -112,14 +112,32 @@ AWKWARD = """out input texture vec4 mat2x2 gl_Position main sample precise half 
 @pytest.mark.parametrize("target", LANGUAGES)
 @pytest.mark.parametrize("place", ["parameter", "variable"])
 def test_no_name_collides(target, place, tmp_path):
-    lines = ["i = motif.global_id(0)", "motif.barrier()"]
+    lines = ["i = motif.global_id(0)", "motif.barrier()", "motif.atomic_add(count, 0, 1)"]
     if place == "variable":
         lines += [f"{name} = a[i + {number}]" for number, name in enumerate(AWKWARD)]
     lines += [f"a[i] = motif.sqrt(a[i] * {name} + {name})" for name in AWKWARD]
     parameters = "".join(f", {name}: float" for name in AWKWARD if place == "parameter")
-    text = f"import motif\n@motif.kernel\ndef main(a: motif.Buffer{parameters}):\n"
+    text = f"import motif\n@motif.kernel\ndef main(a: motif.Buffer, count: motif.Buffer[int]{parameters}):\n"
     text += "".join(f"    {line}\n" for line in lines)
     compiles(target, motif.compile(text, language="python")["main"].emit(target), tmp_path)
+
+
+def test_no_name_hides_the_image_functions_of_glsl(tmp_path):
+    @motif.kernel
+    def mix(imageLoad: motif.Image, imageStore: motif.Texture, texelFetch: int, textureLod: float):
+        imageLoad[0, 0] += imageStore[texelFetch, 0] + imageStore.sample((textureLod, 0.5))
+
+    compiles("glsl", mix.glsl, tmp_path)
+
+
+def test_no_name_meets_a_macros_own_in_host_c(tmp_path):
+    @motif.kernel
+    def lower(x: Buffer[i32]):
+        new = x[1] - 3
+        motif.atomic_min(x, 0, new)
+
+    (tmp_path / "k.c").write_text(lower.emit("c"))
+    subprocess.run(["cc", "-fsyntax-only", "-Werror=shadow", "k.c"], cwd=tmp_path, check=True)
 
 
 def test_names_in_other_scripts_and_of_fields_reach_every_target(tmp_path):
@@ -235,3 +253,15 @@ def test_division_as_written_keeps_its_meaning_at_the_edges(tmp_path):
     np.testing.assert_array_equal(out, expected)
     with np.errstate(all="ignore"):
         np.testing.assert_array_equal(out[:, 2:4].T, [a // b, a % b])
+
+
+def test_python_halves_by_a_shift_and_names_only_its_own_variables(tmp_path):
+    @motif.kernel
+    def split(x: Buffer[i32], out: Buffer[i32]):
+        i = motif.global_id(0)
+        out[i] = x[i] // 8 if i < 40 else x[i] % 8
+
+    assert "motif_" not in split.glsl and "chosen" not in split.glsl
+    x, out = np.tile(np.arange(-20, 20, dtype=np.int32), 2), np.zeros(80, np.int32)
+    run_cuda_text(split, tmp_path, x, out)
+    np.testing.assert_array_equal(out, [*x[:40] // 8, *x[40:] % 8])

@@ -47,9 +47,8 @@ static bool is_in_open_block(Lowerer *l, const Variable *variable) {
 
 static Value place_of(Lowerer *l, Variable *variable, IrSpace space) {
     Slot *slot = variable->slot;
-    const char *name = variable->name + (*variable->name == '.');
-    Value place =
-        reference_to_storage(l, slot->type, storage_for(l, slot, name, space, slot->type));
+    Value place = reference_to_storage(l, slot->type,
+                                       storage_for(l, slot, variable->name, space, slot->type));
     Reference whole = *place.reference;
     whole.slot = slot->escapes ? NULL : slot;
     return reference_to(l, slot->type, whole);

@@ -50,7 +50,8 @@ static bool find_variable(Promoter *p, Map *owners, IrValue access) {
         if (bytes[i] != variable)
             return false;
     if (!variable) {
-        const char *name = memory->name;
+        // A dot marks the front end's own temporaries.
+        const char *name = memory->name && *memory->name != '.' ? memory->name : NULL;
         if (name && memory->bytes > size)
             name = arena_format(arena, "%s%d", name, (int)(address / size));
         variable = p->variables.count;

@@ -1,7 +1,8 @@
-// Integer division in a kernel as written. It is the language's own operator where that means the
+// Integer division in a kernel as written. It is an operator of the language where that means the
 // same for every dividend, and otherwise a call to a small function that is printed above.
 #include "emit/c_family/printer.h"
 
+#include "base/integer.h"
 #include "base/template.h"
 
 static const char *declare_function(Printer *printer, IrOp op, motif_scalar scalar) {
@@ -33,6 +34,13 @@ Expr whole_division(Printer *printer, IrInst inst, const Expr *operands) {
     uint64_t divisor;
     bool positive =
         ir_constant_of(printer->function, inst.args[1], &divisor) && (int64_t)divisor > 0;
+    if (positive && is_power_of_two(divisor) &&
+        (inst.op == IR_FLOOR_DIV || inst.op == IR_FLOOR_MOD)) {
+        bool divides = inst.op == IR_FLOOR_DIV;
+        uint64_t bits = divides ? (uint64_t)__builtin_ctzll(divisor) : divisor - 1;
+        return SPELL(printer, divides ? "$0 >> $1" : "$0 & $1", inst.type, operands[0],
+                     literal(printer, inst.type, bits));
+    }
     // GLSL leaves the remainder of a negative number undefined.
     bool has_rem = !is_signed || printer->dialect != &glsl_dialect;
     if (positive && (inst.op == IR_DIV || (inst.op == IR_REM && has_rem)))

@@ -51,7 +51,7 @@ static const Spelling spellings[] = {
      .combines = C_COMPARE_EXCHANGE},
     {IR_ATOMIC, T_INT64, "motif_atomic_64(atomicOr($0, $T(0)))", .combines = C_LOAD},
     {IR_FENCE, T_ANY, "memoryBarrier()"},
-    {IR_BARRIER, T_ANY, "groupMemoryBarrier(), barrier()", .flags = IR_GLOBAL},
+    {IR_BARRIER, T_ANY, "groupMemoryBarrier(); barrier()", .flags = IR_GLOBAL},
     {IR_BARRIER, T_ANY, "barrier()"},
     {0}};
 
