@@ -201,3 +201,55 @@ def test_transposing_copies_cross_their_blocks(device, dtype):
             array = motif.array(part.transpose(axes), device=device)
             np.testing.assert_array_equal(array.numpy(), part.transpose(axes))
             np.testing.assert_array_equal(array.T.numpy(), part.transpose(axes).T)
+
+
+def test_an_array_that_is_assigned_is_broadcast(device):
+    def assign(x):
+        x[:] = x[1]
+        x[:, 0] = x[0, 2] + 1
+        x[1:] = x[1:, :1]
+        return x
+
+    host = np.arange(12, dtype=f32).reshape(3, 4)
+    np.testing.assert_array_equal(assign(motif.array(host, device=device)).numpy(), assign(host))
+    with pytest.raises(ValueError, match="shape"):
+        motif.zeros(3, device=device)[:] = motif.zeros((2, 3), device=device)
+
+
+def test_a_mask_is_never_dropped():
+    masked, x = np.ma.masked_array([1.0, 2.0], [0, 1]), motif.zeros(2, device="cpu")
+    for use in (
+        motif.sum,
+        motif.array,
+        x.__add__,
+        lambda value: x.__setitem__(..., value),
+        lambda value: motif.stencil(x, value),
+        lambda value: motif.image(value[None]),
+    ):
+        with pytest.raises(TypeError, match="mask"):
+            use(masked)
+
+
+def test_misuse_of_an_array_names_the_cause():
+    x = motif.zeros(3, np.int32, "cpu")
+    for call, error, reason in [
+        (lambda: x.astype(complex), TypeError, "not to complex128"),
+        (lambda: x[x > 0], TypeError, "motif.select"),
+        (lambda: bool(x), ValueError, "3 items"),
+        (lambda: x + 2**63, ValueError, f"^{2**63} does not fit"),
+        (lambda: motif.where(x, x, 2**70), TypeError, "64 bits"),
+        (lambda: motif.histogram(x, [0, 1]), TypeError, "equal bins"),
+        (lambda: motif.reduce(x, "sum", (0, 0, 0)), ValueError, "not vectors"),
+    ]:
+        with pytest.raises(error, match=reason):
+            call()
+
+
+def test_host_vectors_keep_their_meaning():
+    assert motif.int2(1, 3) / 2 == motif.float2(0.5, 1.5) == 0.5 * motif.int2(1, 3)
+    assert motif.full(2, motif.float3(1, 2, 3), device="cpu").tolist() == [[1, 2, 3]] * 2
+
+
+def test_a_pinned_copy_stays_on_its_device():
+    x = motif.zeros(2, device="check")
+    assert motif.array(x, pinned=True).device is x.device

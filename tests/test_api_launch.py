@@ -275,7 +275,7 @@ def test_programs_from_text_files_and_archives(tmp_path):
     assert loaded.bump.with_options(checks=False).options["math"] == "fast"
     with pytest.raises(AttributeError, match="no kernel 'bmup'; it has bump"):
         compiled.bmup(x)
-    with pytest.raises(OSError, match="absent.cl"):
+    with pytest.raises(FileNotFoundError, match="absent.cl"):
         motif.load(tmp_path / "absent.cl")
 
 

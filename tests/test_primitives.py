@@ -251,6 +251,12 @@ def test_sorting_pairs_downward(device):
         equal(sorted_values, values[order])
 
 
+def test_a_named_operator_takes_an_identity():
+    x = np.int8([3, -1, 2])
+    assert motif.reduce(x[:0], "min", -7, device="check") == -7
+    equal(motif.scan(x, "min", True, 9, device="check"), np.int8([9, 3, -1]))
+
+
 # --- Histograms.
 
 

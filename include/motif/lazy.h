@@ -13,8 +13,8 @@
 // arrays unless its `scalar` is set. At least one is an array.
 MOTIF_API motif_status motif_array_apply(const char *op, const motif_argument *operands,
                                          uint32_t count, motif_array **result);
-// The same at once, into an array of the result's shape, which may be an operand or overlap one. As
-// in NumPy the result is converted, but not from a float to an integer, from signed to unsigned, or
+// The same at once, into an array that may be an operand or overlap one. As in NumPy the result is
+// broadcast, and converted, but not from a float to an integer, from signed to unsigned, or
 // to a bool.
 MOTIF_API motif_status motif_array_apply_into(const char *op, const motif_argument *operands,
                                               uint32_t count, motif_array *out);

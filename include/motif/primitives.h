@@ -13,8 +13,8 @@ typedef struct motif_operator {
     const char *op;
     // For an operator of your own: 2, 3 or 4 makes each item a vector, along the last axis.
     uint32_t components;
-    // And one item: the reduction of nothing, and the start of an exclusive scan. It may be NULL
-    // where neither arises.
+    // One item: the reduction of nothing, and the start of an exclusive scan. It may be NULL where
+    // neither arises, or a named operator has its own.
     const void *identity;
 
     // Instead of `op`, the name of a Python function. Equal scopes must mean the same function.

@@ -90,16 +90,16 @@ FUNCTION(matmul_arrays) {
 }
 
 // Gives the operands that follow an op's name, or none unless each is a number or an Array.
-static bool read_operands(PyObject *args, const char **op, motif_argument *operands,
+static bool read_operands(PyObject *args, Py_ssize_t at, const char **op, motif_argument *operands,
                           uint32_t *count) {
-    *count = PyTuple_Size(args) - 1;
-    *op = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(args, 0), NULL);
+    *count = PyTuple_Size(args) - at - 1;
+    *op = PyUnicode_AsUTF8AndSize(PyTuple_GetItem(args, at), NULL);
     if (*op && *count > MOST_OPERANDS)
         PyErr_Format(PyExc_TypeError, "%s does not take %u operands", *op, *count);
     if (!*op || *count > MOST_OPERANDS)
         return false;
     for (uint32_t i = 0; i < *count; i++) {
-        if (!read_argument(PyTuple_GetItem(args, 1 + i), &operands[i]))
+        if (!read_argument(PyTuple_GetItem(args, at + 1 + i), &operands[i]))
             return false;
         motif_argument_kind kind = operands[i].kind;
         if (kind != MOTIF_ARGUMENT_ARRAY &&
@@ -114,25 +114,25 @@ FUNCTION(array_apply) {
     motif_argument operands[MOST_OPERANDS];
     uint32_t count;
     motif_array *result;
-    if (!read_operands(args, &op, operands, &count))
+    if (!read_operands(args, 0, &op, operands, &count))
         return NULL;
     if (!count)
         Py_RETURN_NOTIMPLEMENTED;
     return array_if(CALL(motif_array_apply(op, operands, count, &result)), &result);
 }
 
-// The result goes into the first operand, which is an Array.
-FUNCTION(array_update) {
+// The destination comes first, and is returned.
+FUNCTION(array_apply_into) {
     const char *op;
     motif_argument operands[MOST_OPERANDS];
     uint32_t count;
-    if (!read_operands(args, &op, operands, &count))
+    motif_array *out;
+    PyObject *destination = PyTuple_GetItem(args, 0);
+    if (!as_array(destination, &out) || !read_operands(args, 1, &op, operands, &count))
         return NULL;
     if (!count)
         Py_RETURN_NOTIMPLEMENTED;
-    return CALL(motif_array_apply_into(op, operands, count, operands[0].array))
-               ? Py_NewRef(PyTuple_GetItem(args, 1))
-               : NULL;
+    return CALL(motif_array_apply_into(op, operands, count, out)) ? Py_NewRef(destination) : NULL;
 }
 
 FUNCTION(array_op_operands) {
@@ -141,7 +141,7 @@ FUNCTION(array_op_operands) {
 }
 
 PyMethodDef primitive_functions[] = {ENTRY(array_apply),
-                                     ENTRY(array_update),
+                                     ENTRY(array_apply_into),
                                      ENTRY(array_op_operands),
                                      ENTRY(matmul_arrays),
                                      ENTRY(reduce_array),

@@ -40,8 +40,10 @@ static bool pick_index(Picking *p, PyObject *index) {
     if (PyBool_Check(index) || scalar <= MOTIF_BOOL || scalar >= MOTIF_F16) {
         PyObject *name = PyType_GetName(Py_TYPE(index));
         if (name)
-            PyErr_Format(PyExc_TypeError, "an Array is indexed by integers and slices, not %U",
-                         name);
+            PyErr_Format(
+                PyExc_TypeError,
+                "an Array is indexed by integers and slices, not %U; for a mask, use motif.select",
+                name);
         Py_XDECREF(name);
         return false;
     }

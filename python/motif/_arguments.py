@@ -32,7 +32,7 @@ def convert(compiled: Compiled, index: int, value: Any) -> tuple[Any, Any]:
         return _value(parameter, value), None
     except (TypeError, ValueError, OverflowError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"argument '{parameter.name}' of {compiled.name}(): {error}") from None
+        raise kind(f"{compiled.name}(): argument '{parameter.name}': {error}") from None
 
 
 def _name(compiled: Compiled, value: Any) -> Any:

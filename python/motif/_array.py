@@ -14,6 +14,7 @@ from ._device import Device, DeviceLike
 from ._exchange import CPU, CUDA, Layout
 from ._lazy import Operators
 from ._types import as_dtype, f32, scalar_code, scalar_dtype, scalar_name
+from ._vectors import Aggregate
 
 HostArray = np.ndarray[Any, Any]
 Shape = int | Sequence[int]
@@ -81,7 +82,7 @@ class Array(Operators, _native.ArrayBase):
 
     def astype(self, dtype: Any) -> Array:
         """A copy with items of another type, converted as a cast in a kernel would."""
-        return _native.array_apply(scalar_name(as_dtype(dtype)) or str(dtype), self)
+        return _native.array_apply(_conversion(as_dtype(dtype)), self)
 
     def reshape(self, *shape: Shape) -> Array:
         """The items in another shape, in which one length may be -1: a view where that can be."""
@@ -102,11 +103,13 @@ class Array(Operators, _native.ArrayBase):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         view = self[key]
-        if isinstance(value, Array):
+        if isinstance(value, Array) and value.size != view.size:
+            _native.array_apply_into(view, _conversion(self.dtype), value.to(self.device))
+        elif isinstance(value, Array):
             _native.array_copy(
                 view, value if value.dtype == self.dtype else value.astype(self.dtype)
             )
-        elif (host := np.asarray(value, self.dtype)).ndim:
+        elif (host := np.asarray(_exchange.unmasked(value), self.dtype)).ndim:
             _native.array_write(view, np.broadcast_to(host, view.shape))
         else:
             _native.array_fill(view, host)
@@ -132,6 +135,11 @@ class Array(Operators, _native.ArrayBase):
         return (self[index] for index in range(len(self)))
 
     def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                f"an Array of {self.size} items is neither true nor false: "
+                "of bools, motif.max says whether any holds, and motif.min whether all do"
+            )
         return bool(self.numpy())
 
     def __int__(self) -> int:
@@ -208,6 +216,12 @@ class Array(Operators, _native.ArrayBase):
         return f"<motif.Array {kind}{list(self.shape)} on {self.device.id}>"
 
 
+def _conversion(dtype: np.dtype[Any]) -> str:
+    if not (name := scalar_name(dtype)):
+        raise TypeError(f"an Array converts only to one of Motif's scalar types, not to {dtype}")
+    return name
+
+
 def _lengths(shape: Any) -> tuple[int, ...]:
     if type(shape) is int:
         return (shape,)
@@ -257,17 +271,20 @@ def full(
     shape: Shape, value: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool = False
 ) -> Array:
     """An Array of copies of `value`, whose type it has unless `dtype` is given."""
-    made = empty(shape, _host(value).dtype if dtype is None else dtype, device, pinned)
+    if dtype is None:
+        dtype = type(value) if isinstance(value, Aggregate) else _host(value).dtype
+    made = empty(shape, dtype, device, pinned)
     made[...] = value
     return made
 
 
 def _host(data: Any, dtype: Any = None) -> HostArray:
     """As in a kernel, Python's own numbers are 32 bits wide."""
+    if dtype is None and type(data) is np.ndarray:
+        return data
+    _exchange.unmasked(data)
     if dtype is not None:
         return np.asarray(data, as_dtype(dtype).base)
-    if type(data) is np.ndarray:
-        return data
     host, first = np.asarray(data), data
     while isinstance(first, list | tuple) and first:
         first = first[0]
@@ -289,6 +306,7 @@ def array(data: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool 
             return data.astype(dtype).to(device or data.device)
         return _native.array_clone(data, device)
     host = _host(data, dtype)
+    device = device or (data.device if isinstance(data, Array) else None)
     if not host.dtype.isnative:
         host = host.astype(host.dtype.newbyteorder("="))
     scalar_code(host.dtype)

@@ -48,12 +48,17 @@ def _is_immutable(value: Any) -> bool:
     return type(value).__module__.partition(".")[0] in ("jax", "jaxlib")
 
 
+def unmasked(value: Any) -> Any:
+    """The value itself, unless NumPy's conversion of it would drop a mask."""
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+        raise TypeError("a kernel would not see a masked array's mask: pass .data or .filled()")
+    return value
+
+
 def host_view(value: Any) -> np.ndarray[Any, Any] | None:
     """A NumPy array over the same host memory, or None if `value` is not an array."""
     if isinstance(value, np.ndarray):
-        if hasattr(value, "mask"):
-            raise TypeError("a kernel would not see a masked array's mask: pass .data or .filled()")
-        return np.asarray(value)
+        return np.asarray(unmasked(value))
     if hasattr(value, "__dlpack__"):
         try:
             host = np.from_dlpack(_detached(value))

@@ -23,7 +23,7 @@ def _weights(given: Any, device: Any) -> Any:
         given = from_dlpack(given)
     if isinstance(given, Array):
         return given.to(device)
-    host = np.asarray(given)
+    host = np.asarray(_exchange.unmasked(given))
     return host.astype(host.dtype.newbyteorder("="), copy=False)
 
 

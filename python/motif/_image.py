@@ -14,6 +14,7 @@ import numpy as np
 from . import _native
 from ._array import Array, HostArray, array
 from ._device import Device, DeviceLike
+from ._exchange import unmasked
 from ._types import MYPY, Annotation, Subscripted, scalar_dtype
 
 # In the order of motif_image_kind.
@@ -168,7 +169,7 @@ class Image(_native.Handle):
 
     def __reduce__(self) -> tuple[Any, ...]:
         levels = [self.level(level).array.numpy() for level in range(self.levels)]
-        return _restore, (levels, self.format, self.kind, self.device.id)
+        return _restore, (levels, self.format, self.kind)
 
     if TYPE_CHECKING:  # within a kernel
 
@@ -191,8 +192,8 @@ else:
         __module__ = "motif"
 
 
-def _restore(levels: list[HostArray], format: str, kind: str, device: str) -> Image:
-    made = empty_image(levels[0].shape[:-1], format, kind, len(levels), device)
+def _restore(levels: list[HostArray], format: str, kind: str) -> Image:
+    made = empty_image(levels[0].shape[:-1], format, kind, len(levels))
     for level, texels in enumerate(levels):
         made.level(level).array[...] = texels
     return made
@@ -271,7 +272,7 @@ def _host_texels(data: Any, format: str | None, rank: int) -> HostArray:
         return _from_file(data, format)
     if hasattr(data, "getbands"):
         return _from_pillow(data, format)
-    texels = np.asarray(data)
+    texels = np.asarray(unmasked(data))
     if texels.dtype.kind == "f" and (texels.itemsize > 4 or format):
         wanted = scalar_dtype(_native.format_describe(format or "r32f")[0])
         texels = texels.astype(wanted, copy=False) if wanted.kind == "f" else texels

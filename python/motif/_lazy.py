@@ -25,7 +25,10 @@ def apply(op: str, *operands: Any) -> Any:
     from ._operands import returned
 
     moved, to_host = _on_device(operands)
-    return returned(_native.array_apply(op, *moved), to_host)
+    result = _native.array_apply(op, *moved)
+    if result is NotImplemented:
+        raise TypeError(f"{op} takes arrays, and real numbers of up to 64 bits")
+    return returned(result, to_host)
 
 
 def _on_device(operands: tuple[Any, ...]) -> tuple[list[Any], bool]:
@@ -53,9 +56,9 @@ def _binary(op: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
 
 def _in_place(op: str) -> Callable[[Any, Any], Any]:
     def method(self: Any, other: Any) -> Any:
-        result = _native.array_update(op, self, other)
+        result = _native.array_apply_into(self, op, self, other)
         if result is NotImplemented and _is_operand(other):
-            return _native.array_update(op, *_on_device((self, other))[0])
+            return _native.array_apply_into(self, op, *_on_device((self, other))[0])
         return result
 
     return method
@@ -92,6 +95,9 @@ class Operators:
 
     def __neg__(self) -> Self:
         return _native.array_apply("negative", self)
+
+    def __pos__(self: Any) -> Any:
+        return self.copy()
 
     def __abs__(self) -> Self:
         return _native.array_apply("abs", self)

@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+from . import _native, _vectors
 from ._array import Array
 from ._device import DeviceLike
 from ._lazy import apply
 from ._operands import UserFunction, identity_bytes, on_one_device, returned
-from ._vectors import Aggregate
 
 __all__ = [
     "argmax", "argmin", "argsort", "histogram", "max", "mean", "min", "reduce", "scan", "select",
@@ -30,10 +29,10 @@ def _components(op: Operator, identity: Any) -> int:
     if identity is not None and np.ndim(identity):
         return len(identity)
     for annotation in getattr(op, "__annotations__", {}).values():
-        name = getattr(annotation, "__name__", annotation)
-        is_vector = isinstance(annotation, str) or issubclass(annotation, Aggregate)
-        if is_vector and name[-2:-1].isalpha() and name[-1] in "234":
-            return int(name[-1])
+        name = annotation.rpartition(".")[2] if isinstance(annotation, str) else None
+        kind = vars(_vectors).get(name) if name else annotation
+        if isinstance(kind, type) and issubclass(kind, _vectors.Vector):
+            return kind.dtype.shape[0]
     return 1
 
 
@@ -109,7 +108,7 @@ def scan(
 ) -> Any:
     """Each item of the flattened array combined with all before it; if `exclusive`, only those.
 
-    `op` is as for `reduce`. An exclusive scan by an operator of your own starts with `identity`.
+    `op` is as for `reduce`. An exclusive scan starts with `identity`.
     """
     if type(x) is Array and type(op) is str and device is identity is None:
         return _native.scan_array(x, op, exclusive)
@@ -144,6 +143,8 @@ def histogram(
     (data,), to_host = on_one_device((x,), device)
     if range is None:
         range = (min(data).item(), max(data).item()) if data.size else (0, 1)
+    if not isinstance(bins, (int, np.integer)) or len(range) != 2:
+        raise TypeError("a histogram takes a number of equal bins, and a range of (low, high)")
     return returned(_native.histogram_array(data, bins, *range), to_host)
 
 

@@ -121,6 +121,7 @@ def load(
     **options: Unpack[Options],
 ) -> Program:
     """Compiles the kernels of a file, or opens an archive, as the file's suffix says."""
+    os.stat(path)  # for Python's own FileNotFoundError
     file = os.fsencode(os.path.abspath(path))
     return _build(None, 0, file, *_settings(defines, include_dirs, options))
 

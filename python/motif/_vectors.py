@@ -25,7 +25,13 @@ _AXES = ("xyzw", "rgba")
 
 
 def _each(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    return lambda self, other: type(self)(operation(self._values, np.asarray(other)))
+    def method(self: Any, other: Any) -> Any:
+        values = operation(self._values, np.asarray(other))
+        if values.dtype.kind == "f" and self.dtype.base.kind != "f":  # as in a kernel
+            return _vector_of(values.astype(np.float32))
+        return type(self)(values)
+
+    return method
 
 
 def _each_reversed(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:

@@ -98,8 +98,10 @@ static motif_status number_term(const Application *a, const motif_argument *numb
                  : fits(MOTIF_I64, number) ? MOTIF_I64
                                            : MOTIF_U64;
     else if (!fits(scalar, number))
-        return error_set(MOTIF_ERROR_VALUE, "%lld does not fit in %s", (long long)number->integer,
-                         scalar_name(scalar));
+        return error_set(MOTIF_ERROR_VALUE,
+                         number->kind == MOTIF_ARGUMENT_UINT ? "%llu does not fit in %s"
+                                                             : "%lld does not fit in %s",
+                         (long long)number->integer, scalar_name(scalar));
     term->scalar = scalar;
     return MOTIF_OK;
 }
@@ -216,13 +218,16 @@ static int kind_of(motif_scalar scalar) {
     return scalar_is_float(scalar) ? 3 : scalar_is_signed(scalar) ? 2 : scalar != MOTIF_BOOL;
 }
 
-static motif_status check_destination(const Application *a, const motif_array *out) {
+static motif_status fit_destination(Application *a, const motif_array *out) {
+    motif_scalar scalar = a->view.scalar;
+    TRY(broadcast(&a->view, &out->view));
     if (!same_shape(&a->view, &out->view))
         return error_set(MOTIF_ERROR_VALUE, "the result has shape %s, and the array %s",
                          view_shape_label(&a->view).text, view_shape_label(&out->view).text);
-    if (!out->view.scalar || kind_of(a->view.scalar) > kind_of(out->view.scalar))
+    if (!out->view.scalar || kind_of(scalar) > kind_of(out->view.scalar))
         return error_set(MOTIF_ERROR_TYPE, "the result is %s, and the array %s",
-                         scalar_name(a->view.scalar), view_type_label(&out->view).text);
+                         scalar_name(scalar), view_type_label(&out->view).text);
+    a->view = view_dense(&out->view, NULL);
     return MOTIF_OK;
 }
 
@@ -244,10 +249,8 @@ motif_status motif_array_apply_into(const char *op, const motif_argument *operan
     Lazy *lazy;
     motif_array *result;
     TRY(prepare(&a, op, operands, count));
-    TRY(check_destination(&a, out));
+    TRY(fit_destination(&a, out));
     TRY(array_settle(out, true));
-    a.view.scalar = out->view.scalar;
-    a.view.item_size = out->view.item_size;
     TRY(express(&a, &lazy));
     if (can_write_over(&lazy->expression, out)) {
         motif_status status = compute(&lazy->deferred, out);

@@ -32,6 +32,12 @@ static motif_status begin(Feed *feed, motif_array *array, const motif_operator *
         feed->recipe.user = *op;
         return take_components(feed, op->components);
     }
+    if (op->components > 1)
+        return error_set(
+            MOTIF_ERROR_VALUE,
+            "'%s' takes numbers, not vectors; reduce along an axis, or write the operator",
+            op->op ?: "sum");
+    feed->recipe.user.identity = operation < OPERATION_MEAN ? op->identity : NULL;
     if (operation >= OPERATION_MEAN && feed->recipe.form.primitive == PRIMITIVE_SCAN)
         return error_set(MOTIF_ERROR_VALUE, "there is no scan by '%s'", op->op);
     if (operation >= OPERATION_AND && operation <= OPERATION_XOR &&
@@ -70,6 +76,10 @@ static motif_status add_result(Feed *feed, motif_view view, motif_array **result
 static bool find_identity(const Recipe *recipe, uint64_t *identity) {
     motif_scalar scalar = recipe->form.result;
     bool real = scalar_is_float(scalar), scans = recipe->form.primitive == PRIMITIVE_SCAN;
+    if (recipe->user.identity) {
+        *identity = scalar_load(recipe->form.element, recipe->user.identity);
+        return true;
+    }
     switch (recipe->form.operation) {
     case OPERATION_PROD: *identity = real ? float_to_bits(scalar, 1) : 1; return true;
     case OPERATION_AND: *identity = scalar_wrap(scalar, UINT64_MAX); return true;
@@ -80,7 +90,6 @@ static bool find_identity(const Recipe *recipe, uint64_t *identity) {
     case OPERATION_MAX:
         *identity = real ? float_to_bits(scalar, -INFINITY) : scalar_lowest(scalar);
         return scans;
-    case OPERATION_USER: return recipe->user.identity;
     default: *identity = 0; return recipe->form.operation < OPERATION_MEAN;
     }
 }
@@ -156,8 +165,8 @@ static motif_status scan(Feed *feed, motif_array *array, const motif_operator *o
         feed_add(feed, motif_int(feed->count));
     TRY(feed_launch(feed, result));
     // The kernels' own identity serves, unless the result's type is narrower than they compute in.
-    bool started =
-        feed->recipe.form.operation != OPERATION_USER && scalar_size(feed->recipe.form.result) >= 4;
+    bool started = feed->recipe.form.operation != OPERATION_USER && !feed->recipe.user.identity &&
+                   scalar_size(feed->recipe.form.result) >= 4;
     return exclusive && !started ? keep_if(fill_with_identity(&feed->recipe, *result, 1), result)
                                  : MOTIF_OK;
 }
