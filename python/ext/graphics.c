@@ -1,15 +1,6 @@
 // Pipelines, canvases, passes and windows.
 #include "call.h"
 
-#define CONVERTER(name, KIND)                                                                      \
-    static int name(PyObject *object, void *result) {                                              \
-        return handle_convert(object, KIND, result);                                               \
-    }
-CONVERTER(as_pipeline, HANDLE_PIPELINE)
-CONVERTER(as_canvas, HANDLE_CANVAS)
-CONVERTER(as_pass, HANDLE_PASS)
-CONVERTER(as_window, HANDLE_WINDOW)
-
 static int as_image_or_none(PyObject *object, void *image) {
     return object == Py_None || as_image(object, image);
 }
@@ -77,7 +68,7 @@ FUNCTION(pass_begin) {
     return handle_new(HANDLE_PASS, pass, NULL);
 }
 
-// A stage is (compiled, (), its arguments by name).
+// A stage is (compiled, its arguments by position, those by name).
 static bool begin_stage(Call *call, PyObject *stage) {
     return call_begin(call, PyTuple_GetItem(stage, 0), PyTuple_GetItem(stage, 1),
                       PyTuple_GetItem(stage, 2));

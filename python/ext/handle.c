@@ -88,7 +88,7 @@ void handle_forget(PyObject *handle) {
     ((Handle *)handle)->pointer = NULL;
 }
 
-int handle_convert(PyObject *object, HandleKind kind, void **pointer) {
+static int handle_convert(PyObject *object, HandleKind kind, void **pointer) {
     *pointer = handle_pointer(object, kind);
     if (!*pointer)
         PyErr_Format(PyExc_TypeError, "expected a motif.%s, not %R", class_names[kind],
@@ -101,39 +101,27 @@ int as_queue(PyObject *object, void *queue) {
     return object == Py_None || handle_convert(object, HANDLE_QUEUE, queue);
 }
 
-int as_event(PyObject *object, void *event) {
-    return handle_convert(object, HANDLE_EVENT, event);
-}
-
-int as_timer(PyObject *object, void *timer) {
-    return handle_convert(object, HANDLE_TIMER, timer);
-}
-
 int as_array(PyObject *object, void *array) {
     motif_array *found = handle_array(object);
     *(motif_array **)array = found;
     return found || handle_convert(object, HANDLE_ARRAY, array);
 }
 
-int as_image(PyObject *object, void *image) {
-    return handle_convert(object, HANDLE_IMAGE, image);
-}
-
-int as_program(PyObject *object, void *program) {
-    return handle_convert(object, HANDLE_PROGRAM, program);
-}
-
-int as_kernel(PyObject *object, void *kernel) {
-    return handle_convert(object, HANDLE_KERNEL, kernel);
-}
-
-int as_graph(PyObject *object, void *graph) {
-    return handle_convert(object, HANDLE_GRAPH, graph);
-}
-
-int as_profile(PyObject *object, void *profile) {
-    return handle_convert(object, HANDLE_PROFILE, profile);
-}
+#define CONVERTER(name, KIND)                                                                      \
+    int name(PyObject *object, void *result) {                                                     \
+        return handle_convert(object, KIND, result);                                               \
+    }
+CONVERTER(as_event, HANDLE_EVENT)
+CONVERTER(as_timer, HANDLE_TIMER)
+CONVERTER(as_image, HANDLE_IMAGE)
+CONVERTER(as_program, HANDLE_PROGRAM)
+CONVERTER(as_kernel, HANDLE_KERNEL)
+CONVERTER(as_graph, HANDLE_GRAPH)
+CONVERTER(as_profile, HANDLE_PROFILE)
+CONVERTER(as_pipeline, HANDLE_PIPELINE)
+CONVERTER(as_canvas, HANDLE_CANVAS)
+CONVERTER(as_pass, HANDLE_PASS)
+CONVERTER(as_window, HANDLE_WINDOW)
 
 bool handles_init(PyObject *module) {
     PyType_Slot slots[] = {{Py_tp_dealloc, handle_dealloc}, {Py_tp_traverse, handle_traverse}, {0}};

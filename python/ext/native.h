@@ -60,19 +60,22 @@ PyObject *array_derived(PyObject *source, motif_array *array);
 PyObject *array_subscript(PyObject *self, PyObject *key);
 
 // Converters for PyArg_ParseTuple's "O&".
-int handle_convert(PyObject *object, HandleKind kind, void **pointer);
 int as_device(PyObject *object, void *result); // a Device, a name, or None for NULL
 int as_queue(PyObject *object, void *queue);   // None is NULL
-int as_event(PyObject *object, void *event);
-int as_timer(PyObject *object, void *timer);
-int as_array(PyObject *object, void *array);
-int as_image(PyObject *object, void *image);
+int as_array(PyObject *object, void *array);   // an Array or an Image
+int as_event(PyObject *object, void *result);
+int as_timer(PyObject *object, void *result);
+int as_image(PyObject *object, void *result);
+int as_program(PyObject *object, void *result);
+int as_kernel(PyObject *object, void *result);
+int as_graph(PyObject *object, void *result);
+int as_profile(PyObject *object, void *result);
+int as_pipeline(PyObject *object, void *result);
+int as_canvas(PyObject *object, void *result);
+int as_pass(PyObject *object, void *result);
+int as_window(PyObject *object, void *result);
 int as_format(PyObject *object, void *format); // a name, or None for the default
-int as_program(PyObject *object, void *program);
-int as_kernel(PyObject *object, void *kernel);
-int as_graph(PyObject *object, void *graph);
-int as_profile(PyObject *object, void *profile);
-int as_view(PyObject *object, void *view); // a NumPy array or a Layout
+int as_view(PyObject *object, void *view);     // a NumPy array or a Layout
 int as_options(PyObject *object, void *result);
 int as_name(PyObject *object, void *result);    // its strings belong to the object
 int as_strings(PyObject *object, void *result); // likewise; the caller frees the list

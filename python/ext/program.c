@@ -65,7 +65,7 @@ FUNCTION(compile_definition) {
     motif_source source = {.language = MOTIF_LANGUAGE_PYTHON, .resolve = resolve_in_python};
     motif_name definition;
     motif_program *program;
-    if (!PyArg_ParseTuple(args, "O&O&|I", as_name, &definition, as_options, &source.options,
+    if (!PyArg_ParseTuple(args, "O&O&I", as_name, &definition, as_options, &source.options,
                           &source.stage))
         return NULL;
     source.text = definition.text;

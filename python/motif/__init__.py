@@ -56,13 +56,11 @@ __all__ = [
     "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
     "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
     "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "bf16", "Spec", "convolve2d",
-    "stencil", "ones", "empty_like", "zeros_like",
+    "stencil", "ones", "empty_like", "zeros_like", "Image", "Texture", "empty_image", "image",
+    "Profile", "ProfileRow", "profile", "Canvas", "Pass", "Pipeline", "Window",
 ]
 # fmt: on
-__all__ += ["Image", "Texture", "empty_image", "image"]
-__all__ += ["Profile", "ProfileRow", "profile"]
 __all__ += _builtins.__all__
-__all__ += ["Canvas", "Pass", "Pipeline", "Window"]
 __all__ += _stages.__all__
 __all__ += _vectors.__all__
 # These would hide Python's own in a module that imports everything.

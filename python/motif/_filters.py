@@ -11,8 +11,8 @@ from ._array import Array, from_dlpack
 from ._device import DeviceLike
 from ._image import Image
 from ._operands import UserFunction, on_one_device, returned
-from ._spec import EDGES, Edge, number_of
-from ._types import as_dtype, scalar_code
+from ._spec import EDGES, Edge
+from ._types import as_dtype, number_of, scalar_code
 
 
 def _weights(given: Any, device: Any) -> Any:

@@ -16,6 +16,7 @@ from ._device import Device
 from ._image import Image
 from ._kernel import Kernel
 from ._reflection import Compiled
+from ._types import number_of
 
 # Each is in the order of its C enumeration.
 Primitive = Literal["triangles", "triangle_strip", "lines", "line_strip", "points"]
@@ -31,13 +32,6 @@ _CLEAR, _LOAD = 1, 2  # of motif_start
 
 class GraphicsHandle(_native.Handle):
     """A motif_pipeline, motif_canvas, motif_pass or motif_window."""
-
-
-def _number(name: str, value: object, kind: Any) -> int:
-    choices = get_args(kind)
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-    return choices.index(value)
 
 
 class Pipeline:
@@ -64,11 +58,11 @@ class Pipeline:
             raise TypeError("a pipeline takes a @motif.vertex and a @motif.fragment function")
         self.vertex, self.fragment = vertex, fragment
         self._state = (
-            _number("primitive", primitive, Primitive),
-            _number("cull", cull, Cull),
-            _number("depth_test", depth_test, DepthTest),
+            number_of(primitive, get_args(Primitive), "primitive"),
+            number_of(cull, get_args(Cull), "cull"),
+            number_of(depth_test, get_args(DepthTest), "depth_test"),
             not depth_write,
-            _number("blend", blend, Blend),
+            number_of(blend, get_args(Blend), "blend"),
         )
         self._built: tuple[Any, ...] = (None, None, None)
         self._current()

@@ -15,7 +15,7 @@ from . import _native
 from ._array import Array, HostArray, array
 from ._device import Device, DeviceLike
 from ._exchange import unmasked
-from ._types import MYPY, Annotation, Subscripted, scalar_dtype
+from ._types import MYPY, Annotation, Subscripted, number_of, scalar_dtype
 
 # In the order of motif_image_kind.
 KINDS = ("", "1d", "2d", "3d", "1d_array", "array", "cube")
@@ -200,8 +200,7 @@ def _restore(levels: list[HostArray], format: str, kind: str) -> Image:
 
 
 def _rank(kind: str) -> int:
-    if kind not in _RANKS:
-        raise ValueError(f"kind must be one of {', '.join(_RANKS)}, not {kind!r}")
+    number_of(kind, tuple(_RANKS), "kind")
     return _RANKS[kind]
 
 

@@ -11,6 +11,7 @@ from . import _native
 from ._capture import Capture
 from ._kernel import Kernel
 from ._reflection import Compiled, KernelHandle, Options, describe, encode_options
+from ._types import number_of
 
 Path = str | os.PathLike[str]
 _LANGUAGES = ("c", "python", "glsl")  # in the order of motif_language
@@ -105,13 +106,10 @@ def compile(
 
     The options are those of `motif.kernel`; a kernel's own override them.
     """
-    if language not in _LANGUAGES:
-        raise ValueError(f"language must be 'python', 'c' or 'glsl', not {language!r}")
+    number = number_of(language, _LANGUAGES, "language")
     if not isinstance(text, str):
         raise TypeError(f"motif.compile takes text, not {type(text).__name__}; see motif.load")
-    return _build(
-        text, _LANGUAGES.index(language), b"<text>", *_settings(defines, include_dirs, options)
-    )
+    return _build(text, number, b"<text>", *_settings(defines, include_dirs, options))
 
 
 def load(

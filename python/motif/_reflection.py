@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native, _vectors
 from ._capture import Capture
-from ._types import noted, scalar_dtype, type_name
+from ._types import noted, number_of, scalar_dtype, type_name
 
 _KINDS = ("value", "buffer", "local", "constant", "generic")
 _MATH = ("default", "exact", "fast")
@@ -32,13 +32,12 @@ def encode_options(given: Options) -> tuple[Any, ...]:
     if unknown := set(given) - set(DEFAULT_OPTIONS):
         raise TypeError(f"{min(unknown)!r} is not an option; they are {', '.join(DEFAULT_OPTIONS)}")
     options = DEFAULT_OPTIONS | given
-    if options["math"] not in _MATH:
-        raise ValueError(f"math must be 'default', 'exact' or 'fast', not {options['math']!r}")
-    local_size = _encode_local_size(options["local_size"])
-    return local_size, _MATH.index(options["math"]), options["optimize"], options["checks"]
+    math = number_of(options["math"], _MATH, "math")
+    local_size = encode_local_size(options["local_size"])
+    return local_size, math, options["optimize"], options["checks"]
 
 
-def _encode_local_size(given: Any) -> tuple[int, ...]:
+def encode_local_size(given: Any) -> tuple[int, ...]:
     if given is None:
         return 0, 0, 0
     sizes = [operator.index(size) for size in (given if np.iterable(given) else [given])]

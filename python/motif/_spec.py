@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 from . import _native
 from ._kernel import Kernel
 from ._program import Program, _Member
-from ._reflection import Compiled, Options, _encode_local_size
-from ._types import as_dtype, f32, scalar_name
+from ._reflection import Compiled, Options, encode_local_size
+from ._types import as_dtype, f32, number_of, scalar_name
 from ._vectors import Aggregate, float4
 
 Direction = Literal["in", "out", "inout"]
@@ -19,13 +19,6 @@ Edge = Literal["clamp", "wrap", "mirror", "zero"]
 TEMPLATES = ("elementwise", "reduction", "scan", "stencil", "convolve2d", "sort", "geometry_emit")
 DIRECTIONS = ("in", "out", "inout")
 EDGES = ("clamp", "wrap", "mirror", "zero")
-
-
-def number_of(word: str, words: tuple[str, ...], what: str) -> int:
-    """The place of a word among those that may be chosen."""
-    if word not in words:
-        raise ValueError(f"{what} must be one of {', '.join(words)}, and not {word!r}")
-    return words.index(word)
 
 
 def _type_text(kind: Any, tagged: bool = True) -> str:
@@ -123,7 +116,7 @@ class Spec:
 
     def workgroup(self, x: int, y: int = 1, z: int = 1) -> Self:
         """Sets the local size. A spec that runs as a sequence chooses its own."""
-        return self._with(workgroup=_encode_local_size((x, y, z)))
+        return self._with(workgroup=encode_local_size((x, y, z)))
 
     def start_set(self, number: int) -> Self:
         """Sets the descriptor set of the emitted GLSL and SPIR-V."""

@@ -65,21 +65,8 @@ def is_float(dtype: np.dtype[Any]) -> builtins.bool:
 
 # In the order of motif_scalar, whose first value stands for records.
 SCALARS = (
-    "",
-    "bool",
-    "i8",
-    "u8",
-    "i16",
-    "u16",
-    "i32",
-    "u32",
-    "i64",
-    "u64",
-    "f16",
-    "f32",
-    "f64",
-    "bf16",
-)
+    "", "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64", "bf16",
+)  # fmt: skip
 
 
 def scalar_code(dtype: np.dtype[Any]) -> int:
@@ -94,6 +81,13 @@ def scalar_code(dtype: np.dtype[Any]) -> int:
 def scalar_dtype(code: int) -> np.dtype[Any]:
     """The type of a motif_scalar."""
     return as_dtype(globals()[SCALARS[code]])
+
+
+def number_of(word: object, words: tuple[object, ...], what: str) -> int:
+    """The place of a word among those that may be chosen."""
+    if word not in words:
+        raise ValueError(f"{what} must be one of {', '.join(map(str, words))}, not {word!r}")
+    return words.index(word)
 
 
 def noted(dtype: np.dtype[Any], key: str, default: Any = None) -> Any:

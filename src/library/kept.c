@@ -29,6 +29,10 @@ static void guard_forks(void) {
     pthread_atfork(take_lock, drop_lock, drop_lock);
 }
 
+Bytes key_of_text(const char *text) {
+    return (Bytes){text, text ? strlen(text) : 0};
+}
+
 static motif_status join(const Bytes *key, uint32_t pieces, Entry *entry) {
     for (uint32_t i = 0; i < pieces; i++)
         entry->size += sizeof key[i].size + key[i].size;

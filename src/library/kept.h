@@ -5,6 +5,9 @@
 
 #include <motif/kernel.h>
 
+// A piece of a key; NULL is empty.
+Bytes key_of_text(const char *text);
+
 typedef motif_status ProgramMaker(const void *context, motif_program **program);
 
 // The program for a key, which is given in pieces; `make` is called if there is none. The caller

@@ -164,19 +164,15 @@ static motif_status make(const void *recipe, motif_program **program) {
     return program_create(&sequence_provider, fill, recipe, program);
 }
 
-static Bytes bytes_of(const char *text) {
-    return (Bytes){text, text ? strlen(text) : 0};
-}
-
 motif_status recipe_launch(const Recipe *recipe, motif_device *device,
                            const motif_argument *arguments, uint32_t count) {
     const Bytes key[] = {{&recipe->form, sizeof recipe->form},
-                         bytes_of(recipe->element),
-                         bytes_of(recipe->mask),
-                         bytes_of(recipe->python),
-                         bytes_of(recipe->epilogue),
-                         bytes_of(recipe->user.op),
-                         bytes_of(recipe->user.function),
+                         key_of_text(recipe->element),
+                         key_of_text(recipe->mask),
+                         key_of_text(recipe->python),
+                         key_of_text(recipe->epilogue),
+                         key_of_text(recipe->user.op),
+                         key_of_text(recipe->user.function),
                          {(const void *)&recipe->user.scope, sizeof recipe->user.scope}};
     motif_program *program;
     TRY(kept_program(key, COUNT_OF(key), make, recipe, &program));

@@ -180,15 +180,11 @@ static motif_status make(const void *context, motif_program **program) {
                       program);
 }
 
-static Bytes bytes_of(const char *text) {
-    return (Bytes){text, text ? strlen(text) : 0};
-}
-
 static void launch(const Filtering *f) {
     const motif_filter *filter = f->filter;
     const Bytes key[] = {{&f->form, sizeof f->form},
-                         bytes_of(filter->expression),
-                         bytes_of(filter->function),
+                         key_of_text(filter->expression),
+                         key_of_text(filter->function),
                          {(const void *)&filter->scope, sizeof filter->scope}};
     const motif_argument arguments[] = {
         motif_buffer(f->input), f->image ? motif_image_argument(f->image) : motif_buffer(f->result),
