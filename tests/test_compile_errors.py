@@ -71,12 +71,13 @@ def assert_refused(head, marked, cause, language):
         ("§atomic_add(a[i], 1)", "the buffer and the index apart"),
         ("a[i] = math.§comb(4, 2)", "math.comb cannot be used"),
         ("a[i] = motif.§globalid(0)", "did you mean 'global_id'?"),
+        ("n[i] = i in §range(size)", "no constant length"),
         ("t = np.§zeros_like(a)", "motif.private"),
         ("print('a=%f' §% a[i])", "f-string"),
         ("best = None\nif i:\n    best §= 1", "keep a bool beside it"),
         ("v = (float2(1), float2(2))[i]\nv.§x += v.y", "nothing reads it after this change"),
         ("def clear(v):\n    v.§x = 0\nclear(float2(1))", "return it"),
-        ("while True:\n    t = abs, a[i]\n    if a[0]: break\na[i] = §t[1]", "a variable of its own"),
+        ("while True:\n    t = abs, a[i]\n    if a[0]: break\na[i] = §t[1]", "of its own"),
         ("a[i] = §COUNTED", "would have to run"),
         ("§return 1", "a kernel returns nothing"),
         ("§break", "outside any loop"),
@@ -125,6 +126,7 @@ def test_c_is_refused_at_the_fault(body, cause):
     [
         ("def bump(self): self.x += 1", "for p in ps: p.§bump()", "'p' is a copy"),
         ("def __init__(self, r): pass", "ps[0] = §P(1)", "cannot have __init__"),
+        ("def bump(self): self.x += 1", "t = ps[0], ps[1]; t[0].§bump()", "the tuple 't'"),
         ("LIMIT = 3", "ps[0].y = P.§LIMIT", "P has no 'LIMIT'"),
     ],
 )
@@ -215,7 +217,7 @@ def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
 def test_packages_and_starred_imports(tmp_path):
     files = {
         "kit/__init__.py": "from . import sizes\nfrom .deep.mixing import mix",
-        "kit/sizes.py": "N = 2",
+        "kit/sizes.py": "NONE, ONE, N = range(3)",
         "kit/deep/mixing.py": "from ..sizes import N\ndef mix(a, b, t): return a * b * t * N",
         "main.py": "import kit.sizes\nfrom absent import *\nfrom kit import *\n"
         "@motif.kernel\ndef k(out: Buffer):\n    out[0] = mix(3, 5, kit.sizes.N)",

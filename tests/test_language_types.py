@@ -220,8 +220,10 @@ def test_rows_are_folded_as_numpy_folds_them(device):
         row, n = m[i], i + 1
         of_buffers = sum(row[:2]), min(row), any(row[:0]), row.mean(), m.T[1].max(), np.sum(m[:n])
         of_generators = max(abs(m[k, 1] - 99) for k in range(n)), sum([x // 9 for x in row[::-1]])
-        shape = m.shape[::-1]
-        return *of_buffers, *of_generators, row[:1] @ m[0, :1], np.prod(row[:2]), shape[0]
+        shape, (first, second) = m.shape[::-1], row[1:3]
+        of_rows = first - second, np.linalg.norm(row), float2(row[3:]).y
+        products = row[:1] @ m[0, :1], np.prod(row[:2])
+        return *of_buffers, *of_generators, *of_rows, *products, shape[0]
 
     @motif.kernel
     def fold(m: Buffer[i32, 2], narrow: Buffer[u8, 2], out: Buffer[f32, 2]):
@@ -229,7 +231,7 @@ def test_rows_are_folded_as_numpy_folds_them(device):
         for k, result in enumerate((*folds(m, i), narrow[i].sum())):
             out[i, k] = result
 
-    m, out = integers(0, 256)[:35].reshape(7, 5), np.zeros((7, 12), f32)
+    m, out = integers(0, 256)[:35].reshape(7, 5), np.zeros((7, 15), f32)
     fold(m, u8(m), out, grid=7, device=device)
     close(out, [(*folds(m, i), m[i].sum()) for i in range(7)])
 

@@ -155,6 +155,21 @@ static bool find_member(Lowerer *l, const Node *node, Value base, Value *result)
     }
 }
 
+static _Noreturn void refuse_member(Lowerer *l, Value base, const char *name) {
+    Text advice = {.arena = l->arena};
+    for (uint32_t i = 0; base.type->kind == TYPE_STRUCT && i < base.type->length && i < 16; i++)
+        text_format(&advice, "%s%s", i ? ", " : "; its fields are ",
+                    base.type->fields[i].name ? base.type->fields[i].name : "...");
+    if (base.type->kind == TYPE_TUPLE)
+        text_put(&advice,
+                 "; a list in a kernel is a tuple, and an array is motif.private(type, length)");
+    if (base.type->kind == TYPE_STRING)
+        text_put(&advice, "; give print an f-string");
+    refuse(l, "%s has no '%s'%s",
+           type_text(l, base.type->kind == TYPE_TYPE ? base.named : base.type), name,
+           text_string(&advice));
+}
+
 Value lower_member(Lowerer *l, const Node *node) {
     Value base = lower_operand(l, node->a), result;
     if (find_member(l, node, base, &result))
@@ -164,15 +179,7 @@ Value lower_member(Lowerer *l, const Node *node) {
     const Builtin *method = type_is_number(base.type) && !l->is_c ? builtin_find(node->name) : NULL;
     if (method && method->least) // v.dot(w), q.conjugate()
         return value_method(l, (Function){.builtin = method, .name = node->name}, load(l, base));
-    Text fields = {.arena = l->arena};
-    for (uint32_t i = 0; base.type->kind == TYPE_STRUCT && i < base.type->length && i < 16; i++)
-        text_format(&fields, "%s%s", i ? ", " : "; its fields are ",
-                    base.type->fields[i].name ? base.type->fields[i].name : "...");
-    if (base.type->kind == TYPE_STRING)
-        text_put(&fields, "; give print an f-string");
-    refuse(l, "%s has no '%s'%s",
-           type_text(l, base.type->kind == TYPE_TYPE ? base.named : base.type), node->name,
-           text_string(&fields));
+    refuse_member(l, base, node->name);
 }
 
 static uint32_t item_count(Lowerer *l, const Type *type) {
@@ -180,7 +187,8 @@ static uint32_t item_count(Lowerer *l, const Type *type) {
         return type->length;
     if (!type_is_number(type) || type->kind == TYPE_SCALAR)
         refuse(l, "%s has no items%s", type_text(l, type),
-               l->is_c || type->kind != TYPE_SCALAR
+               type->kind == TYPE_VIEW ? " that are known while compiling; loop over it"
+               : l->is_c || type->kind != TYPE_SCALAR
                    ? ""
                    : "; a parameter that takes an array is annotated Buffer");
     return type->kind == TYPE_MATRIX ? type->rows : type->columns;
@@ -205,6 +213,12 @@ const Value *value_items(Lowerer *l, Value value, uint32_t *count) {
         items[i] = item_at(l, value, i);
     l->w.steps += *count;
     return items;
+}
+
+Value row_as_tuple(Lowerer *l, const Node *site, Value value, uint32_t count) {
+    if (value.type->kind != TYPE_VIEW || l->is_c)
+        return value;
+    return call_written(l, site, "items_of_row", (Value[]){value, value_integer(count)}, 2);
 }
 
 static const Type *common_item_type(Lowerer *l, Value whole, uint32_t count) {

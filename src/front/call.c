@@ -290,6 +290,8 @@ static void *with_first(Lowerer *l, const void *items, uint32_t count, size_t si
 
 Value call_value(Lowerer *l, Value callee, const Node *site, Value *args, const char **names,
                  uint32_t count) {
+    if (callee.type->kind == TYPE_TYPE && callee.named->kind == TYPE_VECTOR && count == 1)
+        args[0] = row_as_tuple(l, site, args[0], callee.named->parts);
     if (callee.type->kind == TYPE_TYPE)
         return call_type(l, callee.named, args, names, count);
     if (callee.type->kind != TYPE_FUNCTION)
@@ -320,6 +322,8 @@ bool is_python_builtin(Value callee, const char *name) {
 Value lower_call(Lowerer *l, const Node *node, Value callee) {
     if (is_python_builtin(callee, "builtins.print"))
         return lower_print(l, node);
+    if (makes_sequence(callee))
+        return lower_sequence_call(l, node, callee);
     if (node->list.count == 1 && node->list.items[0]->kind == NODE_GENERATOR && is_fold(callee))
         return lower_folded_generator(l, node, callee);
     uint32_t count;

@@ -40,7 +40,8 @@ static Variable *assigned_variable(Lowerer *l, const Node *name) {
 
 static void unpack(Lowerer *l, const Node *targets, Value value) {
     uint32_t count;
-    const Value *items = value_items(l, value, &count);
+    const Value *items =
+        value_items(l, row_as_tuple(l, targets, value, targets->list.count), &count);
     if (count != targets->list.count)
         refuse(l, "%u values cannot be assigned to %u names", count, targets->list.count);
     for (uint32_t i = 0; i < count; i++)

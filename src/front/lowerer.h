@@ -237,6 +237,8 @@ Value lower_conditional(Lowerer *l, const Node *node);
 Value lower_member(Lowerer *l, const Node *node);
 Value lower_index(Lowerer *l, const Node *node, bool is_target);
 Value value_index(Lowerer *l, Value base, Value index);
+// A row of a buffer as a tuple of so many items. Any other value is returned as it is.
+Value row_as_tuple(Lowerer *l, const Node *site, Value value, uint32_t count);
 // The items of a tuple, a vector or a matrix.
 const Value *value_items(Lowerer *l, Value value, uint32_t *count);
 // --- method.c

@@ -77,7 +77,18 @@ static Sequence zip_of(Lowerer *l, const Sequence *inner, uint32_t count) {
     return zip;
 }
 
+bool makes_sequence(Value callee) {
+    static const char *const names[] = {"builtins.range", "builtins.zip", "builtins.reversed",
+                                        "builtins.enumerate"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_python_builtin(callee, names[i]))
+            return true;
+    return false;
+}
+
 static Sequence sequence_of_call(Lowerer *l, const Node *node, Value callee) {
+    if (!makes_sequence(callee))
+        return sequence_of_value(l, lower_call(l, node, callee));
     uint32_t count = node->list.count;
     if (is_python_builtin(callee, "builtins.range")) {
         const Value *args = lower_values(l, &node->list, &count);
@@ -85,8 +96,6 @@ static Sequence sequence_of_call(Lowerer *l, const Node *node, Value callee) {
     }
     bool zips = is_python_builtin(callee, "builtins.zip"),
          reverses = is_python_builtin(callee, "builtins.reversed");
-    if (!zips && !reverses && !is_python_builtin(callee, "builtins.enumerate"))
-        return sequence_of_value(l, lower_call(l, node, callee));
     if (!count || (!zips && count > (reverses ? 1 : 2)))
         refuse(l, "%s() is given %u arguments", callee.function->name, count);
     Sequence *inner = NEW_ARRAY(l->arena, Sequence, count + 1);
@@ -152,6 +161,18 @@ uint32_t sequence_known_length(Lowerer *l, const Sequence *sequence) {
 uint64_t turn_within(uint64_t outer, const Node *loop, uint32_t turn) {
     const uint64_t key[] = {outer, (uintptr_t)loop, turn};
     return hash_bytes(key, sizeof key);
+}
+
+Value lower_sequence_call(Lowerer *l, const Node *node, Value callee) {
+    Sequence sequence = sequence_of_call(l, node, callee);
+    if (!ir_is_constant(l->w.b, sequence.count, NULL))
+        refuse(l, "this %s() has no constant length, so it can only be what a 'for' runs over",
+               callee.function->name);
+    uint32_t count = sequence_known_length(l, &sequence);
+    Value *items = NEW_ARRAY(l->arena, Value, count);
+    for (uint32_t i = 0; i < count; i++)
+        items[i] = sequence_item(l, &sequence, value_integer(i));
+    return value_tuple(l, items, count);
 }
 
 // A generator, as a function of the turn.

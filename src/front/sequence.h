@@ -20,6 +20,9 @@ uint32_t sequence_known_length(Lowerer *l, const Sequence *sequence);
 // The Frame's `turn` for one turn of an unrolled loop.
 uint64_t turn_within(uint64_t outer, const Node *loop, uint32_t turn);
 
+// Whether it is range, zip, reversed or enumerate, which outside a `for` give a tuple.
+bool makes_sequence(Value callee);
+Value lower_sequence_call(Lowerer *l, const Node *node, Value callee);
 Value lower_generator(Lowerer *l, const Node *node);
 // A call such as max(f(k) for k in range(n)), which takes a sequence of any length.
 Value lower_folded_generator(Lowerer *l, const Node *call, Value fold);

@@ -166,6 +166,11 @@ bool variable_borrow(Lowerer *l, Variable *parameter, Value argument) {
     const Loan *loan = argument.loan;
     if (!loan || !parameter->mutated || parameter->rebound)
         return false;
+    if (loan->variable && loan->variable->value.type->kind == TYPE_TUPLE && !loan->place.reference)
+        refuse(l,
+               "this would change an item of the tuple '%s'; keep the structs in "
+               "motif.private(type, length)",
+               loan->variable->name);
     if (loan->variable && !loan->variable->mutated)
         loan->variable->slot->lent = l->w.changed = true;
     if (loan->variable && !l->w.frame->function->b->jumps) // the change is all that the call gives

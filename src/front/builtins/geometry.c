@@ -176,6 +176,8 @@ static Value lower_cross(Lowerer *l, const Call *call) {
 }
 
 static Value lower_length(Lowerer *l, const Call *call) {
+    if (call->args[0].type->kind == TYPE_VIEW && call->count == 1 && !l->is_c)
+        return call_written(l, call->node, "length_of_row", call->args, 1);
     values_unify_float(l, call->args, call->count);
     return length(l, call->count == 2 ? subtract(l, call->args[0], call->args[1]) : call->args[0]);
 }

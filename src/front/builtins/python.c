@@ -107,10 +107,6 @@ static Value lower_type_of(Lowerer *l, const Call *call) {
     return value_type(type_harden(l, call->args[0].type));
 }
 
-static Value refuse_outside_for(Lowerer *l, const Call *call) {
-    refuse(l, "in a kernel, %s() can only be what a 'for' runs over", call->name);
-}
-
 static Value refuse_indirect(Lowerer *l, const Call *call) {
     refuse(l, "%s() must be called directly", call->name);
 }
@@ -123,10 +119,10 @@ const Builtin python_builtins[] = {
     {"builtins.tuple", lower_tuple, 1, 1},
     {"builtins.type", lower_type_of, 1, 1},
     {"builtins.print", refuse_indirect, 0, ANY_COUNT},
-    {"builtins.range", refuse_outside_for, 0, ANY_COUNT},
-    {"builtins.enumerate", refuse_outside_for, 0, ANY_COUNT},
-    {"builtins.reversed", refuse_outside_for, 0, ANY_COUNT},
-    {"builtins.zip", refuse_outside_for, 0, ANY_COUNT},
+    {"builtins.range", refuse_indirect, 0, ANY_COUNT},
+    {"builtins.enumerate", refuse_indirect, 0, ANY_COUNT},
+    {"builtins.reversed", refuse_indirect, 0, ANY_COUNT},
+    {"builtins.zip", refuse_indirect, 0, ANY_COUNT},
     {"math.floor", lower_to_integer, 1, 1, IR_FLOOR},
     {"math.ceil", lower_to_integer, 1, 1, IR_CEIL},
     {"math.trunc", lower_to_integer, 1, 1, IR_TRUNC},
