@@ -143,6 +143,31 @@ def test_a_work_item_that_never_ends_can_be_interrupted(script):
     assert result.stdout == "stopped\n" * 3
 
 
+def test_a_signal_handler_may_use_the_device_while_a_kernel_runs(script):
+    text = '''
+        wait = motif.compile("""kernel void wait(global int *x, int mark) {
+            local int kept[2];
+            kept[get_local_id(0)] = mark;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            while (!atomic_add(x, 0)) {}
+            x[1 + get_local_id(0)] = kept[1 - get_local_id(0)];
+        }""", "c").wait
+        outer, inner = np.int32([0, 0, 0]), motif.array(np.int32([1, 0, 0]), device=cpu)
+        wait(inner, 4, grid=2, local_size=2)
+
+        def handle(*_):
+            wait(inner, 5, grid=2, local_size=2)
+            print(inner.numpy())
+            outer[0] = 1
+
+        signal.signal(signal.SIGALRM, handle)
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        wait(outer, 7, grid=2, local_size=2, device=cpu)
+        print(outer)
+    '''
+    assert script(text).stdout == "[1 5 5]\n[1 7 7]\n"
+
+
 def test_subnormals_are_kept_when_the_process_flushes_them(script, tmp_path):
     if os.uname().machine != "x86_64":
         pytest.skip("sets the x86 floating-point mode")

@@ -117,7 +117,8 @@ def test_no_name_collides(target, place, tmp_path):
         lines += [f"{name} = a[i + {number}]" for number, name in enumerate(AWKWARD)]
     lines += [f"a[i] = motif.sqrt(a[i] * {name} + {name})" for name in AWKWARD]
     parameters = "".join(f", {name}: float" for name in AWKWARD if place == "parameter")
-    text = f"import motif\n@motif.kernel\ndef main(a: motif.Buffer, count: motif.Buffer[int]{parameters}):\n"
+    text = "import motif\n@motif.kernel\n"
+    text += f"def main(a: motif.Buffer, count: motif.Buffer[int]{parameters}):\n"
     text += "".join(f"    {line}\n" for line in lines)
     compiles(target, motif.compile(text, language="python")["main"].emit(target), tmp_path)
 

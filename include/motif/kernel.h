@@ -133,7 +133,7 @@ typedef struct motif_launch_config {
     // The launch, or each run of its graph, waits for that work.
     motif_array *grid_array;
     // Optional. A host device asks this now and then during a long kernel, on the calling thread,
-    // and abandons the kernel if it is true. It must not use the launch's queue.
+    // and abandons the kernel if it is true. Work that it gives the launch's queue runs at once.
     bool (*interrupted)(void);
 } motif_launch_config;
 

@@ -70,6 +70,7 @@ typedef struct {
             uint64_t work; // roughly how many instructions one group runs
             // May be NULL. A host back end asks it on the submitting thread, after each 50 ms or so
             // of a dispatch, and if it is true abandons the rest: MOTIF_ERROR_INTERRUPTED.
+            // It may itself submit to the queue.
             bool (*interrupted)(void);
         } dispatch;
         struct {

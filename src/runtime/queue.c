@@ -27,8 +27,14 @@ motif_device *motif_queue_device(const motif_queue *queue) {
     return queue->device;
 }
 
+// A host kernel calls `interrupted` under the lock, and in Python that runs signal handlers, which
+// may use the queue.
 static void init_locks(motif_queue *queue) {
-    pthread_mutex_init(&queue->lock, NULL);
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&queue->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
     pthread_cond_init(&queue->notified, NULL);
 }
 

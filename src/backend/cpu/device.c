@@ -235,7 +235,13 @@ static motif_status dispatch(Queue *queue, const Command *command) {
     if (__builtin_mul_overflow((uint64_t)groups[0] * groups[1], groups[2], &tasks.count) ||
         tasks.count > INT64_MAX)
         return error_set(MOTIF_ERROR_VALUE, "the grid of %s has too many groups", artifact->entry);
-    return pool_run(queue->pool, &tasks, &queue->scratch);
+    // `interrupted` may submit another dispatch, which must not have this one's scratch.
+    Scratch scratch = queue->scratch;
+    queue->scratch = (Scratch){0};
+    motif_status status = pool_run(queue->pool, &tasks, &scratch);
+    free(queue->scratch.data);
+    queue->scratch = scratch;
+    return status;
 }
 
 // A copy, or with no source a fill.
