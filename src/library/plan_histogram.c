@@ -10,7 +10,9 @@ void plan_histogram(Planning *p) {
     plan_define(p, "Number", "%s", kernel_type_name(number));
     plan_define(p, "Guess", "%s", number == MOTIF_F64 ? "double" : "float");
     plan_define_number(p, "LOCAL_BINS", LOCAL_BINS);
-    plan_define_number(p, "OF_BYTES", scalar_size(p->recipe->form.element) == 1);
+    bool of_bytes = scalar_size(p->recipe->form.element) == 1;
+    plan_define_number(p, "OF_BYTES", of_bytes);
+    plan_define_number(p, "READS_BYTES", of_bytes && !p->recipe->element);
     if (p->on_cpu)
         plan_define(p, "ON_CPU", " ");
     plan_include(p, "histogram");

@@ -22,10 +22,12 @@ int bin_of(Number x, BINNING) {
 
 // A CPU's lanes cannot count together. They note a batch of slots, which one of them then counts in
 // several tables, so that a run of equal values does not wait on one counter. A byte is its own slot,
-// and finds its bin at the end; any other value's slot is one more than its bin.
+// and finds its bin at the end; any other value's slot is one more than its bin. Bytes that are in
+// memory already need no noting.
 #define BATCH 1024
 #define TABLES 4
 #define SLOTS (OF_BYTES ? 256 : LOCAL_BINS + 1)
+#define NOTED(i) (READS_BYTES ? (int)element(start + first + (i), PASSED) & 255 : noted[i])
 
 GROUP_KERNEL count_in_group(INPUTS, BINNING, int count, int span, global int *out) {
     local int counts[TABLES][SLOTS], noted[BATCH];
@@ -35,7 +37,7 @@ GROUP_KERNEL count_in_group(INPUTS, BINNING, int count, int span, global int *ou
     for (int first = 0; first < left; first += BATCH) {
         int length = min(left - first, BATCH);
         wait_for_group();
-        for (int at = 0; at < length; at += THREADS) {
+        for (int at = 0; at < length && !READS_BYTES; at += THREADS) {
             int i = first + at + own_item();
             if (at + own_item() < length)
                 noted[at + own_item()] = OF_BYTES ? (int)element(start + i, PASSED) & 255 : OWN_BIN(i) + 1;
@@ -43,9 +45,9 @@ GROUP_KERNEL count_in_group(INPUTS, BINNING, int count, int span, global int *ou
         wait_for_group();
         if (own_item() == 0) {
             for (int i = 0; i < length / TABLES; i++)
-                EACH(k, TABLES) counts[k][noted[TABLES * i + k]]++;
+                EACH(k, TABLES) counts[k][NOTED(TABLES * i + k)]++;
             for (int i = length & -TABLES; i < length; i++)
-                counts[0][noted[i]]++;
+                counts[0][NOTED(i)]++;
         }
     }
     wait_for_group();
