@@ -15,7 +15,7 @@ enum { DOT_SUMS = 4, SHORTEST_DOT = 32 }; // for a product with a vector on a CP
 enum { COPY_ITEMS = 128, COPY_STEPS = 8, PADDING = 32, FLAG_WORDS = 4 };
 enum { COPY_SPAN = 4 * COPY_ITEMS * COPY_STEPS };
 // Splitting pays for itself from these sizes on, and padding from the last.
-enum { SPLIT_SIDE = 256, SPLIT_WORK = 1000000000, PAD_WORK = 1 << 26 };
+enum { SPLIT_SIDE = 256, SPLIT_WORK = 460000000, PAD_WORK = 1 << 26 };
 // Below these, tiles are mostly empty, or too few for so long a sum.
 enum { TILE_WORK = 1 << 18, TILE_THINNEST = 8, FEW_TILES = 4, LONG_SUM = 1024 };
 enum { WIDE_TILE_BYTES = 144 << 10 }; // of shared memory, for three strips
