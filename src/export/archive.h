@@ -18,7 +18,7 @@ typedef struct {
     uint32_t family_count;
     bool lenient;      // a family that cannot run a kernel is a warning, while some other can
     bool machine_code; // run the C compiler, for the instruction sets of this architecture
-    bool compact;      // a sequence's kernels get only the variant that serves every launch
+    bool compact;      // most of a sequence's kernels get only the variant that serves every launch
 } ExportRequest;
 
 // It points into the kernels' programs.

@@ -116,6 +116,18 @@ static void read_plan(Arena *arena, void *context) {
     codec_plan(&reader, job->result, job->signature);
 }
 
+// Only the plain variant stays, but for a CPU's passes over the input, which are several times
+// faster when optimised. Those keep the variant for ragged sizes too.
+static void make_compact(ArchivedKernel *kernel, const Step *step, Target target) {
+    bool reads_input = false;
+    EACH (operand, step->operands)
+        reads_input |= operand->kind == OPERAND_PARAMETER && operand->index == 0;
+    uint32_t kept = target.format == CODE_C && reads_input ? 2 : 1;
+    kernel->variants.items += kernel->variants.count - kept;
+    kernel->variants.count = kept;
+    kernel->variants.items->artifact.preference = FORMULA_TRUE;
+}
+
 // It goes through the stored form, since the plan's own program is about to be released.
 static void build_plan(Arena *scratch, void *context) {
     Planning *job = context;
@@ -128,10 +140,8 @@ static void build_plan(Arena *scratch, void *context) {
         if (source && !number->number) {
             ArchivedKernel kernel = {0};
             arena_check(scratch, export_variants(scratch, source, job->target, &kernel));
-            if (job->compact && kernel.variants.count) {
-                kernel.variants.items[0] = LAST(kernel.variants);
-                kernel.variants.count = 1;
-            }
+            if (job->compact)
+                make_compact(&kernel, &job->plan->steps.items[i], job->target);
             PUSH(scratch, archived.kernels, kernel);
             number->number = archived.kernels.count;
         }
