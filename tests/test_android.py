@@ -119,12 +119,7 @@ def test_kotlin_runs_kernels_on_arm(module, classes, abi, isa):
 
 
 def test_the_runtime_is_small_on_arm64():
-    with host.making(module := host.WORK / "small"):
-        kernels = motif.load(EXAMPLES / "vecadd.py")
-        motif.export(kernels, module, format="android")
-    build = host.build_native(module, "-DMOTIF_PRIMITIVES=OFF", abi="arm64-v8a")
-    host.run("aarch64-linux-gnu-strip", "-o", build / "stripped", *build.glob("*.so"))
-    assert (build / "stripped").stat().st_size <= 300_000
+    assert host.smallest_library(motif.load(EXAMPLES / "vecadd.py")).stat().st_size <= 300_000
 
 
 def test_a_module_is_the_same_wherever_it_is_made(tmp_path):

@@ -16,6 +16,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import motif
+
 ROOT = Path(__file__).resolve().parents[1]
 WORK = ROOT / "build/android"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
@@ -130,6 +132,15 @@ def build_native(module: Path, *options: str, abi: str | None = None) -> Path:
         )
         run("cmake", "--build", build, "--", "--quiet")
     return build
+
+
+def smallest_library(kernels: motif.Program) -> Path:
+    """A module's library for arm64, stripped and without the primitives."""
+    with making(module := WORK / "small"):
+        motif.export(kernels, module, format="android")
+    build = build_native(module, "-DMOTIF_PRIMITIVES=OFF", abi="arm64-v8a")
+    run("aarch64-linux-gnu-strip", "-o", build / "stripped", *build.glob("*.so"))
+    return build / "stripped"
 
 
 def java_on(abi: str) -> list[str]:

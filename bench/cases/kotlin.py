@@ -1,4 +1,4 @@
-"""A call from Kotlin through an Android module's JNI bridge, against the same launch from C."""
+"""Each feature of an Android module's Kotlin, on a desktop's JVM, beside the same from C."""
 
 import functools
 import shutil
@@ -7,38 +7,26 @@ import motif
 
 from tools import android_host as host
 
-from ..harness import Bench
-
-SOURCES = host.ROOT / "bench/android"
+from .. import foreign
+from ..harness import Bench, Missing
 
 
 @functools.cache
-def programs() -> dict[str, list[object]]:
-    """The commands that time each language."""
-    with host.making(module := host.WORK / "small"):
-        motif.export(motif.load(host.ROOT / "examples/vecadd.py"), module, format="android")
-    build = host.build_native(module, "-DMOTIF_PRIMITIVES=OFF")
-    host.run(
-        *("cc", "-O2", f"-I{host.ROOT}/include", "-o", build / "calls", SOURCES / "calls.c"),
-        *(module / "src/main/cpp/kernels/archive.c", build / "libkernels.a", build / "libmotif.a"),
-        *("-Wl,--gc-sections", "-lm"),
-    )
-    sources = [*host.kotlin_of(module, "MotifBitmaps.kt"), SOURCES / "Calls.kt"]
-    classes = host.compile_kotlin("small-classes", sources, host.jars(""))
-    java = ["java", f"-Djava.library.path={build}", "-cp", host.joined(classes), "CallsKt"]
-    return {"C": [build / "calls"], "Kotlin": [*java]}
+def java() -> list[str]:
+    if not shutil.which("mvn"):
+        raise Missing("it needs a JDK and Maven")
+    with host.making(module := host.WORK / "bench"):
+        motif.export(motif.load(foreign.VECADD), module, format="android")
+    sources = [*host.kotlin_of(module, "MotifBitmaps.kt"), foreign.NATIVE / "Features.kt"]
+    classes = host.joined(host.compile_kotlin("bench-classes", sources, host.jars("")))
+    return ["java", f"-Djava.library.path={host.build_native(module)}", "-cp", classes]
+
+
+def from_kotlin(device: motif.Device, side: int, seconds: float) -> foreign.Lines:
+    if device.backend not in ("cpu", "vulkan"):
+        raise Missing(f"a module has no {device.backend} back end")
+    return foreign.lines_of(*java(), "FeaturesKt", device.id, side, seconds)
 
 
 def run(bench: Bench) -> None:
-    """On the CPU alone: the bridge is the same for Vulkan, whose own noise would hide it."""
-    if not shutil.which("mvn"):
-        print("\na call from Kotlin: missing; it needs a JDK and Maven")
-        return
-    times = {name: host.run(*command).split()[-2:] for name, command in programs().items()}
-    for at, memory in enumerate(["tensors", "host arrays"]):
-        table = bench.table(f"a call on the CPU, with three {memory} of 64 floats")
-        c, kotlin = (
-            table.line(f"motif from {name}", functools.partial(float, each[at])) or 0
-            for name, each in times.items()
-        )
-        print(f"  {'Kotlin adds':26} {(kotlin - c) * 1e9:6.0f} ns")
+    foreign.compare(bench, {"Kotlin": from_kotlin, "C": foreign.from_c})
