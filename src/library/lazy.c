@@ -131,7 +131,7 @@ static motif_status build(const Application *a, bool may_fuse, Expression *expre
 static motif_status compute(Deferred *deferred, motif_array *result) {
     const Lazy *lazy = (Lazy *)deferred;
     const Product *product = &lazy->expression.product;
-    if (product->multiply && lazy->expression.terms[lazy->result].kind == TERM_PRODUCT)
+    if (product->multiply && lazy->expression.term_count == 1)
         return product->multiply(product->factors[0], product->factors[1], NULL, result);
     Feed feed;
     feed_begin(&feed, PRIMITIVE_MAP, result);
