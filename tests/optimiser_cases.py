@@ -165,6 +165,11 @@ def brighten(out: Buffer[u8], pixels: Buffer[u8], table: Buffer[u8], first: int,
         out[i] = table[pixels[i]] + pixels[i]
 
 @motif.kernel
+def rare_branches(out: Buffer[f32, 2], a: Buffer[f32, 2], b: Buffer):
+    col, row = motif.global_id(0), motif.global_id(1)
+    out[row, col] = max(motif.log2(a[row, col]), -9.0) + max(motif.log2(b[row]), -9.0)
+
+@motif.kernel
 def triangular(out: Buffer[f32, 2], a: Buffer[f32, 2], b: Buffer[f32, 2]):
     col, row = motif.global_id(0), motif.global_id(1)
     total = 0.0
@@ -330,6 +335,15 @@ def brighten(fill, m, n, k):
     expected = out.copy()
     expected[k:] = (table[pixels] + pixels)[k:]
     return Launch([out, pixels, table, k, m * n], (m * n + 5,), expected)
+
+
+@case
+def rare_branches(fill, m, n, k):
+    """The logarithm has a branch of its own for zero."""
+    powers = fill((m, n), np.int32), fill(m, np.int32)
+    a, b = (np.float32(2.0**power * (power != 1)) for power in powers)
+    first, second = (np.where(power == 1, -9, power) for power in powers)
+    return Launch([fill((m, n)), a, b], (n, m), first + second[:, None])
 
 
 @case

@@ -155,8 +155,10 @@ static Tile choose_tile(Planning *p, const Spec *spec) {
     p->threads = on_cpu ? p->target->subgroup_size : min_of(128, tile.span / 2);
     // With several channels, the taps of samples that are a group apart share most of their loads.
     if (!on_cpu && words == 1 && spec->extras.step > 1 && p->target->max_shared_bytes >= 32 << 10) {
-        tile = (Tile){8, 576, 4};
-        p->threads = 64;
+        // NVIDIA's Vulkan driver is twice as fast with less shared memory for each thread.
+        bool lean = p->target->format == CODE_SPIRV;
+        tile = lean ? (Tile){8, 384, 2} : (Tile){8, 576, 4};
+        p->threads = lean ? 128 : 64;
     }
     tile.span = round_up(tile.span, p->threads);
     plan_define_number(p, "THREADS", p->threads);

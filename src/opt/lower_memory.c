@@ -189,15 +189,6 @@ static Access as_op(Access a, IrOp op, IrCombine combine, IrValue value, IrValue
 
 // --- Atomics.
 
-// With IR_MIN's and IR_MAX's meaning, which not every target has an op for.
-static IrValue float_extreme(IrBuilder *b, bool least, IrValue old, IrValue value) {
-    IrValue low = least ? value : old, high = least ? old : value;
-    IrValue bits = ir_bitcast(b, scalar_integer(scalar_size(ir_type(b, low)), true), low);
-    IrValue tie = ir_binary(b, IR_AND, ir_binary(b, IR_EQ, low, high), ir_with(b, IR_LT, bits, 0));
-    IrValue beyond = ir_binary(b, IR_OR, ir_binary(b, IR_LT, low, high), tie);
-    return ir_select(b, ir_binary(b, IR_OR, beyond, ir_binary(b, IR_NE, old, old)), value, old);
-}
-
 static IrValue combined(IrBuilder *b, const Access *a, IrValue old) {
     if (a->op == IR_STORE || a->combine == COMBINE_EXCHANGE || a->combine == COMBINE_STORE)
         return a->value;
@@ -206,8 +197,6 @@ static IrValue combined(IrBuilder *b, const Access *a, IrValue old) {
                 wanted = to_bits(b, a->at.stored, a->expected);
         return ir_select(b, ir_binary(b, IR_EQ, found, wanted), a->value, old);
     }
-    if (scalar_is_float(a->type) && (a->combine == COMBINE_MIN || a->combine == COMBINE_MAX))
-        return float_extreme(b, a->combine == COMBINE_MIN, old, a->value);
     return ir_binary(b, ir_combine_op(a->combine), old, a->value);
 }
 

@@ -66,15 +66,18 @@ static real divide_in_integers(real a, real b) {
     return flip(quotient, as_word(a) ^ as_word(b));
 }
 
+// Here and in the square root, zeros are told apart behind the branch, so only they pay for it.
 real maths_div(real a, real b) {
     real inverse = estimate_reciprocal(b), estimate = a * inverse;
     Rounded q = corrected(estimate, less_product(a, estimate, b) * inverse);
     bool certain = q.certain && magnitude(a) > MODERATE && magnitude(estimate) > MODERATE &&
                    suits_estimate(magnitude(b));
-    bool is_zero = a == 0.0 && estimate == 0.0;
-    real quotient = choose(is_zero, estimate, q.value);
-    if (unlikely(!certain && !is_zero))
-        quotient = divide_in_integers(a, b);
+    real quotient = q.value;
+    if (unlikely(!certain)) {
+        quotient = estimate;
+        if (unlikely(a != 0.0 || estimate != 0.0))
+            quotient = divide_in_integers(a, b);
+    }
     return quotient;
 }
 
@@ -101,9 +104,12 @@ static real sqrt_in_integers(real a) {
 real maths_sqrt(real a) {
     real inverse = estimate_rsqrt(a), estimate = a * inverse;
     Rounded s = corrected(estimate, less_product(a, estimate, estimate) * (0.5 * inverse));
-    real root = choose(a == 0.0, a, s.value);
-    if (unlikely(!(s.certain && suits_estimate(a)) && a != 0.0))
-        root = sqrt_in_integers(a);
+    real root = s.value;
+    if (unlikely(!(s.certain && suits_estimate(a)))) {
+        root = a;
+        if (unlikely(a != 0.0))
+            root = sqrt_in_integers(a);
+    }
     return root;
 }
 

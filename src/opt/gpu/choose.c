@@ -14,6 +14,7 @@ enum {
     MAX_BLOCK_COST = 1024,  // instructions, before unrolling; a long loop repays more around it
     MAX_LOOPING_BLOCK_COST = 3072,
     MAX_SHARED_BYTES = 48 << 10,
+    RARE_GROWTH = 4, // rare branches may make a block this many times as long
     SHORTEST_STRIP = 16
 };
 
@@ -195,12 +196,20 @@ static bool fit_footprints(const Profile *p, Schedule *s) {
     return true;
 }
 
+// Rare branches only count once they make the code much longer.
 static int64_t rolled_cost(const Profile *p, const Schedule *s) {
     const IrFunction *f = p->survey.function;
-    int64_t cost = 0;
-    IR_EACH (value, f)
-        cost += instruction_block_cost(&p->survey, value, s->items);
-    return cost;
+    int64_t usual = 0, all = 0;
+    IrValue rare_until = IR_NONE;
+    IR_EACH (value, f) {
+        const IrInst *inst = &f->insts[value];
+        int64_t own = instruction_block_cost(&p->survey, value, s->items);
+        all += own;
+        usual += value < rare_until ? 0 : own;
+        if (inst->op == IR_IF && inst->flags & IR_UNLIKELY)
+            rare_until = max_of(rare_until, inst->middle);
+    }
+    return max_of(usual, all / RARE_GROWTH);
 }
 
 static bool kernel_allows(const Profile *p, const Shape *shape, const Schedule *s) {

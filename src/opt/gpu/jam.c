@@ -160,15 +160,40 @@ static Carried copy_side(Jam *jam, IrValue branch, IrRegion region) {
     return gather(jam, old_inst(jam, branch)->last + 1, yield->args, yield->count);
 }
 
-static void copy_branch(Jam *jam, IrValue branch) {
+// Builds the other side, given what the first one yields.
+static void finish_branch(Jam *jam, IrValue branch, Carried yields) {
     IrValue results = old_inst(jam, branch)->last + 1;
-    ir_if(jam->b, ir_operand(&jam->copies[0], branch, 0));
-    ir_flag_construct(jam->b, old_inst(jam, branch)->flags);
-    Carried yields = copy_side(jam, branch, ir_region(jam->from, branch));
     ir_else(jam->b, yields.values, yields.count);
     yields = copy_side(jam, branch, ir_else_region(jam->from, branch));
     ir_end_if(jam->b, yields.values, yields.count, yields.values);
     scatter(jam, results, results, ir_result_count(jam->from, branch), yields.values);
+}
+
+static void copy_branch(Jam *jam, IrValue branch) {
+    ir_if(jam->b, ir_operand(&jam->copies[0], branch, 0));
+    ir_flag_construct(jam->b, old_inst(jam, branch)->flags);
+    finish_branch(jam, branch, copy_side(jam, branch, ir_region(jam->from, branch)));
+}
+
+// The block tests once whether any item needs a rare branch, so its usual path is straight code.
+static void copy_rare_branch(Jam *jam, IrValue branch) {
+    IrBuilder *b = jam->b;
+    IrValue results = old_inst(jam, branch)->last + 1, any = ir_bool(b, false);
+    uint32_t count = ir_result_count(jam->from, branch);
+    IrValue *own = NEW_ARRAY(b->arena, IrValue, count);
+    for (uint32_t i = 0; i < count; i++)
+        own[i] = results + i;
+    for (uint32_t item = 0; item < jam->count; item++)
+        any = ir_binary(b, IR_OR, any, ir_operand(&jam->copies[item], branch, 0));
+    ir_if(b, any);
+    ir_flag_construct(b, IR_UNLIKELY);
+    copy_plain(jam, branch);
+    finish_branch(jam, branch, gather(jam, results, own, count));
+}
+
+static bool is_rare_branch(const Jam *jam, IrValue old) {
+    const IrInst *inst = old_inst(jam, old);
+    return inst->op == IR_IF && inst->flags & IR_UNLIKELY && inst->last == inst->middle + 1;
 }
 
 void jam_region(Jam *jam, IrRegion region) {
@@ -177,7 +202,10 @@ void jam_region(Jam *jam, IrRegion region) {
         jam->b->position = inst->position;
         if (ir_op_is(inst->op, TRAIT_PROJECTION) || (jam->visit && jam->visit(jam, old)))
             continue;
-        if (!ir_op_is(inst->op, TRAIT_CONSTRUCT) || !jam_is_together(jam, old))
+        bool together = ir_op_is(inst->op, TRAIT_CONSTRUCT) && jam_is_together(jam, old);
+        if (!together && jam->count > 1 && is_rare_branch(jam, old))
+            copy_rare_branch(jam, old);
+        else if (!together)
             copy_plain(jam, old);
         else if (inst->op == IR_FOR)
             copy_loop(jam, old);
