@@ -125,7 +125,8 @@ static void make_compact(ArchivedKernel *kernel, const Step *step, Target target
     uint32_t kept = target.format == CODE_C && reads_input ? 2 : 1;
     kernel->variants.items += kernel->variants.count - kept;
     kernel->variants.count = kept;
-    kernel->variants.items->artifact.preference = FORMULA_TRUE;
+    EACH (variant, kernel->variants)
+        variant->artifact.preference = FORMULA_TRUE;
 }
 
 // It goes through the stored form, since the plan's own program is about to be released.

@@ -123,7 +123,7 @@ static void find_variables(Analysis *a, Node *node) {
 
 static void note_mention(Analysis *a, const Node *name) {
     Node *variable = name->declaration;
-    if (!variable || !variable->copied_in)
+    if (!a->scope || !variable || !variable->copied_in)
         return;
     if (variable->owner != a->scope->function) // a closure may read it at any time
         variable->copied_in = 0;

@@ -28,7 +28,7 @@ const Namespace *namespace_of_module(Lowerer *l) {
 }
 
 Value value_function(Lowerer *l, Function function) {
-    if (!function.name)
+    if (function.node && !function.name)
         function.name = function.node->name ? function.node->name : "lambda";
     return (Value){type_static(TYPE_FUNCTION),
                    .function = arena_copy(l->arena, &function, sizeof function)};
@@ -197,7 +197,6 @@ static Value find_implicit(Lowerer *l, const char *name) {
 
 static Value find_c_name(Lowerer *l, const char *name) {
     const Builtin *builtin = c_builtin_find(l->arena, name);
-
     return builtin ? value_function(l, (Function){.builtin = builtin, .name = name}) : (Value){0};
 }
 
