@@ -5,7 +5,8 @@ static PyObject *image_object(motif_image *image) {
     return handle_new(HANDLE_IMAGE, image, NULL);
 }
 
-int as_format(PyObject *object, void *format) {
+// A name, or None for the default.
+static int as_format(PyObject *object, void *format) {
     *(motif_format *)format = MOTIF_FORMAT_DEFAULT;
     const char *name = NULL;
     return PyArg_Parse(object, "z", &name) && (!name || CALL(motif_format_find(name, format)));

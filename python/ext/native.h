@@ -74,11 +74,9 @@ int as_pipeline(PyObject *object, void *result);
 int as_canvas(PyObject *object, void *result);
 int as_pass(PyObject *object, void *result);
 int as_window(PyObject *object, void *result);
-int as_format(PyObject *object, void *format); // a name, or None for the default
-int as_view(PyObject *object, void *view);     // a NumPy array or a Layout
+int as_view(PyObject *object, void *view); // a NumPy array or a Layout
 int as_options(PyObject *object, void *result);
-int as_name(PyObject *object, void *result);    // its strings belong to the object
-int as_strings(PyObject *object, void *result); // likewise; the caller frees the list
+int as_name(PyObject *object, void *result); // its strings belong to the object
 
 motif_name resolve_in_python(void *scope, const char *text); // a motif_resolver
 

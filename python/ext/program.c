@@ -27,7 +27,8 @@ int as_name(PyObject *object, void *result) {
     return true;
 }
 
-int as_strings(PyObject *object, void *result) {
+// The strings belong to the object, and the caller frees the list.
+static int as_strings(PyObject *object, void *result) {
     Py_ssize_t count = PyTuple_Size(object);
     if (count < 0)
         return false;

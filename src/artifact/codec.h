@@ -53,7 +53,6 @@ void *codec_items(Codec *codec, const void *items, uint32_t *count, size_t size)
             (items) = items_;                                                                      \
     } while (0)
 
-void codec_target(Codec *codec, Target *target);
 // Returns the last formula.
 Formula codec_formulas(Codec *codec, FormulaTable *table, const Signature *signature);
 void codec_signature(Codec *codec, Signature *signature);

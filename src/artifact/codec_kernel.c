@@ -13,7 +13,7 @@ static void codec_axes(Codec *codec, uint32_t *axes, uint32_t most) {
         CODEC_FIELD(codec, axes[axis], most);
 }
 
-void codec_target(Codec *codec, Target *target) {
+static void codec_target(Codec *codec, Target *target) {
     CODEC_FIELD(codec, target->format, UINT32_MAX);
     CODEC_FIELD(codec, target->version, UINT32_MAX);
     CODEC_FIELD(codec, target->features, UINT32_MAX);

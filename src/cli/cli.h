@@ -23,17 +23,7 @@ Verb list_devices, emit_code, check_files, build_files, inspect_files, explain_k
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int report_failure(void);
 
-// The kernels of the request's files, or those of them that it names.
-typedef struct {
-    motif_program **programs;
-    motif_kernel **kernels;
-    uint32_t program_count, count;
-} Selection;
-
-// Release the selection even if this fails.
-int select_kernels(const Request *request, Selection *selection);
-void selection_release(Selection *selection);
-// Selects the kernels, and calls `act` for each until it fails.
+// Calls `act`, until it fails, for the kernels of the request's files, or those that it names.
 int for_each_kernel(const Request *request,
                     int (*act)(const Request *request, motif_kernel *kernel));
 

@@ -6,6 +6,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+// The kernels of the request's files, or those of them that it names.
+typedef struct {
+    motif_program **programs;
+    motif_kernel **kernels;
+    uint32_t program_count, count;
+} Selection;
+
 static motif_status load(const Request *request, const char *file, motif_program **program) {
     motif_source settings = {.defines = request->defines,
                              .include_dirs = request->include_dirs,
@@ -49,7 +56,8 @@ static int add_file(const Request *request, const char *file, Selection *s) {
     return SUCCEEDED;
 }
 
-int select_kernels(const Request *request, Selection *s) {
+// Release the selection even if this fails.
+static int select_kernels(const Request *request, Selection *s) {
     *s = (Selection){0};
     for (const char **file = request->files; *file; file++)
         if (add_file(request, *file, s) != SUCCEEDED)
@@ -65,7 +73,7 @@ int select_kernels(const Request *request, Selection *s) {
     return s->count ? SUCCEEDED : complain(FAILED, "'%s' has no kernel", *request->files);
 }
 
-void selection_release(Selection *s) {
+static void selection_release(Selection *s) {
     for (uint32_t i = 0; i < s->program_count; i++)
         motif_program_release(s->programs[i]);
     free((void *)s->programs);

@@ -257,7 +257,6 @@ Value lower_binary_operator(Lowerer *l, const Node *site, Value x, Value y);
 const Type *lower_type(Lowerer *l, const Node *node);
 const Type *value_as_type(Lowerer *l, Value value);
 const Type *element_type(Lowerer *l, Value value); // one that an array can hold
-const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace);
 Value subscript_type(Lowerer *l, const Type *type, Value arguments);
 Value lower_size(Lowerer *l, const Node *node);
 

@@ -66,7 +66,7 @@ static uint32_t field_alignment(Lowerer *l, const Node *definition, Field field)
     return (uint32_t)(definition->integer ? min_of(bytes, (int64_t)definition->integer) : bytes);
 }
 
-const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace) {
+static const Type *struct_type(Lowerer *l, const Node *definition, const Namespace *namespace) {
     MapValue *known =
         map_insert(l->arena, &l->structs, (const void *)&definition, sizeof definition);
     Type *type = known->pointer;

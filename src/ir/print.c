@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-const char *ir_type_name(Arena *arena, IrType type) {
+// Such as "f32" or "f32x4".
+static const char *type_name(Arena *arena, IrType type) {
     const char *name = scalar_name(ir_scalar(type));
     return ir_lanes(type) > 1 ? arena_format(arena, "%sx%u", name, ir_lanes(type)) : name;
 }
@@ -138,7 +139,7 @@ static void print_instruction(Text *text, const IrFunction *function, IrValue va
         text_format(text, "%%%u = ", value);
     text_put(text, ir_ops[inst->op].spelling);
     if (inst->type != MOTIF_VOID)
-        text_format(text, " %s", ir_type_name(text->arena, inst->type));
+        text_format(text, " %s", type_name(text->arena, inst->type));
     print_immediate(text, function->unit, inst);
     if (ir_ops[inst->op].rule == RULE_ACCESS || inst->op == IR_TILE_OPERAND)
         print_access(text, &inst->access);
@@ -165,10 +166,7 @@ static void print_position(Text *text, const IrInst *inst, const char **file) {
 }
 
 const char *ir_print(const IrFunction *function) {
-    return ir_print_into(function->unit->arena, function);
-}
-
-const char *ir_print_into(Arena *arena, const IrFunction *function) {
+    Arena *arena = function->unit->arena;
     const IrUnit *unit = function->unit;
     const IrLayout *layout = &function->layout;
     Text text = {.arena = arena};

@@ -154,7 +154,8 @@ static uint32_t adopt_memory(IrBuilder *b, const IrMemory *memory) {
     return ir_add_memory(b, *memory);
 }
 
-uint32_t *ir_adopt_memories(IrBuilder *b, const IrFunction *helper) {
+// Gives the builder the memories that the helper uses, and returns their numbers there.
+static uint32_t *adopt_memories(IrBuilder *b, const IrFunction *helper) {
     uint32_t *numbers = NEW_ARRAY(b->arena, uint32_t, helper->memories.count);
     for (uint32_t i = 0; i < helper->memories.count; i++) {
         const IrMemory *memory = &helper->memories.items[i];
@@ -166,6 +167,6 @@ uint32_t *ir_adopt_memories(IrBuilder *b, const IrFunction *helper) {
 
 IrValue *ir_inline(IrBuilder *b, const IrFunction *helper, const IrValue *args) {
     IrRewriter r = ir_rewriter(helper, b, visit_helper, (void *)args);
-    r.memories = ir_adopt_memories(b, helper);
+    r.memories = adopt_memories(b, helper);
     return ir_rewrite_region(&r, ir_body(helper));
 }

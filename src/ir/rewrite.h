@@ -60,6 +60,3 @@ void ir_rewrite_turn(IrRewriter *r, IrValue loop, IrValue counter, IrValue *carr
 // Builds a helper function's body in place, and returns its results. The helper may belong to
 // another unit, but then has no facts or sites. Its tables and private arrays come along.
 IrValue *ir_inline(IrBuilder *b, const IrFunction *helper, const IrValue *args);
-// For a pass that inlines in its own way: gives the builder the memories that the helper uses, and
-// returns their numbers there, for IrRewriter.memories.
-uint32_t *ir_adopt_memories(IrBuilder *b, const IrFunction *helper);

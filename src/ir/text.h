@@ -5,11 +5,8 @@
 #include "ir/ir.h"
 
 const char *ir_print(const IrFunction *function);
-// The same without touching the unit's arena, for a function that several jobs share.
-const char *ir_print_into(Arena *arena, const IrFunction *function);
 // Goes through the builder, so the result is folded.
 IrFunction *ir_parse(Arena *arena, const char *text);
 
-const char *ir_type_name(Arena *arena, IrType type); // "f32", "f32x4"
 // In the user's terms, such as "n <= len(a)".
 void ir_describe_formula(Text *text, const IrUnit *unit, Formula formula);

@@ -52,7 +52,7 @@ static motif_scalar number_of(const Recipe *recipe) {
     return averages && scalar_size(element) == 8 ? MOTIF_F64 : number_for(element);
 }
 
-ValueLayout plan_combining(Planning *p) {
+static ValueLayout plan_combining(Planning *p) {
     const Recipe *recipe = p->recipe;
     Operation operation = recipe->form.operation;
     motif_scalar number = number_of(recipe), result = recipe->form.result;

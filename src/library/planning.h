@@ -68,7 +68,6 @@ typedef struct {
     uint32_t parts;
 } ValueLayout;
 
-ValueLayout plan_combining(Planning *p);
 // Whichever of the following the recipe asks for, once its parameters are named.
 void plan_recipe(Planning *p);
 void plan_reduce(Planning *p);

@@ -94,7 +94,8 @@ static const char *first_fit(const Spelling *row, const IrInst *inst, IrType fro
     return NULL;
 }
 
-const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from) {
+// NULL if the dialect has no row for it. `from` is the type of operand 0.
+static const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from) {
     const char *own = first_fit(dialect->spellings, inst, from);
     return own ? own : first_fit(c_operators, inst, from);
 }

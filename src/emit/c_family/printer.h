@@ -205,8 +205,6 @@ Expr literal(Printer *printer, IrType type, uint64_t bits);
 // An op on any operands, by the dialect's table.
 Expr apply(Printer *printer, const IrInst *inst, const Expr *operands);
 Expr apply_unary(Printer *printer, IrOp op, IrType type, Expr a);
-// NULL if the dialect has no row for it. `from` is the type of operand 0.
-const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from);
 // The dialect's name for a function of the maths library, and its length; or NULL.
 const char *find_function(const Dialect *dialect, const char *callee, size_t *length);
 Expr negation(Printer *printer, IrValue condition);

@@ -98,7 +98,8 @@ static const struct {
     {IR_SUBGROUP_SHUFFLE, T_INT32 | T_F32, "shfl.sync.idx.b32 $d, $0, $1, 31, $m;"},
     {IR_SUBGROUP_BALLOT, T_U32, "vote.sync.ballot.b32 $d, $0, $m;"}};
 
-const char *ptx_pattern(const IrInst *inst, motif_scalar from) {
+// NULL if the op has no pattern for these types.
+static const char *ptx_pattern(const IrInst *inst, motif_scalar from) {
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (patterns[i].op == inst->op && patterns[i].types >> ir_scalar(inst->type) & 1 &&
             (!patterns[i].from || patterns[i].from >> from & 1) &&

@@ -49,8 +49,6 @@ const char *ptx_bits_type(motif_scalar scalar);
 
 // --- operations.c: everything but control flow and accesses.
 
-// NULL if the op has no pattern for these types.
-const char *ptx_pattern(const IrInst *inst, motif_scalar from);
 Operand ptx_operation(Ptx *ptx, IrValue value);
 
 // --- accesses.c

@@ -116,11 +116,6 @@ typedef struct {
     LIST(Slot) list;
 } Slots;
 
-Slots slots_for(Vectoriser *v, IrValue target, uint32_t count);
-// The new values that hand old `sources` to the targets.
-IrValue *slots_collect(Vectoriser *v, const Slots *slots, const IrValue *sources);
-void slots_define(Vectoriser *v, const Slots *slots, const IrValue *values);
-
 // Builds a turn of a FOR that the bundle takes together, and gives the next turn's `values`.
 IrValue *vectorise_turn(Vectoriser *v, IrValue loop, const Slots *carries, IrValue counter,
                         const IrValue *values);

@@ -52,7 +52,7 @@ IrValue mask_for(Vectoriser *v, IrValue old, uint32_t part) {
                                                               : mask_any(v, mask);
 }
 
-Slots slots_for(Vectoriser *v, IrValue target, uint32_t count) {
+static Slots slots_for(Vectoriser *v, IrValue target, uint32_t count) {
     Slots slots = {target, count};
     for (uint32_t i = 0; i < count; i++)
         EACH_LEADER (part, v, target + i) {
@@ -71,7 +71,8 @@ static IrValue *new_values(Vectoriser *v, uint32_t count) {
     return NEW_ARRAY(v->b->arena, IrValue, count);
 }
 
-IrValue *slots_collect(Vectoriser *v, const Slots *slots, const IrValue *sources) {
+// The new values that hand old `sources` to the targets.
+static IrValue *slots_collect(Vectoriser *v, const Slots *slots, const IrValue *sources) {
     IrValue *values = new_values(v, slots->list.count), *next = values;
     EACH (slot, slots->list) {
         IrValue source = sources[slot->number];
@@ -82,7 +83,7 @@ IrValue *slots_collect(Vectoriser *v, const Slots *slots, const IrValue *sources
     return values;
 }
 
-void slots_define(Vectoriser *v, const Slots *slots, const IrValue *values) {
+static void slots_define(Vectoriser *v, const Slots *slots, const IrValue *values) {
     EACH (slot, slots->list) {
         IrValue target = slots->target + slot->number;
         if (slot->first)
