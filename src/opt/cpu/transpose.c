@@ -1,6 +1,7 @@
 // Loads that are scattered along the lanes, but consecutive along the turns of a loop or the rows
 // of the bundle. Each lane's own run is loaded as a vector, and the square of them is transposed in
 // registers, which is several times faster than as many gathers.
+#include "base/integer.h"
 #include "opt/cpu/bundle.h"
 #include "opt/transform.h"
 
@@ -31,17 +32,31 @@ bool can_load_early(const IrFunction *function, IrValue loop, const IrInst *load
     return true;
 }
 
-static void transpose(Vectoriser *v, IrValue *square) {
-    uint32_t width = v->size.lanes, lanes[IR_MAX_LANES] = {0};
-    for (uint32_t round = 1; round < width; round *= 2) {
-        IrValue zipped[IR_MAX_LANES];
-        for (uint32_t i = 0; i < width; i++) {
-            for (uint32_t lane = 0; lane < width; lane++)
-                lanes[lane] = lane % 2 * width + i % 2 * width / 2 + lane / 2;
-            zipped[i] =
-                pick_lanes(v, (IrValue[]){square[i / 2], square[(i + width) / 2]}, 2, lanes);
-        }
-        memcpy(square, zipped, width * sizeof *square);
+// Interleaves the lanes within each piece of `piece` lanes, among each `piece` vectors.
+static IrValue zip_lanes(Vectoriser *v, const IrValue *square, uint32_t i, uint32_t piece) {
+    uint32_t width = v->size.lanes, lanes[IR_MAX_LANES], first = i - i % piece + i % piece / 2;
+    for (uint32_t lane = 0; lane < width; lane++)
+        lanes[lane] = lane % 2 * width + lane - lane % piece + i % 2 * piece / 2 + lane % piece / 2;
+    return pick_lanes(v, (IrValue[]){square[first], square[first + piece / 2]}, 2, lanes);
+}
+
+// The first half of the results takes the even pieces of two vectors, and the second the odd ones.
+static IrValue unzip_pieces(Vectoriser *v, const IrValue *square, uint32_t i, uint32_t piece) {
+    uint32_t width = v->size.lanes, lanes[IR_MAX_LANES], half = width / 2;
+    uint32_t first = i % half * 2 - i % piece;
+    for (uint32_t lane = 0; lane < width; lane++)
+        lanes[lane] = 2 * lane - lane % piece + i / half * piece;
+    return pick_lanes(v, (IrValue[]){square[first], square[first + piece]}, 2, lanes);
+}
+
+// x86 has cheap shuffles within pieces of 16 bytes, and of whole pieces, but not across both.
+static void transpose(Vectoriser *v, IrValue *square, motif_scalar element) {
+    uint32_t width = v->size.lanes, piece = (uint32_t)min_of(width, 16 / scalar_size(element));
+    for (uint32_t done = 1; done < width; done *= 2) {
+        IrValue next[IR_MAX_LANES];
+        for (uint32_t i = 0; i < width; i++)
+            next[i] = (done < piece ? zip_lanes : unzip_pieces)(v, square, i, piece);
+        memcpy(square, next, width * sizeof *square);
     }
 }
 
@@ -57,7 +72,7 @@ static void load_square(Vectoriser *v, IrValue old, IrValue indices, IrValue run
         square[lane] = ir_load(b, ir_vector(inst->type, v->size.lanes), access, index,
                                mask_and(v, wanted, ir_extract(b, running, lane)));
     }
-    transpose(v, square);
+    transpose(v, square, inst->type);
 }
 
 // Whether the load is far apart along the lanes, and moves one scalar for each step of `variable`.
