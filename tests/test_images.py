@@ -233,7 +233,12 @@ def test_a_cube_is_filtered_across_its_seams(device, math):
 
 @pytest.mark.parametrize(
     ("kind", "shape", "axes"),
-    [("2d", (10, 37), (0, 1)), ("3d", (5, 2, 8), (0, 1, 2)), ("1d_array", (3, 9), (1,))],
+    [
+        ("2d", (12, 37), (0, 1)),
+        ("3d", (5, 2, 8), (0, 1, 2)),
+        ("1d_array", (4, 9), (1,)),
+        ("array", (3, 4, 12), (1, 2)),
+    ],
 )
 def test_levels_average_the_area_that_they_cover(device, kind, shape, axes):
     values = reference.random_texels("rg32f", shape)

@@ -33,10 +33,14 @@ static motif_status generate_level(motif_kernel *kernel, motif_image *image, uin
         status = motif_image_level(image, level, &smaller);
     if (status == MOTIF_OK) {
         motif_launch_config config = {image_rank(image->array.image.kind), .queue = queue};
-        for (uint32_t axis = 0; axis < config.grid_rank; axis++)
-            config.grid[axis] = smaller->array.view.shape[config.grid_rank - 1 - axis];
-        motif_argument arguments[] = {motif_image_argument(larger), motif_image_argument(smaller)};
-        status = motif_launch(kernel, arguments, 2, &config);
+        bool even = config.grid_rank > 1;
+        for (uint32_t axis = 0, back = config.grid_rank - 1; axis < config.grid_rank; axis++) {
+            config.grid[axis] = smaller->array.view.shape[back - axis];
+            even &= axis > 1 || larger->array.view.shape[back - axis] == 2 * config.grid[axis];
+        }
+        motif_argument arguments[] = {motif_image_argument(larger), motif_image_argument(smaller),
+                                      motif_int(even)};
+        status = motif_launch(kernel, arguments, COUNT_OF(arguments), &config);
     }
     motif_image_release(larger);
     motif_image_release(smaller);

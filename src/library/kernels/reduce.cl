@@ -63,6 +63,7 @@ Value group_total(Value x, local Value *slots) {
 void reduce_rows(local Value *slots, SOURCE, ROWS) {
     int row = get_group_id(1), start = get_group_id(0) * tiles * TILE, left = count - start;
 #ifdef ORDERED
+    tiles = min((left - 1) / TILE + 1, tiles);
     int whole = left >= tiles * TILE ? tiles : 0, end = tiles;
 #else
     int whole = min(left / TILE, tiles), end = min(whole + (left % TILE != 0), tiles);
