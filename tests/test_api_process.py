@@ -48,6 +48,7 @@ def test_ctrl_c_from_another_thread_stops_a_long_kernel():
     churn(out, 1, device="cpu")
     churn(out[:64], 100_000, device="cpu")
     out[:] = 0
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
