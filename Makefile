@@ -59,9 +59,10 @@ test-android: build
 test-limits: build
 	MOTIF_TEST_DEVICES=vulkan MOTIF_LIMITS=android $(PYTEST) -m on_device
 
+# Drawing is left out, since lavapipe's rasteriser crashes at 512 bits.
 test-widths: build
-	for bits in 128 512; do \
-	    MOTIF_TEST_DEVICES=vulkan LP_NATIVE_VECTOR_WIDTH=$$bits $(AGAIN) $(AGAIN_ON) || exit; done
+	for bits in 128 512; do MOTIF_TEST_DEVICES=vulkan LP_NATIVE_VECTOR_WIDTH=$$bits \
+	    $(AGAIN) --ignore-glob 'tests/test_graphics*' $(AGAIN_ON) || exit; done
 
 test-isa: build
 	if grep -qw avx2 /proc/cpuinfo; then \

@@ -15,7 +15,7 @@ if [ ! -x "$arm/python" ]; then
     "${apt[@]}" install --download-only --no-install-recommends python3 libpython3-dev libstdc++6
     for package in "$arm"/apt/archives/*.deb; do dpkg -x "$package" "$root"; done
     pip install -q --platform manylinux_2_28_aarch64 --only-binary :all: --target "$arm/packages" \
-        ml_dtypes numpy pytest
+        ml_dtypes numpy pillow pytest
     cat >"$arm/python" <<END
 #!/bin/sh
 export PYTHONHOME="$root/usr" PYTHONPATH="$arm/site:$arm/packages" CC=aarch64-linux-gnu-gcc

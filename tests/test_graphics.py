@@ -134,10 +134,6 @@ def test_depth_is_tested_stored_and_loaded(device, test, start):
     np.testing.assert_allclose(depth_image.numpy().squeeze(), depths, atol=1e-4)
 
 
-@pytest.mark.skipif(
-    os.environ.get("LP_NATIVE_VECTOR_WIDTH") == "512",
-    reason="lavapipe's compiler crashes on multisampling at this width",
-)
 def test_samples_are_averaged_over_what_the_image_held(device):
     clip, colors = triangles(4, 3)
     colors = np.repeat(colors[::3], 3, 0)
