@@ -127,7 +127,8 @@ def test_memory_that_the_host_can_write_is_read_at_once():
 
 def test_a_write_to_a_lazy_array_is_kept(device):
     y = motif.array(floats(8), device=device) * 2
-    y[:4] = 1
+    y[1:4:2] = 1
+    y[:4:2] = 1
     equal((y + 0).numpy(), np.r_[np.ones(4), floats(8)[4:] * 2])
 
 

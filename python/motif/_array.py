@@ -103,16 +103,20 @@ class Array(Operators, _native.ArrayBase):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         view = self[key]
-        if isinstance(value, Array) and value.size != view.size:
-            _native.array_apply_into(view, _conversion(self.dtype), value.to(self.device))
-        elif isinstance(value, Array):
-            _native.array_copy(
-                view, value if value.dtype == self.dtype else value.astype(self.dtype)
-            )
-        elif (host := np.asarray(_exchange.unmasked(value), self.dtype)).ndim:
-            _native.array_write(view, np.broadcast_to(host, view.shape))
+        if not isinstance(value, Array):
+            value = np.asarray(_exchange.unmasked(value), self.dtype)
+            if not value.ndim:
+                _native.array_fill(view, value)
+                return
+        while value.ndim > view.ndim and len(value) == 1:
+            value = value[0, ...]
+        if not isinstance(value, Array):
+            _native.array_write(view, np.broadcast_to(value, view.shape))
+        elif value.shape == view.shape:
+            same = value.dtype == self.dtype
+            _native.array_copy(view, value if same else value.astype(self.dtype))
         else:
-            _native.array_fill(view, host)
+            _native.array_apply_into(view, _conversion(self.dtype), value.to(self.device))
 
     def __matmul__(self, other: Any) -> Array:
         from ._matmul import matmul

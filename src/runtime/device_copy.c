@@ -76,8 +76,10 @@ static motif_status copy_by_kernel(motif_kernel *kernel, const CopyPlan *plan, m
 
 motif_status array_copy_apart(motif_array *to, motif_array *from, motif_queue *queue) {
     CopyPlan plan = copy_plan(&to->view, &from->view);
-    if (plan.rank > 0 && queue->device->info.host && !queue->recording)
-        return view_copy(&to->view, &from->view);
+    if (plan.rank > 0 && queue->device->info.host && !queue->recording) {
+        motif_array into = array_borrow_all(to), out_of = array_borrow_all(from);
+        return view_copy(&into.view, &out_of.view);
+    }
     uint64_t words = max_of((int64_t)array_range(to).bytes, (int64_t)array_range(from).bytes) /
                      scalar_size(word_for(&plan, to, from));
     motif_kernel *kernel = NULL;

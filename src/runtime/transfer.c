@@ -95,13 +95,9 @@ static motif_status complete_host(const motif_view *given, motif_view *view) {
     return MOTIF_OK;
 }
 
-static motif_array borrow(const motif_array *array) {
-    return array_borrow(array->allocation, array->offset, &array->view);
-}
-
 motif_status motif_array_write(motif_array *array, const motif_view *given, motif_queue *queue) {
     TRY(array_settle(array, true));
-    motif_array to = borrow(array);
+    motif_array to = array_borrow_all(array);
     motif_view from;
     TRY(complete_host(given, &from));
     TRY(views_match(&to.view, &from));
@@ -111,7 +107,7 @@ motif_status motif_array_write(motif_array *array, const motif_view *given, moti
 
 motif_status motif_array_read(motif_array *array, const motif_view *given, motif_queue *queue) {
     TRY(array_settle(array, false));
-    motif_array from = borrow(array);
+    motif_array from = array_borrow_all(array);
     motif_view to;
     TRY(complete_host(given, &to));
     TRY(views_match(&to, &from.view));
@@ -162,7 +158,7 @@ static motif_status copy_overlapping(motif_array *to, motif_array *from, motif_q
 motif_status motif_array_copy(motif_array *destination, motif_array *source, motif_queue *queue) {
     TRY(array_settle(source, false));
     TRY(array_settle(destination, true));
-    motif_array to = borrow(destination), from = borrow(source);
+    motif_array to = array_borrow_all(destination), from = array_borrow_all(source);
     TRY(views_match(&to.view, &from.view));
     if (view_count(&to.view) == 0)
         return MOTIF_OK;
