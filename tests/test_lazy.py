@@ -149,6 +149,42 @@ def test_operators_in_place(device):
     np.testing.assert_array_equal(result.numpy(), update(host, row))
 
 
+def test_a_graph_reads_an_earlier_lazy_array_and_not_its_operands(device):
+    source, out = motif.ones(4, device=device), motif.zeros(4, device=device)
+    doubled = source * 2
+    with motif.record(device) as graph:
+        out[:] = motif.scan(doubled) + doubled
+    source.fill(9)
+    graph.run()
+    equal(out.numpy(), [4, 6, 8, 10])
+    doubled.fill(1)
+    graph.run()
+    equal(out.numpy(), [2, 3, 4, 5])
+
+
+def test_a_lazy_argument_outlasts_changes_to_its_graph(device):
+    @motif.kernel
+    def offset(out, x, by: int):
+        out[motif.global_id(0)] = x[motif.global_id(0)] + by
+
+    first, second, out = (motif.full(4, value, device=device) for value in (1, 2, 0))
+    with motif.record(device) as graph:
+        tripled = first * 3
+        with pytest.raises(TypeError):
+            offset(out, tripled, 0.5)
+        offset(out, tripled, 10)
+        offset(out, out * 2, 10)
+    for change, expected in [
+        (lambda: None, 36),
+        (lambda: graph.set(by=0), 6),
+        (lambda: first.fill(5), 30),
+        (lambda: graph.replace(first, second), 12),
+    ]:
+        change()
+        graph.run()
+        equal(out.numpy(), expected)
+
+
 def test_a_recorded_chain_runs_with_the_graph(device):
     x = motif.full(8, 1.0, device=device)
     with motif.record(device) as graph:

@@ -56,17 +56,13 @@ def flatten(a, b):
     return a.reshape(-1).copy()
 
 
-STEPS = [operator.add, operator.sub, assign, assign_from_host, add_in_place, fill, launch, flatten]
+STEPS = [operator.add, operator.sub, assign, add_in_place, fill, launch, flatten]
 
 
-def run(device, seed):
-    choose = random.Random(seed)
-    n = choose.choice([1, 2, 5])
-    hosts = [np.arange(np.prod(s), dtype="i4").reshape(s) for s in [(n,), (n, n), (2, n, n)]]
-    pairs = [(host, motif.array(host, device=device)) for host in hosts]
+def take_steps(choose, pairs, steps):
     for _ in range(16):
         (a, there_a), (b, there_b) = (view(choose, choose.choice(pairs)) for _ in range(2))
-        step = choose.choice(STEPS)
+        step = choose.choice(steps)
         try:
             expected = step(a, b.copy())
         except ValueError:
@@ -76,10 +72,31 @@ def run(device, seed):
         result = step(there_a, there_b)
         if expected is not None:
             pairs.append((expected, result))
-    for host, there in pairs:
-        equal(there.numpy(), host, f"seed {seed}", strict=True)
 
 
-def test_random_programs(device):
-    for seed in range(600 if device.backend == "check" else 10):
-        run(device, seed)
+def at_once(choose, pairs):
+    take_steps(choose, pairs, [*STEPS, assign_from_host])
+
+
+def in_a_graph(choose, pairs):
+    """Replacing an array makes the graph record every call again."""
+    host, first = pairs[0]
+    twin = motif.array(host, device=first.device)
+    with motif.record(first.device) as graph:
+        add_in_place(first, 0)
+        take_steps(choose, pairs, STEPS)
+    graph.replace(first, twin)
+    pairs[0] = host, twin
+    graph.run()
+
+
+@pytest.mark.parametrize("run", [at_once, in_a_graph])
+def test_random_programs(device, run):
+    for seed in range(400 if device.backend == "check" else 4):
+        choose = random.Random(seed)
+        n = choose.choice([1, 2, 5])
+        hosts = [np.arange(np.prod(s), dtype="i4").reshape(s) for s in [(n,), (n, n), (2, n, n)]]
+        pairs = [(host, motif.array(host - 1, device=device) + 1) for host in hosts]
+        run(choose, pairs)
+        for host, there in pairs:
+            equal(there.numpy(), host, f"seed {seed}", strict=True)

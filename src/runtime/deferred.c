@@ -1,6 +1,7 @@
 #include "runtime/deferred.h"
 
 #include "runtime/queue.h"
+#include "runtime/recording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +106,7 @@ Deferred *deferred_lock(const motif_array *array) {
         memcmp(view->shape, deferred->view.shape, view->rank * sizeof *view->shape) != 0)
         return NULL;
     pthread_mutex_lock(&deferred->lock);
-    if (array->allocation->pending)
+    if (array->allocation->pending && deferred->queue == queue_current_on(array_device(array)))
         return deferred;
     deferred_unlock(deferred);
     return NULL;
@@ -120,11 +121,13 @@ static motif_status compute(Deferred *deferred) {
     TRY(allocation_fulfil(deferred->allocation));
     TRY(array_over(deferred->allocation, 0, &deferred->view, &whole));
     motif_queue *current = motif_queue_use(deferred->queue);
+    bool within_call = recording_swap_within_call(deferred->queue, false);
     deferred->computing = true;
     computing++;
     motif_status status = view_count(&whole->view) ? deferred->compute(deferred, whole) : MOTIF_OK;
     computing--;
     deferred->computing = false;
+    recording_swap_within_call(deferred->queue, within_call);
     motif_queue_use(current);
     motif_array_release(whole);
     if (status == MOTIF_OK)

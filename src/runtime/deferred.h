@@ -31,7 +31,8 @@ motif_status deferred_create(Deferred *deferred, motif_device *device, const mot
                              motif_array **array);
 void deferred_destroy(Deferred *deferred);
 
-// If the array is the whole of a pending allocation, locks and returns what it waits for.
+// If the array is the whole of a pending allocation, locks and returns what it waits for. That must
+// be for the current queue: on another, or in a graph, its sources could hold other values.
 Deferred *deferred_lock(const motif_array *array);
 void deferred_unlock(Deferred *deferred);
 

@@ -172,15 +172,17 @@ void motif_queue_release(motif_queue *queue) {
     queue_drop(queue);
 }
 
+motif_queue *queue_current_on(const motif_device *device) {
+    return current && current->device == device ? current : device->default_queue;
+}
+
 motif_status queue_resolve(motif_device *device, motif_queue *given, motif_queue **queue) {
     if (device->health != DEVICE_WORKING || !device->default_queue)
         TRY(device_open(device));
     if (given && given->device != device)
         return error_set(MOTIF_ERROR_VALUE, "the queue is on %s, but the work is for %s",
                          given->device->id, device->id);
-    if (!given)
-        given = current;
-    *queue = given && given->device == device ? given : device->default_queue;
+    *queue = given ?: queue_current_on(device);
     return MOTIF_OK;
 }
 

@@ -36,6 +36,8 @@ motif_queue *queue_current(void);
 void queue_leave(motif_queue *queue);
 // The queue that a call on `device` means by `given`, which may be NULL. It opens the device.
 motif_status queue_resolve(motif_device *device, motif_queue *given, motif_queue **queue);
+// The one that this thread uses on a device that is open.
+motif_queue *queue_current_on(const motif_device *device);
 // Fails if the queue belongs to a graph. `action` is what cannot be done, as in "wait for".
 motif_status queue_require_running(const motif_queue *queue, const char *action);
 // Likewise, after replacing NULL with the current queue or the default device's.

@@ -18,6 +18,11 @@ static void hold(Recording *recording, Allocation *allocation) {
     allocation_retain(allocation);
 }
 
+static void add_call(Recording *recording, Call call) {
+    PUSH(&recording->arena, recording->calls, call);
+    recording->finished_steps = recording->steps.count;
+}
+
 static void keep_step(Arena *arena, void *context) {
     Entry *entry = context;
     Recording *recording = entry->recording;
@@ -35,7 +40,7 @@ static void keep_step(Arena *arena, void *context) {
     }
     PUSH(arena, recording->steps, entry->step);
     if (!recording->within_call)
-        PUSH(arena, recording->calls, (Call){.command = *command});
+        add_call(recording, (Call){.command = *command});
 }
 
 // The host's bytes are taken now, and each run copies them from there.
@@ -95,7 +100,7 @@ static void keep_call(Arena *arena, void *context) {
     call.arguments = arguments;
     if (call.config.grid_array)
         call.config.grid_array = keep_array(recording, call.config.grid_array);
-    PUSH(arena, recording->calls, call);
+    add_call(recording, call);
     motif_program_retain(call.kernel->program);
     recording->reads_grids |= call.config.grid_array != NULL;
 }
@@ -114,7 +119,6 @@ motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
                              kernel->info.name, i + 1);
     if (config->grid_array)
         TRY(launch_check_grid_array(config));
-    uint32_t steps = recording->steps.count;
     recording->within_call = true;
     motif_status status = launch_on(queue, kernel, arguments, count, config);
     recording->within_call = false;
@@ -122,8 +126,15 @@ motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
     if (status == MOTIF_OK)
         status = arena_run(&recording->arena, keep_call, &entry);
     if (status != MOTIF_OK)
-        recording->steps.count = steps;
+        recording->steps.count = recording->finished_steps;
     return status;
+}
+
+bool recording_swap_within_call(motif_queue *queue, bool within_call) {
+    bool before = queue->recording && queue->recording->within_call;
+    if (queue->recording)
+        queue->recording->within_call = within_call;
+    return before;
 }
 
 motif_status call_repeat(const Call *call, motif_queue *queue) {

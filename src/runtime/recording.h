@@ -26,6 +26,7 @@ typedef struct Recording {
     LIST(Call) calls;
     LIST(Recorded) steps;
     LIST(Allocation *) allocations; // it holds a reference to each, and to the calls' programs
+    uint32_t finished_steps;        // those that belong to `calls`
     bool reads_grids;               // some call has a grid array, and so has no steps
     bool loads_textures;            // which depends on what was written before each run
     bool within_call;
@@ -36,6 +37,9 @@ motif_status recording_add(motif_queue *queue, const Command *command, const Loa
 motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
                               const motif_argument *arguments, uint32_t count,
                               const motif_launch_config *config);
+// Work that interrupts a call, to compute its arguments, is made of calls of its own. This returns
+// the state to restore after it, and does nothing on a queue that runs.
+bool recording_swap_within_call(motif_queue *queue, bool within_call);
 
 // Makes a call again, on a queue that runs or records.
 motif_status call_repeat(const Call *call, motif_queue *queue);
