@@ -12,7 +12,8 @@ if [ ! -x "$arm/python" ]; then
         -o APT::Sandbox::User="$(id -un)" -o Dir::State="$arm/apt" -o Dir::State::status=/dev/null
         -o Dir::Cache="$arm/apt")
     "${apt[@]}" update
-    "${apt[@]}" install --download-only --no-install-recommends python3 libpython3-dev libstdc++6
+    "${apt[@]}" install --download-only --no-install-recommends \
+        python3 libpython3-dev libstdc++6 spirv-headers
     for package in "$arm"/apt/archives/*.deb; do dpkg -x "$package" "$root"; done
     pip install -q --platform manylinux_2_28_aarch64 --only-binary :all: --target "$arm/packages" \
         ml_dtypes numpy pillow pytest
@@ -35,4 +36,6 @@ cmake --build "$arm/build" --target motif_python -- --quiet
 cmake --install "$arm/build" --component python --prefix "$arm/site"
 cp python/motif/*.py "$arm/site/motif"
 
-MOTIF_TEST_DEVICES=cpu exec "$arm/python" -m pytest -o pythonpath=tests "$@"
+# The tests of an installation are of the host's build.
+MOTIF_TEST_DEVICES=cpu exec "$arm/python" -m pytest -o pythonpath=tests \
+    --ignore tests/test_installed.py "$@"

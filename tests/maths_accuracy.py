@@ -94,7 +94,7 @@ GROUPS = {
         exact("ldexp", "ldexp(x, n)", "ldexpl(x, n)", (-4, 4, -1100, 1100)),
         exact("frexp", "frexp(x, &e)", "frexpl(x, &e)", UNIT),
         exact("frexp", "(frexp(x, &e), e)", "(frexpl(x, &e), e)", UNIT),
-        exact("ilogb", "ilogb(x)", "isnan(x) ? INT_MAX : ilogbl(x)", UNIT),
+        exact("ilogb", "ilogb(x)", "isnan(x) ? INT_MAX : x ? ilogbl(x) : INT_MIN", UNIT),
         exact("modf", "modf(x, &w)", "modfl(x, &w)", (-9, 9)),
         exact(
             "fract",
