@@ -138,6 +138,9 @@ def test_operators_in_place(device):
         earlier = x + 1
         x -= row
         x += x.T
+        row_view = x[0]
+        x @= (x * 0 + 1).T
+        x -= row_view
         x[1:] += x[:-1]
         x[:, ::2] *= x[0, 0] + 1
         x += x @ x
@@ -183,6 +186,19 @@ def test_a_lazy_argument_outlasts_changes_to_its_graph(device):
         change()
         graph.run()
         equal(out.numpy(), expected)
+
+
+def test_a_recorded_grid_can_be_lazy(device):
+    count, x = motif.array([1], device=device), motif.ones(8, device=device)
+    with motif.record(device) as graph:
+        clear(x, grid=count * 3)
+    graph.run()
+    equal(x.numpy(), np.arange(8) >= 3)
+
+
+def test_no_result_reaches_the_host_while_recording(device):
+    with motif.record(device), pytest.raises(ValueError, match="being recorded"):
+        motif.sum(floats(8), device=device)
 
 
 def test_a_recorded_chain_runs_with_the_graph(device):

@@ -130,6 +130,13 @@ class Array(Operators, _native.ArrayBase):
         product: Array = matmul(other, self)
         return product
 
+    def __imatmul__(self, other: Any) -> Array:
+        product = self @ other
+        if product.shape != self.shape:
+            raise ValueError(f"the result has shape {product.shape}, and the array {self.shape}")
+        _native.array_apply_into(self, _conversion(product.dtype), product)
+        return self
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array with no axes has no length")

@@ -262,6 +262,9 @@ motif_status motif_array_synchronize(motif_array *array) {
 
 motif_status motif_array_map(motif_array *array, void **data) {
     Allocation *allocation = array->allocation;
+    motif_queue *queue;
+    TRY(queue_resolve(array_device(array), NULL, &queue));
+    TRY(queue_require_running(queue, "map an array within"));
     TRY(array_settle(array, true));
     if (!allocation->memory.mapped && allocation->tracked.bytes)
         return error_set(MOTIF_ERROR_VALUE,

@@ -1,5 +1,6 @@
 #include "runtime/recording.h"
 
+#include "runtime/deferred.h"
 #include "runtime/launch.h"
 #include "runtime/queue.h"
 #include "runtime/texture.h"
@@ -117,8 +118,10 @@ motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
                              "%s(): a graph can keep only Motif's arrays, and argument %u is other "
                              "memory",
                              kernel->info.name, i + 1);
-    if (config->grid_array)
+    if (config->grid_array) {
         TRY(launch_check_grid_array(config));
+        TRY(array_settle(config->grid_array, false));
+    }
     recording->within_call = true;
     motif_status status = launch_on(queue, kernel, arguments, count, config);
     recording->within_call = false;
