@@ -165,6 +165,32 @@ def test_a_grid_that_is_read_from_an_array(device):
     assert y.numpy().tolist() == [2, 1, 1, 0]
 
 
+def test_a_graph_takes_new_functions_and_vectors_for_generic_parameters():
+    @motif.kernel
+    def apply(out, function, point):
+        out[motif.global_id(0)] = function(point.y)
+
+    out = motif.zeros(2, device="check")
+    with motif.record("check") as graph:
+        apply(out, lambda y: y + 1, motif.float2(1, 2))
+    for change, expected in [
+        ({}, 3),
+        ({"point": motif.int3(4, 5, 6)}, 6),
+        ({"function": lambda y: y * 3}, 15),
+        ({"point": motif.float2(7, 0.5)}, 1.5),
+    ]:
+        graph.set(**change)
+        graph.run()
+        assert out.tolist() == [expected] * 2
+
+
+def test_an_array_of_records_is_broadcast():
+    row = np.array([(1, 2), (3, 4)], [("a", "f4"), ("b", "i4")])
+    table = motif.zeros((3, 2), row.dtype, "check")
+    table[:] = motif.array(row, device="check")
+    np.testing.assert_array_equal(table.numpy(), np.tile(row, (3, 1)))
+
+
 def test_a_graph_refuses_host_memory_and_outlives_its_kernel():
     text = "kernel void bump(global float *x) { x[get_global_id(0)] += 1; }"
     x = motif.zeros(2, device="cpu")

@@ -88,6 +88,17 @@ static bool bind_borrowed(Call *call, PyObject *borrowed, motif_argument *argume
            call_add_stream(call, stream);
 }
 
+bool read_converted(PyObject *value, PyObject *name, motif_argument *argument, motif_name *room) {
+    if (!read_argument(value, argument))
+        return false;
+    if (name == Py_None)
+        return true;
+    if (argument->kind == MOTIF_ARGUMENT_DEFAULT)
+        argument->kind = MOTIF_ARGUMENT_NAME;
+    argument->name = room;
+    return as_name(name, room);
+}
+
 static bool bind_converted(Call *call, uint32_t index, PyObject *value) {
     motif_argument *argument = &call->arguments[index];
     PyObject *name;
@@ -96,14 +107,7 @@ static bool bind_converted(Call *call, uint32_t index, PyObject *value) {
         return false;
     if (PyTuple_Check(value))
         return bind_borrowed(call, value, argument);
-    if (!read_argument(value, argument))
-        return false;
-    if (name == Py_None)
-        return true;
-    if (argument->kind == MOTIF_ARGUMENT_DEFAULT)
-        argument->kind = MOTIF_ARGUMENT_NAME;
-    argument->name = &call->names[index];
-    return as_name(name, &call->names[index]);
+    return read_converted(value, name, argument, &call->names[index]);
 }
 
 static bool bind(Call *call, uint32_t index, PyObject *value) {

@@ -45,3 +45,5 @@ bool cupy_borrow(Call *call, PyObject *object, motif_argument *argument);
 // Reads a number, bytes, an Array or a NumPy array; for anything else the kind is
 // MOTIF_ARGUMENT_DEFAULT.
 bool read_argument(PyObject *value, motif_argument *argument);
+// Likewise the pair that the package's `convert` gives. The argument's name goes in `room`.
+bool read_converted(PyObject *value, PyObject *name, motif_argument *argument, motif_name *room);

@@ -39,10 +39,11 @@ FUNCTION(graph_set) {
     motif_graph *graph;
     int launch;
     const char *parameter;
-    PyObject *value;
+    PyObject *value, *name;
     motif_argument argument;
-    if (!PyArg_ParseTuple(args, "O&isO", as_graph, &graph, &launch, &parameter, &value) ||
-        !read_argument(value, &argument))
+    motif_name room;
+    if (!PyArg_ParseTuple(args, "O&isOO", as_graph, &graph, &launch, &parameter, &value, &name) ||
+        !read_converted(value, name, &argument, &room))
         return NULL;
     if (argument.kind == MOTIF_ARGUMENT_DEFAULT)
         return PyErr_Format(PyExc_TypeError, "a graph's '%s' cannot be set to %R", parameter,

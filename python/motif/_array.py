@@ -103,6 +103,8 @@ class Array(Operators, _native.ArrayBase):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         view = self[key]
+        if isinstance(value, Array) and value.dtype.names and value.shape != view.shape:
+            value = value.numpy()  # no kernel broadcasts records
         if not isinstance(value, Array):
             value = np.asarray(_exchange.unmasked(value), self.dtype)
             if not value.ndim:

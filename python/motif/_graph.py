@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Self
 
 from . import _native, _queue
@@ -42,19 +43,24 @@ class Graph(_native.Handle):
         if launch is not None and not 0 <= launch < 2**31:
             raise IndexError(f"the graph has no launch {launch}")
         for name, value in arguments.items():
-            plain = (
-                value if type(value) in (int, float, bool) else self._convert(launch, name, value)
-            )
-            _native.graph_set(self, -1 if launch is None else launch, name, plain)
+            plain = type(value) in (int, float, bool)
+            converted = (value, None) if plain else self._convert(launch, name, value)
+            _native.graph_set(self, -1 if launch is None else launch, name, *converted)
 
-    def _convert(self, launch: int | None, name: str, value: Any) -> Any:
+    @functools.cached_property
+    def _captures(self) -> dict[tuple[int | None, str], Capture]:
+        """Where the compiler finds the functions and types that `set` has been given."""
+        return {}
+
+    def _convert(self, launch: int | None, name: str, value: Any) -> tuple[Any, Any]:
         handles = _native.graph_kernels(self)
+        capture = self._captures[launch, name] = Capture()
         for handle in handles if launch is None else handles[launch : launch + 1]:
-            compiled = describe(handle, Capture())
+            compiled = describe(handle, capture)
             for index, parameter in enumerate(compiled.parameters):
                 if parameter.name == name:
-                    return convert(compiled, index, value)[0]
-        return value
+                    return convert(compiled, index, value)
+        return value, None
 
     def replace(self, old: Array | Image, new: Array | Image) -> None:
         """Replaces an Array, and every view within it, by another of the same type and layout."""
