@@ -234,14 +234,17 @@ class LeakTest {
     }
 
     @Test fun aHundredThousandCallsLeakNothing() = engine.zeros(MotifType.FLOAT, 8).use { x ->
-        call(20_000, x)
-        engine.synchronize()
-        val (device, resident) = engine.memoryInUse to residentKilobytes()
-        call(100_000, x)
-        engine.synchronize()
+        fun growthOver(calls: Int): Long {
+            val resident = residentKilobytes()
+            call(calls, x)
+            engine.synchronize()
+            return residentKilobytes() - resident
+        }
+        growthOver(20_000)
+        val device = engine.memoryInUse
+        // A leak shows in every round. The driver's and the JVM's own pools grow in steps, and stop.
+        assertTrue((1..3).any { growthOver(100_000) < 2000 }, "the process grew by 2 MB in every round")
         assertEquals(device, engine.memoryInUse)
-        val growth = residentKilobytes() - resident
-        assertTrue(growth < 2000, "the process grew by $growth KB")
     }
 
     @Test fun aForgottenTensorIsFreed() {
