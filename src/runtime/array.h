@@ -31,7 +31,7 @@ motif_array array_borrow(Allocation *allocation, int64_t offset, const motif_vie
 // The same as an array of its own.
 motif_status array_over(Allocation *allocation, int64_t offset, const motif_view *layout,
                         motif_array **result);
-// All of a settled array in that way. Unlike a once lazy array's own view, this has an address.
+// Borrows all of a settled array. Unlike a once lazy array's own view, this one has an address.
 static inline motif_array array_borrow_all(const motif_array *array) {
     return array_borrow(array->allocation, array->offset, &array->view);
 }

@@ -71,7 +71,7 @@ motif_status recording_add(motif_queue *queue, const Command *command, const Loa
 static motif_array *keep_array(Recording *recording, const motif_array *array) {
     hold(recording, array->allocation);
     motif_array *kept = NEW(&recording->arena, motif_array);
-    *kept = array_borrow(array->allocation, array->offset, &array->view);
+    *kept = array_borrow_all(array);
     kept->image = array->image;
     return kept;
 }
