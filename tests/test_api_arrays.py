@@ -182,6 +182,9 @@ def test_a_graph_takes_new_functions_and_vectors_for_generic_parameters():
         graph.set(**change)
         graph.run()
         assert out.tolist() == [expected] * 2
+        with pytest.raises(TypeError, match="list"):
+            graph.set(function=[])
+        gc.collect()
 
 
 def test_an_array_of_records_is_broadcast():

@@ -43,18 +43,19 @@ class Graph(_native.Handle):
         if launch is not None and not 0 <= launch < 2**31:
             raise IndexError(f"the graph has no launch {launch}")
         for name, value in arguments.items():
-            plain = type(value) in (int, float, bool)
-            converted = (value, None) if plain else self._convert(launch, name, value)
+            capture = None if type(value) in (int, float, bool) else Capture()
+            converted = self._convert(launch, name, value, capture) if capture else (value, None)
             _native.graph_set(self, -1 if launch is None else launch, name, *converted)
+            if capture:
+                self._captures[launch, name] = capture
 
     @functools.cached_property
     def _captures(self) -> dict[tuple[int | None, str], Capture]:
         """Where the compiler finds the functions and types that `set` has been given."""
         return {}
 
-    def _convert(self, launch: int | None, name: str, value: Any) -> tuple[Any, Any]:
+    def _convert(self, launch: int | None, name: str, value: Any, capture: Capture) -> Any:
         handles = _native.graph_kernels(self)
-        capture = self._captures[launch, name] = Capture()
         for handle in handles if launch is None else handles[launch : launch + 1]:
             compiled = describe(handle, capture)
             for index, parameter in enumerate(compiled.parameters):
