@@ -1,4 +1,4 @@
-"""Devices, Arrays, queues, timers and graphs, from Python."""
+"""Devices and Arrays, from Python."""
 
 import copy
 import gc
@@ -7,14 +7,7 @@ import threading
 import motif
 import numpy as np
 import pytest
-from motif import Buffer, f32
-
-
-@motif.kernel
-def axpy(x: Buffer, y: Buffer, a: float):
-    i = motif.global_id(0)
-    y[i] += a * x[i]
-
+from motif import f32
 
 CUBE = np.arange(60, dtype=np.int16).reshape(3, 4, 5)
 KEYS = np.s_[1, -1, 1:], np.s_[::-1, ::2], np.s_[..., 3], np.s_[None, :, 2, ..., None], np.s_[5:]
@@ -101,15 +94,6 @@ def test_copies_and_conversions(device):
     assert all(each.numpy().tolist() == [-1.5, 300] for each in copies)
 
 
-def test_pinned_memory_is_shared_with_the_host(device):
-    y = motif.zeros(4, device=device, pinned=True)
-    y.map()[:] = 1
-    axpy(y, y, 2)
-    host = y.map()
-    del y
-    assert host.tolist() == [3] * 4
-
-
 def test_memory_is_given_back(device):
     gc.collect()
     device.synchronize()
@@ -121,89 +105,11 @@ def test_memory_is_given_back(device):
     assert device.memory.bytes <= before
 
 
-def test_one_queue_waits_for_an_event_of_another(device):
-    first, second, done = device.queue(), device.queue(), threading.Event()
-    x, y = motif.full(4096, 1.0, device=device), motif.zeros(4096, device=device)
-    device.synchronize()
-    with first, device.timer() as timer:
-        for _ in range(10):
-            axpy(x, x, 1)
-    second.wait(event := first.record())
-    with second:
-        axpy(x, y, 1)
-    second.notify(lambda error: error is None and done.set())
-    assert done.wait(30) and event.done and 0 < timer.seconds < 30
-    assert set(y.numpy()) == {1024}
-
-
-def test_a_graph_replays_with_new_scalars_and_arrays(device):
-    x, y, z = (motif.full(5, value, device=device) for value in (1.0, 0.0, 100.0))
-    with motif.record(device) as graph:
-        axpy(x, y, 1)
-        axpy(x, y, 10)
-    assert not y.numpy().any() and "2 launches" in repr(graph)
-    graph.run(times=3)
-    graph.set(1, a=np.float32(0.5))
-    graph.run()
-    assert set(y.numpy()) == {34.5}
-    graph.replace(y, z)
-    graph.set(a=2, x=y)
-    graph.run()
-    assert set(z.numpy()) == {238} and set(y.numpy()) == {34.5}
-    with pytest.raises((TypeError, ValueError), match="gain"):
-        graph.set(gain=1)
-
-
-def test_a_grid_that_is_read_from_an_array(device):
-    x, y = motif.full(4, 1.0, device=device), motif.zeros(4, device=device)
-    count = motif.array([1], device=device)
-    with motif.record(device) as graph:
-        axpy(x, y, 1, grid=count)
-    graph.run()
-    count[0] = 3
-    graph.run()
-    assert y.numpy().tolist() == [2, 1, 1, 0]
-
-
-def test_a_graph_takes_new_functions_and_vectors_for_generic_parameters():
-    @motif.kernel
-    def apply(out, function, point):
-        out[motif.global_id(0)] = function(point.y)
-
-    out = motif.zeros(2, device="check")
-    with motif.record("check") as graph:
-        apply(out, lambda y: y + 1, motif.float2(1, 2))
-    for change, expected in [
-        ({}, 3),
-        ({"point": motif.int3(4, 5, 6)}, 6),
-        ({"function": lambda y: y * 3}, 15),
-        ({"point": motif.float2(7, 0.5)}, 1.5),
-    ]:
-        graph.set(**change)
-        graph.run()
-        assert out.tolist() == [expected] * 2
-        with pytest.raises(TypeError, match="list"):
-            graph.set(function=[])
-        gc.collect()
-
-
 def test_an_array_of_records_is_broadcast():
     row = np.array([(1, 2), (3, 4)], [("a", "f4"), ("b", "i4")])
     table = motif.zeros((3, 2), row.dtype, "check")
     table[:] = motif.array(row, device="check")
     np.testing.assert_array_equal(table.numpy(), np.tile(row, (3, 1)))
-
-
-def test_a_graph_refuses_host_memory_and_outlives_its_kernel():
-    text = "kernel void bump(global float *x) { x[get_global_id(0)] += 1; }"
-    x = motif.zeros(2, device="cpu")
-    with motif.record("cpu") as graph:
-        motif.compile(text, "c").bump(x)
-        with pytest.raises((TypeError, ValueError), match="graph"):
-            axpy(x, np.zeros(2, f32), 1)
-    gc.collect()
-    graph.run(2)
-    assert x.numpy().tolist() == [2, 2]
 
 
 def test_a_type_goes_by_its_name_unless_numpy_means_another():

@@ -3,6 +3,7 @@
 import motif
 import numpy as np
 import pytest
+from sources import failure, in_kernel
 
 
 def value_of(expression, before="", **options):
@@ -27,13 +28,6 @@ def expansion(tokens, definitions):
     out = np.zeros(200, np.int8)
     motif.compile(text, language="c").run(out, grid=1, device="check")
     return out.tobytes().rstrip(b"\0").decode()
-
-
-def error_of(text, **options):
-    with pytest.raises(motif.CompileError) as caught:
-        for kernel in motif.compile(text, language="c", **options).kernels.values():
-            kernel.emit("ir")
-    return str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -205,10 +199,6 @@ def test_files_as_people_save_them(tmp_path, variant):
     assert run(motif.load(tmp_path / "k.cl")) == 7
 
 
-def in_kernel(body):
-    return f"kernel void run(global int *out) {{\n{body}\n}}"
-
-
 @pytest.mark.parametrize(
     ("text", "place", "message"),
     [
@@ -248,7 +238,7 @@ def in_kernel(body):
     ],
 )
 def test_errors_name_the_place_and_the_cause(text, place, message):
-    error = error_of(text)
+    error = str(failure(text, "c"))
     assert f":{place}: error:" in error
     assert message in error
 
@@ -256,4 +246,4 @@ def test_errors_name_the_place_and_the_cause(text, place, message):
 @pytest.mark.parametrize("guard", ["", "#if __COUNTER__ % 50 < 49"])
 def test_runaway_includes_are_refused(tmp_path, guard):
     (tmp_path / "a.h").write_text(f'{guard}\n#include "a.h"\n#include "a.h"\n{guard and "#endif"}')
-    assert "more than" in error_of("#include <a.h>", include_dirs=[tmp_path])
+    assert "more than" in str(failure("#include <a.h>", "c", include_dirs=[tmp_path]))

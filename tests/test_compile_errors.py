@@ -3,8 +3,8 @@
 import textwrap
 
 import motif
-import numpy as np
 import pytest
+from sources import failure
 
 HEAD = """\
 import math
@@ -18,12 +18,6 @@ def half_of(x):
 def k(a: Buffer, n: Buffer[i32], big: Buffer[u64], size: int):
     i = global_id(0)
 """
-
-
-def failure(text, language="python"):
-    with pytest.raises(motif.CompileError) as caught:
-        motif.compile(text, language=language).k.emit("ir")
-    return caught.value
 
 
 def assert_refused(head, marked, cause, language):
@@ -166,80 +160,3 @@ def test_a_helper_is_shown_with_its_calls():
     lines = [line.strip() for line in messages[0].splitlines()]
     assert lines[1::3] == ["return x << 1", "return inner(x)", "a[0] = outer(a[0])"]
     assert "in inner(), called from here" in lines[3] and messages[0] == messages[1]
-
-
-SAVED = '''\
-"""A module with host code beside its kernel: ünïcödé, {braces} and 'quotes'."""
-import sys, numpy as np
-from motif import Buffer as Floats, kernel
-import motif as m
-WIDTH, STEP = 4, 0.5  # 幅
-WIDTH = WIDTH * 2
-class Settings(dict):
-    async def load(self, *args, **kwargs):
-        with open(sys.argv[1]) as file:
-            return {key: f"{value!r:>{WIDTH}} {self["nested"]}" for key, value in file}
-@m.struct
-class Pair:
-    """Two values."""
-    low: float
-    high: float = np.pi
-@kernel(local_size=WIDTH)
-def k(out: "Floats"):
-    i = m.global_id(0)
-    if i < len(out):
-        out[i] = Pair(i).high + i * STEP + \\
-            WIDTH
-if __name__ == "__main__":
-    STEP = sys.exit("never runs")
-'''
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        SAVED,
-        SAVED.replace("\n", "\r\n"),
-        SAVED.replace("\n", "\r"),
-        "\ufeff" + SAVED.rstrip(),
-        SAVED.replace("    ", "\t"),
-    ],
-    ids=["clean", "crlf", "cr", "bom", "tabs"],
-)
-def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
-    path = tmp_path / "saved.py"
-    path.write_bytes(text.encode())
-    out = np.zeros(3, np.float32)
-    motif.load(path).k(out, device="check")
-    np.testing.assert_allclose(out, np.pi + np.arange(3) / 2 + 8, rtol=1e-6)
-
-
-def test_packages_and_starred_imports(tmp_path):
-    files = {
-        "kit/__init__.py": "from . import sizes\nfrom .deep.mixing import mix",
-        "kit/sizes.py": "NONE, ONE, N = range(3)",
-        "kit/deep/mixing.py": "from ..sizes import N\ndef mix(a, b, t): return a * b * t * N",
-        "main.py": "import kit.sizes\nfrom absent import *\nfrom kit import *\n"
-        "@motif.kernel\ndef k(out: Buffer):\n    out[0] = mix(3, 5, kit.sizes.N)",
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
-    out = np.zeros(1, np.float32)
-    motif.load(tmp_path / "main.py").k(out, grid=1, device="check")
-    assert out[0] == 60
-
-
-def test_imported_files_are_read_and_never_run(tmp_path):
-    (tmp_path / "tools").mkdir()
-    (tmp_path / "tools/shapes.py").write_text(
-        "import main\ndef area(r): return main.PI * r * r\n1/0"
-    )
-    (tmp_path / "main.py").write_text(
-        "from tools.shapes import area\nimport absent\nPI = 3\n"
-        "@motif.kernel\ndef k(out: Buffer):\n    out[0] = area(2)\n"
-    )
-    out = np.zeros(1, np.float32)
-    motif.load(tmp_path / "main.py").k(out, grid=1, device="check")
-    assert out[0] == 12
-    assert "cannot find absent.py" in str(failure(f"import absent\n{HEAD}    a[i] = absent.X"))

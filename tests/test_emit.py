@@ -1,8 +1,9 @@
-"""Kernels as written, in the languages that people read: their layout, names and meaning."""
+"""Kernels as written, for other engines and for people to read: their layout, names and meaning."""
 
 import ctypes
 import re
 import shutil
+import struct
 import subprocess
 
 import motif
@@ -85,6 +86,39 @@ def test_unused_parameters_keep_their_places():
     assert "local_size_x = 8, local_size_y = 8, local_size_z = 4" in sparse.glsl
     assert re.search(r"binding = 1\) buffer x_block", sparse.glsl)
     assert "{\n    float first;\n    int second;\n};" in sparse.glsl
+
+
+OP_NAME, OP_MEMBER_NAME, OP_DECORATE = 5, 6, 71
+BINDING, NO_CONTRACTION = 33, 42
+
+
+def instructions(code):
+    words, at = struct.unpack(f"<{len(code) // 4}I", code), 5
+    while at < len(words):
+        yield words[at] & 0xFFFF, words[at + 1 : at + (words[at] >> 16)]
+        at += words[at] >> 16
+
+
+def text_of(words):
+    return struct.pack(f"<{len(words)}I", *words).rstrip(b"\0").decode()
+
+
+def test_spirv_as_written_keeps_names_and_order():
+    @motif.kernel
+    def blend(größe: Buffer, unused: Buffer, out: Buffer, gain: float, n: int):
+        i = motif.global_id(0)
+        if i < n:
+            scaled = größe[i] * gain
+            out[i] = scaled
+
+    code = list(instructions(blend.spirv))
+    names = {words[0]: text_of(words[1:]) for op, words in code if op == OP_NAME}
+    decorations = [words for op, words in code if op == OP_DECORATE]
+    bindings = {names[words[0]]: words[2] for words in decorations if words[1] == BINDING}
+    assert bindings == {"größe": 0, "unused": 1, "out": 2}
+    assert [text_of(words[2:]) for op, words in code if op == OP_MEMBER_NAME] == ["gain", "n"]
+    assert [names[words[0]] for words in decorations if words[1] == NO_CONTRACTION] == ["scaled"]
+    assert struct.unpack_from("<I", blend.spirv, 4) == (0x10000,)
 
 
 def test_no_float_op_of_glsl_may_fuse(tmp_path):

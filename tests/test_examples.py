@@ -1,10 +1,7 @@
-"""The Python examples, and the README's first one from an installed wheel."""
+"""The Python examples."""
 
-import os
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import motif
@@ -98,27 +95,6 @@ def test_dask_on_a_local_cluster():
         blocks = blocks.map_overlap(example["apply"], depth=2, boundary="none", meta=image[:0])
         result = blocks.compute()
     np.testing.assert_allclose(result, gain * windows.mean(axis=(2, 3)), rtol=1e-5)
-
-
-def pip(*args):
-    subprocess.run([sys.executable, "-m", "pip", "-q", *args, "--no-deps"], check=True)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installation_runs_the_readme(source, tmp_path):
-    if source == "wheel":
-        pip("wheel", ROOT, "--no-build-isolation", "--wheel-dir", tmp_path)
-        (requirement,) = tmp_path.glob("motif_gpu-*-cp311-abi3-*.whl")
-        assert requirement.stat().st_size <= 3_000_000
-    else:
-        requirement = f"git+{ROOT.as_uri()}"
-    pip("install", requirement, "--no-build-isolation", "--target", tmp_path / "site")
-    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
-    (tmp_path / "first.py").write_text(f"{example}\nimport motif\nprint(motif.__file__)\n")
-    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    output = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=env, text=True)
-    assert output.splitlines()[-1] == str(tmp_path / "site/motif/__init__.py")
 
 
 def test_the_manuals_examples(tmp_path):

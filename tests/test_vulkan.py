@@ -1,19 +1,14 @@
-"""SPIR-V as written, and Vulkan devices under other limits, each in a process of its own."""
+"""Vulkan devices under other limits, each in a process of its own."""
 
 import json
-import struct
 from pathlib import Path
 
-import motif
 import pytest
-from motif import Buffer
 from processes import python
 
 pytestmark = pytest.mark.backends("vulkan")
 
 HERE = Path(__file__).parent
-OP_NAME, OP_MEMBER_NAME, OP_DECORATE = 5, 6, 71
-BINDING, NO_CONTRACTION = 33, 42
 
 SUBGROUPS = """
 import numpy as np
@@ -35,35 +30,6 @@ assert (out[2] == np.maximum.accumulate(rows, axis=1).ravel()).all()
 assert (out[3] == np.roll(rows, -1, axis=1).ravel()).all()
 print(out[0, 0])
 """
-
-
-def instructions(code):
-    words, at = struct.unpack(f"<{len(code) // 4}I", code), 5
-    while at < len(words):
-        yield words[at] & 0xFFFF, words[at + 1 : at + (words[at] >> 16)]
-        at += words[at] >> 16
-
-
-def text_of(words):
-    return struct.pack(f"<{len(words)}I", *words).rstrip(b"\0").decode()
-
-
-def test_spirv_as_written_keeps_names_and_order():
-    @motif.kernel
-    def blend(größe: Buffer, unused: Buffer, out: Buffer, gain: float, n: int):
-        i = motif.global_id(0)
-        if i < n:
-            scaled = größe[i] * gain
-            out[i] = scaled
-
-    code = list(instructions(blend.spirv))
-    names = {words[0]: text_of(words[1:]) for op, words in code if op == OP_NAME}
-    decorations = [words for op, words in code if op == OP_DECORATE]
-    bindings = {names[words[0]]: words[2] for words in decorations if words[1] == BINDING}
-    assert bindings == {"größe": 0, "unused": 1, "out": 2}
-    assert [text_of(words[2:]) for op, words in code if op == OP_MEMBER_NAME] == ["gain", "n"]
-    assert [names[words[0]] for words in decorations if words[1] == NO_CONTRACTION] == ["scaled"]
-    assert struct.unpack_from("<I", blend.spirv, 4) == (0x10000,)
 
 
 def test_android_limits_are_reported(device):

@@ -1,0 +1,32 @@
+"""The README's first example, against what pip installs."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def pip(*args):
+    subprocess.run([sys.executable, "-m", "pip", "-q", *args, "--no-deps"], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installation_runs_the_readme(source, tmp_path):
+    if source == "wheel":
+        pip("wheel", ROOT, "--no-build-isolation", "--wheel-dir", tmp_path)
+        (requirement,) = tmp_path.glob("motif_gpu-*-cp311-abi3-*.whl")
+        assert requirement.stat().st_size <= 3_000_000
+    else:
+        requirement = f"git+{ROOT.as_uri()}"
+    pip("install", requirement, "--no-build-isolation", "--target", tmp_path / "site")
+    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    (tmp_path / "first.py").write_text(f"{example}\nimport motif\nprint(motif.__file__)\n")
+    env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    output = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=env, text=True)
+    assert output.splitlines()[-1] == str(tmp_path / "site/motif/__init__.py")
