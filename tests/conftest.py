@@ -29,14 +29,36 @@ def private_cache(tmp_path_factory):
     os.environ.setdefault("MOTIF_VERIFY", "1")
 
 
-@pytest.fixture
-def device(request):
+def device_or_skip(name):
     import motif
 
     try:
-        return motif.device(request.param)
+        return motif.device(name)
     except motif.DeviceError as error:
-        pytest.skip(f"no {request.param} device: {error}")
+        pytest.skip(f"no {name} device: {error}")
+
+
+@pytest.fixture
+def device(request):
+    return device_or_skip(request.param)
+
+
+@pytest.fixture
+def cuda():
+    return device_or_skip("cuda")
+
+
+@pytest.fixture
+def gpu_paths(device):
+    """Skips code that only a GPU is given, except on `check`, which interprets it."""
+    if device.backend != "check" and device.kind not in ("integrated", "discrete"):
+        pytest.skip(f"{device.backend} is no GPU here, and check runs the same code")
+
+
+@pytest.fixture
+def scheduled(monkeypatch):
+    """`check` runs the IR as it is scheduled for a GPU."""
+    monkeypatch.setenv("MOTIF_CHECK_SCHEDULED", "1")
 
 
 @pytest.fixture

@@ -35,14 +35,6 @@ class OnlyDLPack:
 
 
 @pytest.fixture
-def cuda():
-    try:
-        return motif.device("cuda")
-    except motif.DeviceError as error:
-        pytest.skip(f"no cuda device: {error}")
-
-
-@pytest.fixture
 def torch(cuda):
     return pytest.importorskip("torch")
 

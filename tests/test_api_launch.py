@@ -7,6 +7,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, Const, f32, float3, i32
+from plugins.reference import floats
 
 
 @motif.kernel
@@ -40,12 +41,8 @@ class Particle:
     tag: motif.u8
 
 
-def floats(*shape):
-    return np.random.default_rng(sum(shape)).random(shape, np.float32)
-
-
 def test_numpy_arrays_are_right_when_the_call_returns(device):
-    a, b, out = floats(1000), floats(1001)[1:], np.full(1000, -1, f32)
+    a, b, out = floats(1000), floats(1001, seed=1)[1:], np.full(1000, -1, f32)
     vecadd(a, b, out, 997, device=device)
     np.testing.assert_array_equal(out, [*(a + b)[:997], -1, -1, -1])
 

@@ -1,15 +1,15 @@
 """The benchmark harness checks what it times. No test here depends on a time."""
 
 import re
-from pathlib import Path
 
 import pytest
+from checkout import ROOT
 from processes import python
 
 
 @pytest.fixture(autouse=True)
 def in_the_checkout(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parent.parent)
+    monkeypatch.chdir(ROOT)
 
 
 def test_cases_run_and_print_their_tables():

@@ -1,14 +1,11 @@
 """bf16 as an element type, against ml_dtypes."""
 
-import functools
-
 import ml_dtypes
 import motif
 import numpy as np
 import pytest
 from motif import Buffer, bf16, f16, f32, f64
-
-equal = functools.partial(np.testing.assert_array_equal, strict=True)
+from plugins.reference import equal
 
 
 def same(found, expected):

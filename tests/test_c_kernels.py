@@ -6,29 +6,9 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
-from plugins.pocl import pocl_program, pocl_queue
+from plugins.pocl import Local, pocl_program, run_on_pocl
 
 TEXTBOOK = (Path(__file__).parent / "kernels" / "textbook.cl").read_text()
-
-
-class Local(int):
-    """The size in bytes of a `local` pointer's memory."""
-
-
-def on_pocl(text, name, args, grid, local_size):
-    queue, cl = pocl_queue(), pytest.importorskip("pyopencl")
-    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-
-    def passed(arg):
-        if isinstance(arg, np.ndarray):
-            return cl.Buffer(queue.context, flags, hostbuf=arg)
-        return cl.LocalMemory(arg) if isinstance(arg, Local) else arg
-
-    handles = [passed(arg) for arg in args]
-    cl.Kernel(pocl_program(text), name)(queue, grid, local_size, *handles)
-    for arg, handle in zip(args, handles, strict=True):
-        if isinstance(arg, np.ndarray):
-            cl.enqueue_copy(queue, arg, handle)
 
 
 @functools.cache
@@ -39,7 +19,7 @@ def program(text):
 def on_both(device, text, name, args, grid, local_size=None):
     """Each array as Motif leaves it, and as PoCL does."""
     ours, theirs = ([a.copy() if isinstance(a, np.ndarray) else a for a in args] for _ in range(2))
-    on_pocl(text, name, theirs, grid, local_size)
+    run_on_pocl(pocl_program(text), name, theirs, grid, local_size)
     program(text)[name](*ours, grid=grid, local_size=local_size, device=device)
     return [(a, b) for a, b in zip(ours, theirs, strict=True) if isinstance(a, np.ndarray)]
 

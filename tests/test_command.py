@@ -3,12 +3,12 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import motif
 import numpy as np
 import pytest
+from checkout import ROOT
+from processes import attempt
 
 KERNELS = """\
 import motif
@@ -34,15 +34,12 @@ def row_sums(a: Buffer, out: Buffer, n: int):
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "kernels.py").write_text(KERNELS)
 
     def run(line, status=0):
-        environment = os.environ | {"PYTHONPATH": str(Path(motif.__file__).parents[1])}
-        command = [sys.executable, "-m", "motif", *line.split()]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        done = attempt("-m", "motif", *line.split())
         assert done.returncode == status, done.stderr
         return done.stderr if status else done.stdout
 
@@ -160,7 +157,7 @@ def test_a_build_writes_through_a_link_and_leaves_a_pipe_alone(run, tmp_path):
 def test_c_output_makes_its_folder_and_compiles_under_any_name(run, tmp_path):
     for _ in range(2):
         run("build kernels.py -t ptx --format c -o it's/new/motif")
-    include = Path(__file__).parents[1] / "include"
+    include = ROOT / "include"
     subprocess.run(
         ["cc", "-fsyntax-only", "-I", include, tmp_path / "it's/new/motif.c"], check=True
     )

@@ -10,6 +10,7 @@ import motif
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sources import c_kernel
 
 pytestmark = pytest.mark.backends("cpu")
 
@@ -21,10 +22,6 @@ TYPES = {
     "float": np.float32,
     "double": np.float64,
 }
-
-
-def build(text, **options):
-    return next(iter(motif.compile(text, "c", **options).kernels.values()))
 
 
 def numbers(*shape, dtype=np.float32, below=10, seed=0):
@@ -46,7 +43,7 @@ def fenced(array, at_end=True):
 
 @pytest.mark.parametrize("name", TYPES)
 def test_no_lane_touches_what_its_item_does_not(device, name):
-    kernel = build(
+    kernel = c_kernel(
         """kernel void shapes(global const T *a, global const T *wide, global const int *order,
                 global T *sum, global T *back, global T *triples, global T *mixed, int n) {
             int i = get_global_id(0);
@@ -56,7 +53,7 @@ def test_no_lane_touches_what_its_item_does_not(device, name):
             triples[3 * i] = a[i], triples[3 * i + 1] = 1, triples[3 * i + 2] = wide[3 * i];
             if (a[i] > 4) mixed[order[i]] = a[i];
         }""",
-        defines={"T": name},
+        T=name,
     )
     for n in (1, 15, 16, 37, 64, 2051):
         for at_end in (False, True):
@@ -74,7 +71,7 @@ def test_no_lane_touches_what_its_item_does_not(device, name):
 
 
 def test_lanes_leave_loops_at_their_own_times(device):
-    kernel = build("""kernel void wander(global const int *start, global int4 *out, int w) {
+    kernel = c_kernel("""kernel void wander(global const int *start, global int4 *out, int w) {
         int i = get_global_id(1) * w + get_global_id(0), x = start[i];
         int steps = 0, sum = 0, last = -1;
         while (x != 1) {
@@ -101,7 +98,7 @@ def test_lanes_leave_loops_at_their_own_times(device):
 
 @pytest.mark.parametrize("group", [(1, 1), (5, 1), (8, 8), (3, 7), (16, 4), (100, 1), (1, 32)])
 def test_values_and_private_arrays_outlive_barriers(device, group):
-    kernel = build("""kernel void rotate(global const int *x, global int *out, int turns) {
+    kernel = c_kernel("""kernel void rotate(global const int *x, global int *out, int turns) {
         local int ring[128];
         int size = get_local_size(0) * get_local_size(1), own[4];
         int me = get_local_id(1) * get_local_size(0) + get_local_id(0);
@@ -130,7 +127,8 @@ def test_values_and_private_arrays_outlive_barriers(device, group):
 
 
 def test_atomics_count_every_running_lane_once(device):
-    kernel = build("""kernel void tally(global const int *x, global int *bins, global int *kept) {
+    kernel = c_kernel("""kernel void tally(global const int *x, global int *bins,
+                                           global int *kept) {
         int value = x[get_global_id(0)];
         atomic_add(&bins[value], 1);
         if (value > 6) kept[atomic_add(&bins[10], 1)] = value;
@@ -144,7 +142,7 @@ def test_atomics_count_every_running_lane_once(device):
 
 
 def test_float_atomics_on_one_address_happen_in_some_order(device):
-    kernel = build("""kernel void count(global float *total, global float *found) {
+    kernel = c_kernel("""kernel void count(global float *total, global float *found) {
         int i = get_global_id(0);
         if (i % 5) found[i] = atomic_add(total, 1.0f);
     }""")
@@ -156,7 +154,7 @@ def test_float_atomics_on_one_address_happen_in_some_order(device):
 
 @pytest.mark.parametrize("name", ["float", "double"])
 def test_each_op_has_a_right_spelling(device, name):
-    kernel = build(
+    kernel = c_kernel(
         """kernel void ops(global const T *x, global const int *k, global T *f, global int *w,
                            global half *h) {
             int i = get_global_id(0), n = get_global_size(0), p = k[i], q = k[n - 1 - i] | 1;
@@ -170,7 +168,7 @@ def test_each_op_has_a_right_spelling(device, name):
             for (int j = 0; j < 12; j++) w[j * n + i] = words[j];
             vstore_half((float)a, i, h);
         }""",
-        defines={"T": name},
+        T=name,
     )
     n, rng = 83, np.random.default_rng(3)
     a, p = rng.normal(0, 9, n).astype(TYPES[name]), rng.integers(-(2**31), 2**31, n)
@@ -190,7 +188,7 @@ def test_each_op_has_a_right_spelling(device, name):
 
 
 def test_subgroups_of_wide_values_fill_two_registers(device):
-    kernel = build("""kernel void wide(global const double *x, global double *y, global int *k) {
+    kernel = c_kernel("""kernel void wide(global const double *x, global double *y, global int *k) {
         int i = (get_group_id(0) * 5 + get_local_id(1)) * 7 + get_local_id(0);
         k[i] = subgroup_scan(1, "sum");
         if (i % 3) y[i] = x[i] < 5 ? fma(x[i], x[i], floor(x[i] / 2)) : sqrt(x[i]);
@@ -202,7 +200,8 @@ def test_subgroups_of_wide_values_fill_two_registers(device):
 
 
 def test_rsqrt_is_within_two_ulp_in_vectors_and_alone(device):
-    kernel = build("""kernel void roots(global const float *x, global float *y, global float *one) {
+    kernel = c_kernel("""kernel void roots(global const float *x, global float *y,
+                                           global float *one) {
         int i = get_global_id(0);
         y[i] = rsqrt(x[i]);
         one[0] = rsqrt(x[5]);
@@ -218,8 +217,8 @@ def test_rsqrt_is_within_two_ulp_in_vectors_and_alone(device):
 @pytest.mark.parametrize("a_at", ["row * depth + k", "k * rows + row"])
 @pytest.mark.parametrize("b_at", ["k * columns + column", "column * depth + k"])
 def test_panels_and_squares_stay_within_their_buffers(device, a_at, b_at):
-    kernel = build(f"""kernel void product(global const float *a, global const float *b,
-                                           global float *c, int rows, int columns, int depth) {{
+    kernel = c_kernel(f"""kernel void product(global const float *a, global const float *b,
+            global float *c, int rows, int columns, int depth) {{
         int column = get_global_id(0), row = get_global_id(1);
         float sum = 0;
         for (int k = 0; k < depth; k++) sum += a[{a_at}] * b[{b_at}];
@@ -234,7 +233,7 @@ def test_panels_and_squares_stay_within_their_buffers(device, a_at, b_at):
 
 
 def test_short_rows_are_transposed_too(device):
-    kernel = build("""kernel void sums(global const float *a, global float *out) {
+    kernel = c_kernel("""kernel void sums(global const float *a, global float *out) {
         int row = get_global_id(0);
         float sum = 0;
         for (int k = 0; k < 12; k++) sum += a[row * 12 + k] * k;
@@ -246,8 +245,8 @@ def test_short_rows_are_transposed_too(device):
 
 
 def test_interior_and_border_cover_the_grid_once(device):
-    kernel = build("""kernel void blur(global const float *x, global float *out,
-                                       global float *turned, int w, int h, int d) {
+    kernel = c_kernel("""kernel void blur(global const float *x, global float *out,
+                                          global float *turned, int w, int h, int d) {
         int i = get_global_id(0), j = get_global_id(1), k = get_global_id(2);
         int at = (k * h + j) * w + i;
         for (int s = -2; s <= 2; s++) {
@@ -268,12 +267,12 @@ def test_interior_and_border_cover_the_grid_once(device):
 
 @pytest.mark.parametrize("name", ["uchar", "float", "double"])
 def test_a_transpose_moves_squares(device, name):
-    kernel = build(
+    kernel = c_kernel(
         """kernel void turn(global const T *x, global T *out, int w, int h) {
             int i = get_global_id(0), j = get_global_id(1);
             out[i * h + j] = x[j * w + i];
         }""",
-        defines={"T": name},
+        T=name,
     )
     x = numbers(83, 101, dtype=TYPES[name], below=250)
     out = fenced(np.zeros_like(x.T))

@@ -8,11 +8,11 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
+from checkout import INCLUDES, ROOT
 from motif import Buffer, float4, i32, u8
 from plugins.validators import machine_code
 from processes import python
 
-ROOT = Path(__file__).parents[1]
 on_cuda = pytest.mark.backends("cuda")
 
 
@@ -42,7 +42,7 @@ def test_the_drivers_declarations_are_the_toolkits(tmp_path):
         SAME(CuResource, pitch, CUDA_RESOURCE_DESC, res.pitch2D.pitchInBytes)
         SAME(CuSampling, flags, CUDA_TEXTURE_DESC, flags)
     """)
-    includes = ["-I", headers[0].parent, "-I", ROOT / "src", "-I", ROOT / "include"]
+    includes = ["-I", headers[0].parent, *INCLUDES]
     subprocess.run(["cc", "-fsyntax-only", "-Werror", *includes, tmp_path / "both.c"], check=True)
 
 
@@ -95,7 +95,7 @@ except MemoryError:
 
 
 def test_transfers_marks_and_the_pool_against_a_double_of_the_driver(tmp_path):
-    sources = [*ROOT.glob("tests/cuda/*.c"), "-I", ROOT / "src", "-I", ROOT / "include"]
+    sources = [*ROOT.glob("tests/cuda/*.c"), *INCLUDES]
     subprocess.run(
         ["cc", "-shared", "-fPIC", *sources, "-o", tmp_path / "libcuda.so.1"], check=True
     )

@@ -1,12 +1,11 @@
 """The manual. A page's `python` blocks run in order, as one file; `py` marks a mere fragment."""
 
 import re
-from pathlib import Path
 
 import pytest
+from checkout import ROOT
 from processes import python
 
-ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 
 

@@ -2,14 +2,12 @@
 
 import re
 import runpy
-from pathlib import Path
 
 import motif
 import numpy as np
 import pytest
+from checkout import ROOT
 from processes import python
-
-ROOT = Path(__file__).parent.parent
 
 
 def output_of(example, *args):
@@ -95,12 +93,6 @@ def test_dask_on_a_local_cluster():
         blocks = blocks.map_overlap(example["apply"], depth=2, boundary="none", meta=image[:0])
         result = blocks.compute()
     np.testing.assert_allclose(result, gain * windows.mean(axis=(2, 3)), rtol=1e-5)
-
-
-def test_the_manuals_examples(tmp_path):
-    blocks = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text())
-    (tmp_path / "manual.py").write_text("\n".join([*blocks, "print(y.shape)"]))
-    assert python(tmp_path / "manual.py") == "(8,)\n"
 
 
 def test_mlp():

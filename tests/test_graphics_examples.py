@@ -10,12 +10,11 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
+from checkout import BUILD, ROOT, first_example
 from PIL import Image, ImageGrab
 from processes import python
 
-ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-BUILD = Path(os.environ.get("MOTIF_TEST_BUILD", ROOT / "build"))
 
 pytestmark = pytest.mark.backends("vulkan")
 
@@ -189,8 +188,7 @@ def test_the_window_follows_its_size(device, display, language, request):
 
 
 def test_the_manuals_triangle(device, tmp_path):
-    manual = (ROOT / "docs/graphics.md").read_text()
-    (tmp_path / "triangle.py").write_text(manual.split("```python\n")[1].split("```")[0])
+    (tmp_path / "triangle.py").write_text(first_example("docs/graphics.md"))
     picture = np.asarray(runpy.run_path(str(tmp_path / "triangle.py"))["picture"])
     corners = picture[[254, 254, 4], [3, 252, 128], :3]
     np.testing.assert_array_equal(corners > 200, np.eye(3))

@@ -1,25 +1,20 @@
 """C programs outside the tree, against what `cmake --install` installs."""
 
 import os
-import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import motif
 import numpy as np
 import pytest
-
-ROOT = Path(__file__).parents[1]
-BUILD = Path(os.environ.get("MOTIF_TEST_BUILD", ROOT / "build"))
+from checkout import BUILD, ROOT, first_example
+from processes import passes
 
 pytestmark = pytest.mark.skipif(not (BUILD / "motif").exists(), reason=f"no CMake build in {BUILD}")
 
 
 def run(*command, **settings):
-    done = subprocess.run(command, capture_output=True, text=True, **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return passes(subprocess.run(command, capture_output=True, text=True, **settings))
 
 
 @pytest.fixture(scope="module")
@@ -80,9 +75,8 @@ def test_the_readmes_program(prefix, tmp_path):
 
 
 def test_the_tutorials_program(prefix, tmp_path):
-    tutorial = (ROOT / "docs/tutorial.md").read_text()
-    (tmp_path / "main.c").write_text(re.search(r"(?s)```c\n(.*?)```", tutorial)[1])
-    kernels = motif.compile(re.search(r"(?s)```python\n(.*?)```", tutorial)[1])
+    (tmp_path / "main.c").write_text(first_example("docs/tutorial.md", "c"))
+    kernels = motif.compile(first_example("docs/tutorial.md"))
     motif.export(kernels.saxpy, tmp_path / "saxpy.motif")
     assert output_of(tmp_path / "main.c", "motif-runtime", prefix, tmp_path) == "5 9 13\n"
 

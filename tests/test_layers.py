@@ -1,9 +1,10 @@
 """A folder includes only folders below it, and the two wings only meet above layer 4."""
 
 import re
-from pathlib import Path
 
-SOURCE = Path(__file__).parents[1] / "src"
+from checkout import ROOT
+
+SOURCE = ROOT / "src"
 RUNTIME = {"base", "artifact", "backend", "runtime"}
 COMPILER = {"base", "artifact", "ir", "front", "opt", "emit", "compile"}
 ALLOWED = {

@@ -3,11 +3,11 @@
 import operator
 import re
 import threading
-from pathlib import Path
 
 import motif
 import numpy as np
 import pytest
+from checkout import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 equal = np.testing.assert_array_equal
@@ -38,7 +38,7 @@ def test_operators_mean_what_numpys_do(dtypes):
 
 
 def test_every_function_matches_the_same_call_in_a_kernel():
-    docs = (Path(__file__).parents[1] / "docs/primitives.md").read_text()
+    docs = (ROOT / "docs/primitives.md").read_text()
     names = re.search(r"\| Functions \| `(.*?)` \|", docs)[1].split()
     host = [np.array([0.25, 0.5, 0.875], np.float32) + k for k in range(3)]
     for name in names:

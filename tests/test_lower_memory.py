@@ -3,14 +3,10 @@
 import motif
 import numpy as np
 import pytest
+from sources import c_kernel
 
 N = 203
 C_TYPES = {"int8": "char", "uint8": "uchar", "int16": "short", "uint16": "ushort"}
-
-
-def c_kernel(text, **defines):
-    (kernel,) = motif.compile(text, language="c", defines=defines).kernels.values()
-    return kernel
 
 
 def any_bits(dtype, count):

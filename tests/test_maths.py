@@ -4,6 +4,7 @@ import motif
 import numpy as np
 import pytest
 from maths_accuracy import GROUPS, cases, keeps_subnormals, near_underflow, results, worst_errors
+from plugins.reference import same_bits
 
 POINTS = 3000
 each_group = pytest.mark.parametrize("group", GROUPS)
@@ -33,9 +34,7 @@ def test_exact_mode_gives_the_same_bits_everywhere(device, needs, dtype, group):
         return
     x, y, truth = cases(group, dtype, POINTS)
     got, expected = (results(group, x, y, where, "exact") for where in (device, "check"))
-    same = (got.view(f"u{x.itemsize}") == expected.view(f"u{x.itemsize}")) | np.isnan(
-        got
-    ) & np.isnan(expected)
+    same = same_bits(got, expected)
     if not keeps_subnormals(device, dtype):
         same |= near_underflow(x, y, truth)
     assert not {GROUPS[group][k].name: (x[k, i], y[k, i]) for k, i in np.argwhere(~same)}

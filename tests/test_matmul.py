@@ -1,13 +1,9 @@
 """Matrix products, against NumPy."""
 
-import functools
-
 import motif
 import numpy as np
 import pytest
-from plugins.reference import whole
-
-equal = functools.partial(np.testing.assert_array_equal, strict=True)
+from plugins.reference import equal, whole
 
 
 @pytest.mark.parametrize(
@@ -91,10 +87,8 @@ def test_an_elementwise_expression_is_fused_into_the_product(device):
 
 
 @pytest.fixture
-def tiles(device, monkeypatch):
+def tiles(gpu_paths, monkeypatch):
     """The paths that large products take on matrix units, at any size."""
-    if device.backend != "check" and device.kind not in ("integrated", "discrete"):
-        pytest.skip("only GPUs take these paths")
     monkeypatch.setenv("MOTIF_MATMUL_TILES", "1")
 
 

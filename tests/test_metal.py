@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from checkout import INCLUDES, ROOT
 from plugins.metal_double import build_double
 from processes import attempt, python
 
-ROOT = Path(__file__).parents[1]
 # These need other libraries' headers.
 NOT_IN_THE_LINK = {"vulkan", "opencl", "spirv", "cli", "android"}
 
@@ -102,8 +102,7 @@ def test_it_links_for_macos(target, folders, tmp_path):
     sources = [path for path in sources if NOT_IN_THE_LINK.isdisjoint(path.relative_to(ROOT).parts)]
     flags = ["-target", target, "-shared", "-rtlib=none", "-fno-sanitize=undefined", "-g0"]
     flags += ['-DMOTIF_VERSION="0"', "-DMOTIF_WITH_METAL", "-Wall", "-Werror", "-o", "motif.dylib"]
-    includes = ["-I", ROOT / "src", "-I", ROOT / "include"]
-    command = [sys.executable, "-m", "ziglang", "cc", *flags, *includes, *sources, "files.c"]
+    command = [sys.executable, "-m", "ziglang", "cc", *flags, *INCLUDES, *sources, "files.c"]
     subprocess.run(command, cwd=tmp_path, check=True)
     library = (tmp_path / "motif.dylib").read_bytes()
     assert library.startswith(b"\xcf\xfa\xed\xfe")

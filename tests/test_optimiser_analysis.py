@@ -6,6 +6,8 @@ import motif
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.usefixtures("scheduled")
+
 HEAD = """
 import motif
 from motif import Buffer, i32, u8, u32, i64
@@ -22,11 +24,6 @@ def kernel(body, **options):
 def c_kernel(body):
     head = "kernel void k(global int *out, global const int *a, int n) { int i = get_global_id(0);"
     return motif.compile(f"{head} {body} }}", "c").k
-
-
-@pytest.fixture(autouse=True)
-def scheduled(monkeypatch):
-    monkeypatch.setenv("MOTIF_CHECK_SCHEDULED", "1")
 
 
 N = 64

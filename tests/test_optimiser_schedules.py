@@ -41,11 +41,6 @@ def schedule_count(name, launch, device, monkeypatch):
 
 
 @pytest.fixture
-def scheduled(monkeypatch):
-    monkeypatch.setenv("MOTIF_CHECK_SCHEDULED", "1")
-
-
-@pytest.fixture
 def interpreted_only(scheduled, monkeypatch):
     """Hundreds of large kernels are too many to assemble as well."""
     monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)

@@ -1,18 +1,15 @@
 """Reductions, scans, sorts, selection and histograms, against NumPy."""
 
-import functools
-
 import motif
 import numpy as np
 import pytest
+from plugins.reference import equal
 
 # Around each size at which some device starts another team, tile or stretch.
 EDGES = [32, 64, 256, 1024, 2048, 3072, 4096, 6144, 8192, 32768]
 LENGTHS = [1, 2, 3, 17, *(edge + step for edge in EDGES for step in (-1, 0, 1)), 70001]
 HUGE = 2**24 + 4099
 TYPES = ["bool", "int8", "uint16", "int32", "uint32", "int64", "float16", "float32", "float64"]
-
-equal = functools.partial(np.testing.assert_array_equal, strict=True)
 
 
 @pytest.fixture

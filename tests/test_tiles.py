@@ -1,6 +1,5 @@
 """Tiles in both kernel languages, against NumPy."""
 
-import functools
 import re
 
 import motif
@@ -8,9 +7,8 @@ import numpy as np
 import pytest
 from motif import Buffer, Const, bf16, f16, f32
 from plugins import reference
+from plugins.reference import equal
 from plugins.validators import machine_code
-
-equal = functools.partial(np.testing.assert_array_equal, strict=True)
 
 
 def whole(shape, dtype="float16", seed=0):
@@ -37,11 +35,6 @@ def check_product(device, a, b, items=128, rows=64, columns=32, rounded=False):
     equal(c, expected)
 
 
-def skip_in_software(device):
-    if device.backend != "check" and device.kind not in ("integrated", "discrete"):
-        pytest.skip("slow to compile for a CPU, and the interpreter runs the same code")
-
-
 def on(device, array, transposed):
     if transposed:
         return motif.array(array.T.copy(), device=device).T
@@ -49,9 +42,9 @@ def on(device, array, transposed):
 
 
 @pytest.mark.parametrize("transposed", [(0, 0), (0, 1), (1, 0), (1, 1)], ids=str)
-def test_layouts_and_edges(device, transposed):
+def test_layouts_and_edges(device, request, transposed):
     if transposed[0] != transposed[1]:
-        skip_in_software(device)
+        request.getfixturevalue("gpu_paths")  # slow to compile for a CPU
     for m, k, n in [(72, 200, 40), (67, 13, 35)]:
         a, b = whole((m, k)), whole((k, n), seed=1)
         check_product(device, on(device, a, transposed[0]), on(device, b, transposed[1]))
@@ -61,9 +54,9 @@ def test_layouts_and_edges(device, transposed):
     ("items", "rows", "columns", "rounded"),
     [(32, 16, 16, False), (32, 64, 16, True), (128, 128, 64, True), (256, 128, 128, False)],
 )
-def test_shapes(device, items, rows, columns, rounded):
+def test_shapes(device, request, items, rows, columns, rounded):
     if rows * columns > 1024:
-        skip_in_software(device)
+        request.getfixturevalue("gpu_paths")  # slow to compile for a CPU
     if items > device.limits.max_group_items:
         pytest.skip(f"no groups of {items}")
     a, b = whole((rows, 136)), whole((136, columns), seed=1)

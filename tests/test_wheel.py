@@ -1,14 +1,11 @@
 """The README's first example, against what pip installs."""
 
 import os
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[1]
+from checkout import ROOT, first_example
 
 
 def pip(*args):
@@ -25,7 +22,7 @@ def test_an_installation_runs_the_readme(source, tmp_path):
     else:
         requirement = f"git+{ROOT.as_uri()}"
     pip("install", requirement, "--no-build-isolation", "--target", tmp_path / "site")
-    example = re.search(r"(?s)```python\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    example = first_example("README.md")
     (tmp_path / "first.py").write_text(f"{example}\nimport motif\nprint(motif.__file__)\n")
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=env, text=True)

@@ -9,7 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from checkout import INCLUDES, ROOT
+
 DOUBLE = ROOT / "tests" / "metal"
 
 # Signed overflow and a misaligned vector trap, as neither may be left to luck.
@@ -26,9 +27,8 @@ def build_double(folder):
     library, flags = folder / "libmetal_double.so", folder / "msl_flags"
     flags.write_text(" ".join(f'"{flag}"' for flag in MSL_FLAGS) + " -fPIC -shared -nostdlib++")
     options = ["-O1", "-g", "-shared", "-fPIC", "-fvisibility=hidden", "-D_GNU_SOURCE"]
-    includes = ["-I", ROOT / "src", "-I", ROOT / "include"]
     sources = [*DOUBLE.glob("*.c"), ROOT / "src/base/scalar.c"]
-    subprocess.run(["cc", *options, *includes, *sources, "-lm", "-o", library], check=True)
+    subprocess.run(["cc", *options, *INCLUDES, *sources, "-lm", "-o", library], check=True)
     return {"MOTIF_METAL_LIBRARY": str(library), "METAL_DOUBLE_FLAGS": str(flags)}
 
 

@@ -2,6 +2,7 @@
 
 import functools
 
+import numpy as np
 import pytest
 
 
@@ -17,3 +18,24 @@ def pocl_queue():
 @functools.cache
 def pocl_program(text):
     return pytest.importorskip("pyopencl").Program(pocl_queue().context, text).build("-w")
+
+
+class Local(int):
+    """The size in bytes of a `local` pointer's memory."""
+
+
+def run_on_pocl(program, name, args, grid, local_size):
+    """The arrays among the arguments receive the results."""
+    queue, cl = pocl_queue(), pytest.importorskip("pyopencl")
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+
+    def passed(arg):
+        if isinstance(arg, np.ndarray):
+            return cl.Buffer(queue.context, flags, hostbuf=arg)
+        return cl.LocalMemory(arg) if isinstance(arg, Local) else arg
+
+    handles = [passed(arg) for arg in args]
+    cl.Kernel(program, name)(queue, grid, local_size, *handles)
+    for arg, handle in zip(args, handles, strict=True):
+        if isinstance(arg, np.ndarray):
+            cl.enqueue_copy(queue, arg, handle)

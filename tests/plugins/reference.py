@@ -1,9 +1,19 @@
-"""Runs a plain function in a kernel and in Python on NumPy's scalars, to compare the two."""
+"""Inputs for tests, and comparisons of a kernel's results with NumPy's."""
+
+import functools
 
 import motif
 import numpy as np
 
 LENGTH = 67  # several SIMD vectors of any width, and a tail
+
+equal = functools.partial(np.testing.assert_array_equal, strict=True)
+
+
+def same_bits(x, y):
+    """Which NaN an operation gives is left open."""
+    equal = x.view(f"u{x.itemsize}") == y.view(f"u{y.itemsize}")
+    return equal | (np.isnan(x) & np.isnan(y))
 
 
 def edge_values(dtype):

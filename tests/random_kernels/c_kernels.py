@@ -5,7 +5,7 @@ import functools
 import math
 
 import numpy as np
-from plugins.pocl import pocl_queue
+from plugins.pocl import pocl_queue, run_on_pocl
 
 from .generator import PRIVATE, Generator, is_float, width
 
@@ -129,12 +129,8 @@ class CKernel(Generator):
         """Runs on `arrays`. Whether a result underflowed on the way is not known."""
         import pyopencl as cl
 
-        queue = pocl_queue()
         options = ["-w", "-cl-fp32-correctly-rounded-divide-sqrt", "-cl-opt-disable"]
-        program = cl.Program(queue.context, self.text).build(options, cache_dir=False)
-        flags = cl.mem_flags.COPY_HOST_PTR
-        buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in arrays]
-        program.random_kernel(queue, (self.grid,), (self.group or 1,), *buffers, np.int32(n))
-        for array, buffer in zip(arrays, buffers, strict=True):
-            cl.enqueue_copy(queue, array, buffer)
+        program = cl.Program(pocl_queue().context, self.text).build(options, cache_dir=False)
+        arguments = [*arrays, np.int32(n)]
+        run_on_pocl(program, "random_kernel", arguments, (self.grid,), (self.group or 1,))
         return False

@@ -4,6 +4,7 @@ import importlib.util
 
 import motif
 import numpy as np
+from plugins.reference import same_bits
 
 from .c_kernels import NAMES, CKernel
 from .generator import DTYPES
@@ -21,12 +22,6 @@ def generate(seed, devices):
     }
     kinds = [kind for kind in (NAMES if in_c else DTYPES) if kind not in lacking]
     return (CKernel if in_c else PythonKernel)(seed, kinds)
-
-
-def same_bits(x, y):
-    """Which NaN an operation gives is left open."""
-    equal = x.view(f"u{x.itemsize}") == y.view(f"u{y.itemsize}")
-    return equal | (np.isnan(x) & np.isnan(y))
 
 
 def differences(seed, devices):
