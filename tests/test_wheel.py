@@ -19,11 +19,13 @@ def test_an_installation_runs_the_readme(source, tmp_path):
         pip("wheel", ROOT, "--no-build-isolation", "--wheel-dir", tmp_path)
         (requirement,) = tmp_path.glob("motif_gpu-*-cp311-abi3-*.whl")
         assert requirement.stat().st_size <= 3_000_000
+        what = [requirement]
     else:
-        requirement = f"git+{ROOT.as_uri()}"
-    pip("install", requirement, "--no-build-isolation", "--target", tmp_path / "site")
+        # This shows that the committed files are enough, which needs no optimised build.
+        what = [f"git+{ROOT.as_uri()}", "-Ccmake.build-type=None"]
+    pip("install", *what, "--no-build-isolation", "--target", tmp_path / "site")
     example = first_example("README.md")
     (tmp_path / "first.py").write_text(f"{example}\nimport motif\nprint(motif.__file__)\n")
     env = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     output = subprocess.check_output([sys.executable, "first.py"], cwd=tmp_path, env=env, text=True)
-    assert output.splitlines()[-1] == str(tmp_path / "site/motif/__init__.py")
+    assert output.splitlines() == ["[0. 2. 4. 6.]", str(tmp_path / "site/motif/__init__.py")]
