@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import motif
@@ -50,10 +49,9 @@ def test_ctrl_c_from_another_thread_stops_a_long_kernel():
     out[:] = 0
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-    start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         churn(out, 1_000_000, device="cpu")
-    assert time.monotonic() - start < 20 and not out.all()
+    assert np.count_nonzero(out == 0) > 1  # of the items that ended, at most one gives 0
     churn(out, 0, device="cpu")
     np.testing.assert_array_equal(out, np.arange(len(out)))
 

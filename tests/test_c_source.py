@@ -165,10 +165,7 @@ def test_defines_and_includes(tmp_path):
 
 
 def test_a_define_is_only_a_definition():
-    assert (
-        "kernel"
-        not in motif.compile("", language="c", defines={"A": "1\nkernel void kernel() {}"}).kernels
-    )
+    assert not motif.compile("", "c", {"A": "1\nkernel void injected() {}"}).kernels
 
 
 CLEAN = """#define SUM(a, b) \\

@@ -75,7 +75,8 @@ def test_devices(run):
     listed = json.loads(run("devices --json"))
     assert {device["name"] for device in listed["devices"]} >= {d.name for d in motif.devices()}
     assert sum(device["default"] for device in listed["devices"]) == 1
-    assert all(f"missing: {reason}" in run("devices") for reason in listed["missing"].values())
+    table = run("devices")
+    assert all(f"missing: {reason}" in table for reason in listed["missing"].values())
 
 
 def test_emit_gives_what_python_does(run, tmp_path):

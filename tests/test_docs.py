@@ -1,4 +1,7 @@
-"""The manual. A page's `python` blocks run in order, as one file; `py` marks a mere fragment."""
+"""The manual. A page's `python` blocks run in order, as one file; `py` marks a mere fragment.
+
+After a `print`, a comment that starts with `[` or `...` is a part of what it must print.
+"""
 
 import re
 
@@ -25,7 +28,9 @@ def test_examples_run(name, tmp_path, monkeypatch):
     script = tmp_path / f"{name}.py"
     script.write_text(examples(PAGES[name]))
     monkeypatch.chdir(tmp_path)
-    python(script)
+    output = " ".join(python(script).split())
+    for shown in re.findall(r"print\(.*\)  # (?:\.\.\. |(?=\[))(.*)", script.read_text()):
+        assert shown in output
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -287,7 +287,10 @@ def test_division_as_written_keeps_its_meaning_at_the_edges(tmp_path):
     run_cuda_text(kernel, tmp_path, a, b, out)
     np.testing.assert_array_equal(out, expected)
     with np.errstate(all="ignore"):
-        np.testing.assert_array_equal(out[:, 2:4].T, [a // b, a % b])
+        rest = np.fmod(a.astype(np.int64), b)
+        by_constants = np.trunc(a / 3) + np.fmod(a, 5)
+        in_numpy = [((a - rest) // b).astype(np.int32), rest, a // b, a % b, by_constants]
+    np.testing.assert_array_equal(out.T, in_numpy)
 
 
 def test_python_halves_by_a_shift_and_names_only_its_own_variables(tmp_path):

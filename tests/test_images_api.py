@@ -209,7 +209,7 @@ def test_mistakes_in_a_kernel_name_their_line(line, message):
     ],
 )
 def test_an_image_in_c_cannot_be_forged(line):
-    with pytest.raises(motif.CompileError):
+    with pytest.raises(motif.CompileError, match="an image (can only be|is passed as it is)"):
         motif.compile(f"kernel void k(image2d_t a) {{ {line} }}", language="c")
 
 

@@ -87,6 +87,8 @@ def test_numbers_never_cause_a_compile(tmp_path, monkeypatch):
     for gain in (0, 1, 2, -3.5):
         equal((x * gain + gain).numpy(), np.float32(x.numpy() * np.float64(gain) + gain))
     assert not list(tmp_path.iterdir())
+    (motif.cbrt(x) * 0.5 - x * x).numpy()
+    assert list(tmp_path.iterdir())
 
 
 def write_by_graph(x):

@@ -3,10 +3,8 @@
 import re
 import resource
 
-import motif
-import pytest
 from processes import python
-from sources import in_kernel
+from sources import failure, in_kernel
 
 
 def doubling(first, step):
@@ -54,43 +52,49 @@ def python_past_limits():
     yield "16 MB", "#" * (17 << 20)
     yield "nested more than 200", HEAD + "a[i] = " + "(" * DEEP
     yield "more than 200 deep", HEAD + "a[i] = " + "-" * DEEP + "1"
-    yield "200", HEAD + "".join(f"if i:\n     {' ' * n}" for n in range(300)) + "pass"
+    yield (
+        "more than 200 deep",
+        HEAD + "".join(f"if i:\n     {' ' * n}" for n in range(300)) + "pass",
+    )
     yield "more than 600 deep", HEAD + "a[i] = i" + " + i" * DEEP
-    yield "deep", HEAD + "if i: pass" + "\n    elif i: pass" * DEEP
+    yield "more than 600 deep", HEAD + "if i: pass" + "\n    elif i: pass" * DEEP
     yield "limit of 1048576 operations", calling(40, "def f{1}(x): return f{0}(f{0}(x))\n")
-    yield "64", calling(100, "def f{1}(x): return f{0}(x)\n")
+    yield "more than 64 deep", calling(100, "def f{1}(x): return f{0}(x)\n")
     yield "calls itself", f"def f(x): return f(x - 1) + f(x - 2)\n{HEAD}a[i] = f(i)"
     yield "more than 1000 deep", f"A = B\nB = A\n{HEAD}a[i] = A"
     yield "too large for any type", HEAD + "a[i] = 9 ** 9 ** 9"
     yield "a tuple holds at most", "T = 1\n" + "T = T, T\n" * 40 + HEAD + "T"
     yield "128 parameters", HEAD.replace("a: Buffer", repeat("p{}: int, ", 129))
     yield "128 parameters", HEAD.replace("a: Buffer", repeat("p{}: int, ", DEEP))
-    yield "private", HEAD + "private(float, 2**14 + 1)[i] = 0"
-    yield "", HEAD + "shared(float, (2**20, 2**20))[i, i] = 0"
+    yield "private array is 65536", HEAD + "private(float, 2**14 + 1)[i] = 0"
+    yield "16 MB for one array", HEAD + "shared(float, (2**20, 2**20))[i, i] = 0"
     yield "4096", HEAD + "t = [j for j in range(10**9)]"
     yield (
-        "32",
+        "more than 32 deep",
         "from motif import *\nS0 = int\n"
         + repeat("@struct\nclass S{1}:\n x: S{0}\n", 40)
         + HEAD
         + "S40",
     )
     yield (
-        "64",
+        "at most 64 different arrays",
         HEAD + "b = a\n" + repeat("    if i == {}: b = private(float, 9)\n", 70) + "    b[i] = 0",
     )
-    yield "256", HEAD + f"print({'a[i], ' * 257})"
-    yield "30", HEAD + f"assert i, f'{'{a[i]}' * 31}'"
+    yield "256 numbers", HEAD + f"print({'a[i], ' * 257})"
+    yield "30 numbers", HEAD + f"assert i, f'{'{a[i]}' * 31}'"
     yield "NUL", HEAD + "\0"
+
+
+def reason(text, language):
+    return str(failure(text, language)).splitlines()[0].partition("error:")[2]
 
 
 def refusals():
     resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    cases = [("python", *case) for case in python_past_limits()]
-    for language, cause, text in cases + [("c", "more than|limit", c) for c in OVERSIZED.values()]:
-        with pytest.raises(motif.CompileError, match=re.compile(f"error:.*({cause})|16 MB")):
-            for kernel in motif.compile(text, language).kernels.values():
-                kernel.emit("ir")
+    for cause, text in python_past_limits():
+        assert cause in reason(text, "python")
+    for name, text in OVERSIZED.items():
+        assert re.search("more than|limit", reason(text, "c")), name
 
 
 def test_input_past_a_limit_is_refused_within_a_gigabyte():

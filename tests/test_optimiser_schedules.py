@@ -53,7 +53,9 @@ def test_every_schedule_is_right_and_free_of_races(
     device, interpreted_only, monkeypatch, name, size
 ):
     launch = make(name, size, whole)
-    for schedule in range(1, schedule_count(name, launch, device, monkeypatch)):
+    count = schedule_count(name, launch, device, monkeypatch)
+    assert count > 2
+    for schedule in range(1, count):
         monkeypatch.setenv("MOTIF_SCHEDULE", str(schedule))
         result = run(compiled(name), launch, device)
         np.testing.assert_array_equal(result, launch.expected, f"schedule {schedule}")

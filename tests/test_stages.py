@@ -37,7 +37,7 @@ def stage(kind, parameters, *lines):
         ("fragment", "", ["return motif.vertex_id()"], "belongs in a vertex function"),
         ("fragment", "", ["return 1.0, 1.0, 1.0, 1.0, 1.0"], "at most 4 colors"),
         ("fragment", "", ["return motif.f64(1)"], "up to 32 bits"),
-        ("fragment", "", ["return 'red'"], "error"),
+        ("fragment", "", ["return 'red'"], "and not a string"),
         ("kernel", "", ["motif.discard()"], "this is a kernel"),
         (
             "fragment",

@@ -16,5 +16,6 @@ foreach(source IN LISTS tests)
     MOTIF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
 endforeach()
+set_property(TEST test_vulkan PROPERTY SKIP_RETURN_CODE 77)
 target_link_options(test_out_of_memory PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
 target_compile_definitions(test_support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

@@ -131,7 +131,7 @@ static void a_long_fill_repeats_its_item(void **state) {
     motif_array_release(all);
 }
 
-static void a_fill_of_megabytes_does_too(void **state) {
+static void a_fill_of_megabytes_stops_at_its_end(void **state) {
     enum { COUNT = 300001 };
     motif_array *all = counting(*state, 0, COUNT + 1), *inner = slice_of(all, 0, COUNT);
     assert_ok(motif_array_fill(inner, &(int32_t){-5}, NULL));
@@ -250,7 +250,7 @@ int main(void) {
     const struct CMUnitTest each[] = {
         cmocka_unit_test(transfers_move_the_items_and_nothing_else),
         cmocka_unit_test(a_long_fill_repeats_its_item),
-        cmocka_unit_test(a_fill_of_megabytes_does_too),
+        cmocka_unit_test(a_fill_of_megabytes_stops_at_its_end),
         cmocka_unit_test(views_share_their_items),
         cmocka_unit_test(arrays_move_between_devices),
         cmocka_unit_test(host_memory_is_seen_by_both_sides),

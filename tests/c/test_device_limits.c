@@ -7,8 +7,10 @@ static void android_limits_hold_a_vulkan_device(void **state) {
     (void)state;
     setenv("MOTIF_LIMITS", "android", 1);
     motif_device *device;
-    if (motif_device_get("vulkan", &device) != MOTIF_OK)
+    if (motif_device_get("vulkan", &device) != MOTIF_OK) {
+        print_message("no vulkan device: %s\n", motif_last_error()->message);
         skip();
+    }
     const motif_device_info *info = motif_device_describe(device);
     assert_int_equal(info->limits.max_group_items, 128);
     assert_int_equal(info->limits.max_shared_bytes, 16384);

@@ -268,7 +268,7 @@ static void threads_share_a_kernel_and_a_queue(void **state) {
 static void a_forked_child_runs_on_the_host_and_is_refused_elsewhere(void **state) {
     motif_device *device = *state;
     if (strcmp(device->info.backend, "fake") == 0)
-        return; // it is no driver's
+        skip(); // it is no driver's
     static int32_t a[1 << 16];
     motif_argument items = motif_host(a, MOTIF_I32, COUNT_OF(a));
     memset(a, 0, sizeof a);

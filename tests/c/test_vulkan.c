@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+enum { EXIT_SKIPPED = 77 }; // so that CTest counts it as skipped
+
 #ifdef MOTIF_WITH_VULKAN
 
 enum { X = 97, Y = 3, Z = 67, GROUPS = X * Y * Z };
@@ -107,7 +109,7 @@ int main(void) {
     uint32_t count;
     if (backend->enumerate(&info, 1, &count) != MOTIF_OK) {
         print_message("skipped, with no vulkan device: %s\n", motif_last_error()->message);
-        return 0;
+        return EXIT_SKIPPED;
     }
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_long_dispatch_runs_each_group_once),
                                        cmocka_unit_test(a_damaged_binary_is_built_afresh)};
@@ -118,7 +120,7 @@ int main(void) {
 
 int main(void) {
     print_message("skipped, in a build without Vulkan\n");
-    return 0;
+    return EXIT_SKIPPED;
 }
 
 #endif

@@ -1,6 +1,7 @@
 """Runs one seed's kernel everywhere, optimised and not, and describes any difference."""
 
 import importlib.util
+import warnings
 
 import motif
 import numpy as np
@@ -31,7 +32,9 @@ def differences(seed, devices):
     (kernel,) = motif.compile(text, language=case.language, math="exact").kernels.values()
     expected = [array.copy() for array in arrays]
     if case.language == "c" and not importlib.util.find_spec("pyopencl"):
-        underflowed = kernel(*expected, n, device="check", **launch)
+        warnings.warn("with no pyopencl, C kernels are compared with `check`", stacklevel=1)
+        kernel(*expected, n, device="check", **launch)
+        underflowed = False
     else:
         underflowed = case.reference(expected, n)
     found = []
