@@ -14,6 +14,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, f32
+from motif._operands import UserFunction
 from processes import python
 
 GAIN = 2.0
@@ -128,6 +129,42 @@ def test_a_lambda_in_the_call_is_compiled_once():
 
     watches = {(result(kernel, lambda x: x * x), len(kernel._compiled.watches)) for _ in range(5)}
     assert [value for value, _ in watches] == [9]
+
+
+def test_functions_made_anew_from_equal_values_are_compiled_once():
+    @motif.kernel
+    def kernel(out: Buffer, function):
+        out[0] = function(3.0)
+
+    def scaling(by, offset=0):
+        def scale(x: float, offset=offset):
+            return x * by + offset
+
+        def change(to):
+            nonlocal by
+            by = to
+
+        return scale, change
+
+    def results():
+        made = scaling(2.0), scaling(4.0), scaling(2.0, 1)
+        return [result(kernel, scale) for scale, _ in made], len(kernel._compiled.watches)
+
+    first, change = scaling(2.0)
+    assert result(kernel, first) == 6
+    earlier = results()
+    assert earlier[0] == [6, 12, 7] and results() == earlier
+    change(5.0)
+    assert results()[0] == [6, 12, 7] and result(kernel, first) == 15
+
+
+def test_a_primitive_keeps_its_code_for_a_closure_of_equal_values():
+    def adding(extra):
+        return lambda a, b: a + b + extra
+
+    x = motif.ones(2, device="check")
+    assert [motif.reduce(x, adding(extra)).item() for extra in (1.0, 2.0, 1.0)] == [3, 4, 3]
+    assert UserFunction.of(adding(1.0)) is UserFunction.of(adding(float("1")))
 
 
 MAIN = """

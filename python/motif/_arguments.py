@@ -36,7 +36,7 @@ def convert(compiled: Compiled, index: int, value: Any) -> tuple[Any, Any]:
 
 
 def _name(compiled: Compiled, value: Any) -> Any:
-    name = compiled.capture.name_of(value)
+    name = compiled.capture.name_of(compiled.capture.first_like(value))
     if name.kind in (REFUSED, SCOPE):
         raise TypeError(name.text or f"a kernel cannot take a {type(value).__name__}")
     return name.encoded()

@@ -15,6 +15,7 @@ import math
 import os
 import sys
 import weakref
+from collections.abc import Hashable
 from types import CellType, FunctionType, MethodType, ModuleType
 from typing import Annotated, Any, NamedTuple, get_origin
 
@@ -67,6 +68,7 @@ class Capture:
         self.watches: list[tuple[Any, ...]] = []  # the extension reads this list
         self._first_reads: dict[tuple[int, str], tuple[Any]] = {}
         self._names: dict[Any, tuple[Any, Name]] = {}
+        self._functions: dict[Hashable, FunctionType] = {}
 
     def watch(self, holder: Any, name: str) -> Any:
         """Reads a name once: later answers agree with the first, whatever has happened since."""
@@ -81,7 +83,7 @@ class Capture:
         for index, (holder, name, *bound) in enumerate(self.watches):
             old, new = bound[0] if bound else UNBOUND, read(holder, name)
             if new is not old:
-                if not _same_constant(old, new):
+                if _constant_key(old) != _constant_key(new):
                     return False
                 self.watches[index] = _watch(holder, name, new)
         return True
@@ -103,6 +105,19 @@ class Capture:
         except (Refused, _source.NoSource) as reason:
             return Name(REFUSED, str(reason))
         return self._names[key][1]
+
+    def first_like(self, argument: Any) -> Any:
+        """The first argument that meant the same, so that a function made anew is compiled once.
+
+        Its closure is watched at once, since it stands for the others only while that is unchanged.
+        """
+        if not isinstance(argument, FunctionType):
+            return argument
+        first = self._functions.setdefault(meaning_of(argument), argument)
+        if first is argument:
+            for cell in argument.__closure__ or ():
+                self.watch(cell, "cell_contents")
+        return first
 
     def _describe(self, value: Any) -> Name:
         if isinstance(value, FunctionType):
@@ -137,23 +152,44 @@ def _watch(holder: Any, name: str, value: Any) -> tuple[Any, ...]:
 
 
 def _identity(value: Any) -> Any:
-    """A lambda written in a call is a new object at each launch, but the same function."""
+    """A lambda written in a tuple is a new object at each launch, but the same function."""
     if not isinstance(value, FunctionType) or value.__annotations__ or defaults_of(value):
         return id(value)
     return id(value.__code__), id(value.__globals__), *map(id, value.__closure__ or ())
 
 
-def _same_constant(old: Any, new: Any) -> bool:
-    if type(old) is not type(new):
-        return False
-    if type(old) is MethodType:  # made anew each time that it is read
-        return old == new
-    if type(old) is tuple:
-        return len(old) == len(new) and all(map(_same_constant, old, new))
+class _Itself:
+    """A key for one object, which it keeps so that no other can take its address."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Itself) and other.value is self.value
+
+
+def _constant_key(value: Any) -> Hashable:
+    """Equal for values that mean the same to a kernel."""
+    if type(value) is MethodType:  # made anew each time that it is read
+        return value
+    if type(value) is tuple:
+        return tuple(map(_constant_key, value))
     try:
-        return old is new or (_literal(old) is not None and _literal(old) == _literal(new))
+        return (type(value), text) if (text := _literal(value)) else _Itself(value)
     except Refused:
-        return False
+        return _Itself(value)
+
+
+def meaning_of(function: Any) -> Hashable:
+    """Equal for the functions that one `def` or `lambda` makes out of equal constants."""
+    if not isinstance(function, FunctionType):
+        return _constant_key(function)
+    values = [read(cell, "cell_contents") for cell in function.__closure__ or ()]
+    values += [*defaults_of(function).values(), *function.__annotations__.values()]
+    return id(function.__code__), id(function.__globals__), *map(_constant_key, values)
 
 
 def _function_in(value: Any) -> FunctionType | None:

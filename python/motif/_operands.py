@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _exchange, _native
 from ._array import Array, _host, array, from_dlpack
-from ._capture import UNBOUND, Capture, LiveScope, _identity
+from ._capture import UNBOUND, Capture, LiveScope, meaning_of
 from ._device import Device, DeviceLike
 from ._types import is_float
 
@@ -57,7 +57,7 @@ class UserFunction(LiveScope):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(Capture())
-        self.function = function
+        self.function = self.capture.first_like(function)
 
     def look_up(self, name: str) -> Any:
         return self.function if name == "user_function" else UNBOUND
@@ -65,7 +65,7 @@ class UserFunction(LiveScope):
     @classmethod
     def of(cls, function: Callable[..., Any]) -> UserFunction:
         """The same scope, and so the same code, while the function means what it did."""
-        key = _identity(function)
+        key = meaning_of(function)
         with cls._lock:
             scope = cls._kept.pop(key, None)
             if scope is None or not scope.capture.still_holds():
