@@ -203,6 +203,12 @@ def test_no_result_reaches_the_host_while_recording(device):
         motif.sum(floats(8), device=device)
 
 
+def test_no_result_reaches_another_device_while_recording(device):
+    x = motif.zeros(8, np.float32, device="cpu" if device.backend == "check" else "check")
+    with motif.record(x.device), pytest.raises(ValueError, match="being recorded"):
+        x.to(device)
+
+
 def test_a_recorded_chain_runs_with_the_graph(device):
     x = motif.full(8, 1.0, device=device)
     with motif.record(device) as graph:
@@ -233,6 +239,18 @@ def test_threads_may_share_a_pending_array():
     for more, own in results:
         equal([more.numpy(), own], [floats(1000) * 2] * 2)
     assert len(results) == 8
+
+
+@pytest.mark.parametrize("use", [motif.sum, lambda y: motif.sum(y + 0)])
+def test_a_thread_may_write_an_operand_while_another_uses_the_result(use):
+    x = motif.zeros(20_000, np.int32, device="check")  # slow enough to be caught in the act
+    for _ in range(5):
+        x.fill(1)
+        y = x * 2
+        writer = threading.Timer(0.001, x.fill, [0])
+        writer.start()
+        assert use(y).item() == 40_000
+        writer.join()
 
 
 def test_numpys_functions_stay_on_the_device():

@@ -67,6 +67,15 @@ def test_every_thread_and_every_step_of_a_graph_counts(device):
     assert np.asarray(arrays[1])[0] == 400
 
 
+def test_profiling_leaves_lazy_arrays_fused():
+    x = motif.full(8, 1.0, device="check")
+    with motif.profile() as profile:
+        doubled = x * 2
+        total = motif.sum(doubled)
+    assert "elementwise" not in calls(profile)
+    assert total.item() == 16
+
+
 def test_a_fault_outlasts_the_profile(device):
     x = motif.zeros(4, np.float32, device=device)
     with pytest.raises(IndexError):

@@ -7,6 +7,7 @@
 // The arguments are too many to clear at each call.
 void feed_begin(Feed *feed, Primitive primitive, const motif_array *like) {
     memset(feed, 0, offsetof(Feed, arguments));
+    fusion_begin();
     feed->view = like->view;
     feed->device = array_device(like);
     feed->count = view_count(&feed->view);
@@ -18,6 +19,7 @@ void feed_end(Feed *feed) {
     for (uint32_t i = 0; i < feed->held_count; i++)
         motif_array_release(feed->held[i]);
     arena_release(&feed->arena);
+    fusion_end();
 }
 
 uint32_t feed_input(Feed *feed, Input input, motif_argument argument) {

@@ -210,8 +210,10 @@ motif_status motif_array_apply(const char *op, const motif_argument *operands, u
     Application a;
     Lazy *lazy;
     TRY(prepare(&a, op, operands, count));
-    TRY(express(&a, &lazy));
-    return defer(lazy, a.device, &a.view, result);
+    fusion_begin();
+    motif_status status = express(&a, &lazy) ?: defer(lazy, a.device, &a.view, result);
+    fusion_end();
+    return status;
 }
 
 static int kind_of(motif_scalar scalar) {
@@ -243,23 +245,30 @@ static bool can_write_over(const Expression *expression, const motif_array *out)
     return can;
 }
 
-motif_status motif_array_apply_into(const char *op, const motif_argument *operands, uint32_t count,
-                                    motif_array *out) {
-    Application a;
+static motif_status compute_into(const Application *a, motif_array *out) {
     Lazy *lazy;
     motif_array *result;
-    TRY(prepare(&a, op, operands, count));
-    TRY(fit_destination(&a, out));
-    TRY(array_settle(out, true));
-    TRY(express(&a, &lazy));
+    TRY(express(a, &lazy));
     if (can_write_over(&lazy->expression, out)) {
         motif_status status = compute(&lazy->deferred, out);
         discard(lazy);
         return status;
     }
-    TRY(defer(lazy, a.device, &a.view, &result));
+    TRY(defer(lazy, a->device, &a->view, &result));
     motif_status status = motif_array_copy(out, result, NULL);
     motif_array_release(result);
+    return status;
+}
+
+motif_status motif_array_apply_into(const char *op, const motif_argument *operands, uint32_t count,
+                                    motif_array *out) {
+    Application a;
+    TRY(prepare(&a, op, operands, count));
+    TRY(fit_destination(&a, out));
+    TRY(array_settle(out, true));
+    fusion_begin();
+    motif_status status = compute_into(&a, out);
+    fusion_end();
     return status;
 }
 

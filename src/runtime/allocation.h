@@ -15,7 +15,7 @@ typedef struct {
     struct Deferred *deferred;
     _Atomic bool pending;     // its contents are yet to be computed, and it may have no memory
     _Atomic bool exposed;     // the host or another library may write it
-    _Atomic uint32_t readers; // how many pending allocations are computed from it
+    _Atomic uint32_t readers; // how many pending allocations and fusions read it
 
     // See texture.h. The list is guarded by the device's lock.
     struct Texture *textures;

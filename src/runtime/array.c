@@ -257,6 +257,7 @@ motif_status motif_array_reinterpret(motif_array *array, int64_t offset, const m
 
 motif_status motif_array_synchronize(motif_array *array) {
     TRY(array_settle(array, false));
+    TRY(deferred_before_wait(array_device(array)));
     return queues_synchronize(array_device(array), array->allocation->tracked.queues);
 }
 

@@ -6,9 +6,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-// No other lock is taken, and nothing is called, while this one is held.
+enum { MAX_BORROWED = 3 * MAX_DEFERRED_SOURCES };
+
+// What one thread's fusion reads. It is listed while `count` is not 0.
+typedef struct Borrower {
+    uint32_t depth, count;
+    Allocation *sources[MAX_BORROWED];
+    struct Borrower *next;
+} Borrower;
+
+// For both lists. No other lock is taken, and nothing is called, while this one is held.
 static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t given_back = PTHREAD_COND_INITIALIZER;
 static Deferred *_Atomic pending;
+static Borrower *borrowers;
+static _Thread_local Borrower this_thread;
 
 // Computing one may wait for a queue, and must not then start on the others.
 static _Thread_local uint32_t computing;
@@ -21,8 +33,20 @@ static void unlock_list(void) {
     pthread_mutex_unlock(&listing);
 }
 
+// The child lacks the threads that were computing or fusing.
+static void in_child(void) {
+    for (Deferred *each = pending; each; each = each->next) {
+        mutex_init_recursive(&each->lock);
+        each->computing = false;
+    }
+    this_thread.next = NULL;
+    borrowers = this_thread.count ? &this_thread : NULL;
+    pthread_cond_init(&given_back, NULL);
+    unlock_list();
+}
+
 static void guard_forks(void) {
-    pthread_atfork(lock_list, unlock_list, unlock_list);
+    pthread_atfork(lock_list, unlock_list, in_child);
 }
 
 static void list(Deferred *deferred) {
@@ -68,11 +92,7 @@ void deferred_destroy(Deferred *deferred) {
 motif_status deferred_create(Deferred *deferred, motif_device *device, const motif_view *view,
                              motif_array **array) {
     // Computing launches kernels on the allocation itself, which come back here.
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&deferred->lock, &attributes);
-    pthread_mutexattr_destroy(&attributes);
+    mutex_init_recursive(&deferred->lock);
     bool exposed = false;
     for (uint32_t i = 0; i < deferred->source_count; i++) {
         deferred->sources[i]->allocation->readers++;
@@ -98,6 +118,47 @@ motif_status deferred_create(Deferred *deferred, motif_device *device, const mot
     return status;
 }
 
+void fusion_begin(void) {
+    this_thread.depth++;
+}
+
+static bool borrow(const Deferred *deferred) {
+    Borrower *self = &this_thread;
+    if (self->count + deferred->source_count > MAX_BORROWED)
+        return false;
+    lock_list();
+    for (uint32_t i = 0; i < deferred->source_count; i++) {
+        if (!self->count) {
+            self->next = borrowers;
+            borrowers = self;
+        }
+        Allocation *source = allocation_retain(deferred->sources[i]->allocation);
+        source->readers++;
+        self->sources[self->count++] = source;
+    }
+    unlock_list();
+    return true;
+}
+
+void fusion_end(void) {
+    Borrower *self = &this_thread, **link = &borrowers;
+    if (--self->depth || !self->count)
+        return;
+    lock_list();
+    while (*link != self)
+        link = &(*link)->next;
+    *link = self->next;
+    pthread_cond_broadcast(&given_back);
+    unlock_list();
+    // A release may call back into the library, and so fuse again.
+    Borrower ended = *self;
+    self->count = 0;
+    for (uint32_t i = 0; i < ended.count; i++) {
+        ended.sources[i]->readers--;
+        allocation_release(ended.sources[i]);
+    }
+}
+
 Deferred *deferred_lock(const motif_array *array) {
     Deferred *deferred = array->allocation->deferred;
     const motif_view *view = &array->view;
@@ -106,7 +167,8 @@ Deferred *deferred_lock(const motif_array *array) {
         memcmp(view->shape, deferred->view.shape, view->rank * sizeof *view->shape) != 0)
         return NULL;
     pthread_mutex_lock(&deferred->lock);
-    if (array->allocation->pending && deferred->queue == queue_current_on(array_device(array)))
+    if (array->allocation->pending && deferred->queue == queue_current_on(array_device(array)) &&
+        borrow(deferred))
         return deferred;
     deferred_unlock(deferred);
     return NULL;
@@ -162,26 +224,39 @@ static bool is_wanted(const Deferred *deferred, Wanted wanted) {
 }
 
 // A reference to one that is wanted, unless its last is just being released.
-static Allocation *next_wanted(Wanted wanted) {
-    Allocation *found = NULL;
-    lock_list();
-    for (Deferred *each = pending; each && !found; each = each->next) {
+static Allocation *find_wanted(Wanted wanted) {
+    for (Deferred *each = pending; each; each = each->next) {
         uint32_t references = each->allocation->references;
-        while (references && is_wanted(each, wanted) && !found)
+        while (references && is_wanted(each, wanted))
             if (atomic_compare_exchange_weak(&each->allocation->references, &references,
                                              references + 1))
-                found = each->allocation;
+                return each->allocation;
     }
+    return NULL;
+}
+
+static bool is_borrowed(const Allocation *source) {
+    for (const Borrower *each = borrowers; each; each = each->next)
+        for (uint32_t i = 0; i < each->count; i++)
+            if (each->sources[i] == source)
+                return true;
+    return false;
+}
+
+// A fusion may leave another pending array behind it. A borrower waited for what it writes before
+// it borrowed, and does not wait again, so no two threads wait for each other.
+static Allocation *next_wanted(Wanted wanted) {
+    Allocation *found;
+    lock_list();
+    while (!(found = find_wanted(wanted)) && !this_thread.count && is_borrowed(wanted.source))
+        pthread_cond_wait(&given_back, &listing);
     unlock_list();
     return found;
 }
 
 static motif_status settle_all(Wanted wanted) {
     motif_status status = MOTIF_OK;
-    while (status == MOTIF_OK && pending) {
-        Allocation *each = next_wanted(wanted);
-        if (!each)
-            break;
+    for (Allocation *each; status == MOTIF_OK && (each = next_wanted(wanted));) {
         status = settle(each);
         allocation_release(each);
     }
@@ -195,7 +270,25 @@ motif_status allocation_settle(Allocation *allocation, bool writing) {
 }
 
 motif_status deferred_flush(const motif_device *device, const motif_queue *queue) {
-    return computing ? MOTIF_OK : settle_all((Wanted){NULL, device, queue});
+    return computing || !pending ? MOTIF_OK : settle_all((Wanted){NULL, device, queue});
+}
+
+motif_status deferred_before_wait(motif_device *device) {
+    if (!pending || device->info.host)
+        return MOTIF_OK;
+    if (device->queue_count > 1)
+        return deferred_flush(device, NULL);
+    device->overdue = true;
+    return MOTIF_OK;
+}
+
+motif_status deferred_before_new_queue(motif_device *device) {
+    if (!device->overdue)
+        return MOTIF_OK;
+    TRY(deferred_flush(device, NULL));
+    TRY(queue_settle(device->default_queue));
+    device->overdue = false;
+    return MOTIF_OK;
 }
 
 void deferred_leave(const motif_queue *queue) {

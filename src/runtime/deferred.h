@@ -31,8 +31,13 @@ motif_status deferred_create(Deferred *deferred, motif_device *device, const mot
                              motif_array **array);
 void deferred_destroy(Deferred *deferred);
 
-// If the array is the whole of a pending allocation, locks and returns what it waits for. That must
-// be for the current queue: on another, or in a graph, its sources could hold other values.
+// Between these two, which nest, a thread may read the sources of a pending array in its place.
+// Another thread that would write them waits until then.
+void fusion_begin(void);
+void fusion_end(void);
+// If the array is the whole of a pending allocation, locks and returns what it waits for, and
+// borrows its sources until the fusion ends. That must be for the current queue: on another, or in
+// a graph, its sources could hold other values.
 Deferred *deferred_lock(const motif_array *array);
 void deferred_unlock(Deferred *deferred);
 
@@ -41,6 +46,12 @@ motif_status allocation_settle(Allocation *allocation, bool writing);
 motif_status deferred_flush(const motif_device *device, const motif_queue *queue);
 // The same for a queue that is going away.
 void deferred_leave(const motif_queue *queue);
+
+// A user who has waited for an array may take its device's earlier work as done, and go on in
+// another queue. So before such a wait, all that is pending is computed. That would cost a lone
+// queue its fusion, so there it is put off until the device gets a second.
+motif_status deferred_before_wait(motif_device *device);
+motif_status deferred_before_new_queue(motif_device *device);
 
 // Whatever reads or writes an array's memory calls this first.
 static inline motif_status array_settle(const motif_array *array, bool writing) {

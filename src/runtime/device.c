@@ -54,6 +54,14 @@ static Driver drivers[] = {
 // Held while a driver is probed or a device is opened.
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
+void mutex_init_recursive(pthread_mutex_t *mutex) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
 static void each_device(void (*visit)(motif_device *)) {
     for (size_t i = 0; i < COUNT_OF(drivers); i++)
         for (uint32_t index = 0; index < drivers[i].count; index++)

@@ -27,12 +27,17 @@ struct motif_device {
     struct Loaded *loaded;
     uint32_t last_ticket;
 
+    _Atomic uint32_t queue_count;
+    _Atomic bool overdue; // see deferred_before_wait()
+
     _Atomic uint64_t bytes, peak_bytes, allocations;
     _Atomic uint64_t retired_weight; // of what only queued work still uses
 
     char id[32];
     const char *features[MAX_FEATURE_NAMES];
 };
+
+void mutex_init_recursive(pthread_mutex_t *mutex);
 
 // Describes a device without opening it. `device` is zeroed, and lasts as long as the process.
 void device_init(motif_device *device, const Backend *backend, uint32_t index,

@@ -30,11 +30,7 @@ motif_device *motif_queue_device(const motif_queue *queue) {
 // A host kernel calls `interrupted` under the lock, and in Python that runs signal handlers, which
 // may use the queue.
 static void init_locks(motif_queue *queue) {
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&queue->lock, &recursive);
-    pthread_mutexattr_destroy(&recursive);
+    mutex_init_recursive(&queue->lock);
     pthread_cond_init(&queue->notified, NULL);
 }
 
@@ -57,8 +53,10 @@ static bool take_slot(motif_queue *queue) {
     pthread_mutex_lock(&device->lock);
     while (queue->slot < MAX_QUEUES && device->queues[queue->slot])
         queue->slot++;
-    if (queue->slot < MAX_QUEUES)
+    if (queue->slot < MAX_QUEUES) {
         device->queues[queue->slot] = queue;
+        device->queue_count++;
+    }
     pthread_mutex_unlock(&device->lock);
     return queue->slot < MAX_QUEUES;
 }
@@ -95,6 +93,7 @@ motif_status motif_queue_adopt(motif_device *device, void *stream, motif_queue *
     TRY(device_resolve(&device));
     if (!device->backend->queue_adopt)
         return error_set(MOTIF_ERROR_VALUE, "%s has no streams to adopt", device->id);
+    TRY(deferred_before_new_queue(device));
     BackendQueue *handle;
     TRY(device->backend->queue_adopt(device->handle, stream, &handle));
     return queue_around(device, handle, true, queue);
@@ -107,6 +106,7 @@ void *motif_queue_stream(const motif_queue *queue) {
 
 motif_status motif_queue_create(motif_device *device, motif_queue **queue) {
     TRY(device_resolve(&device));
+    TRY(deferred_before_new_queue(device));
     return queue_create(device, queue);
 }
 
@@ -143,8 +143,10 @@ void queue_drop(motif_queue *queue) {
     motif_device *device = queue->device;
     pthread_mutex_lock(&device->lock);
     bool last = --queue->references == 0;
-    if (last)
+    if (last) {
         device->queues[queue->slot] = NULL;
+        device->queue_count--;
+    }
     pthread_mutex_unlock(&device->lock);
     if (last && device->health != DEVICE_FORKED) {
         queue_settle(queue);
@@ -190,6 +192,15 @@ motif_status queue_require_running(const motif_queue *queue, const char *action)
     if (queue->recording)
         return error_set(MOTIF_ERROR_VALUE, "cannot %s a graph that is being recorded", action);
     return device_open(queue->device);
+}
+
+motif_status queue_running(motif_queue **queue, const char *action) {
+    if (!*queue) {
+        motif_device *device;
+        TRY(device_default(&device));
+        TRY(queue_resolve(device, NULL, queue));
+    }
+    return queue_require_running(*queue, action);
 }
 
 motif_status queue_bind_report(motif_queue *queue, const Command *command, const Loaded *code) {

@@ -41,6 +41,8 @@ motif_queue *queue_current_on(const motif_device *device);
 // Fails if the queue belongs to a graph. `action` is what cannot be done, as in "wait for".
 motif_status queue_require_running(const motif_queue *queue, const char *action);
 // Likewise, after replacing NULL with the current queue or the default device's.
+motif_status queue_running(motif_queue **queue, const char *action);
+// Likewise, and computes what is pending for it.
 motif_status queue_for_waiting(motif_queue **queue, const char *action);
 
 // A reference to the queue in a slot, or NULL.

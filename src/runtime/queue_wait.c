@@ -109,12 +109,7 @@ motif_status motif_queue_flush(motif_queue *queue) {
 }
 
 motif_status queue_for_waiting(motif_queue **queue, const char *action) {
-    if (!*queue) {
-        motif_device *device;
-        TRY(device_default(&device));
-        TRY(queue_resolve(device, NULL, queue));
-    }
-    TRY(queue_require_running(*queue, action));
+    TRY(queue_running(queue, action));
     return deferred_flush((*queue)->device, *queue);
 }
 

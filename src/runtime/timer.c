@@ -25,7 +25,7 @@ static void destroy(Tracked *tracked) {
 }
 
 motif_status motif_timer_create(motif_queue *queue, motif_timer **result) {
-    TRY(queue_for_waiting(&queue, "time"));
+    TRY(queue_running(&queue, "time"));
     motif_device *device = queue->device;
     motif_timer *timer = calloc(1, sizeof *timer);
     if (!timer)

@@ -111,11 +111,12 @@ motif_status motif_array_read(motif_array *array, const motif_view *given, motif
     motif_view to;
     TRY(complete_host(given, &to));
     TRY(views_match(&to, &from.view));
-    uint64_t others = queue ? 0 : array->allocation->tracked.queues;
+    bool follows_all = !queue;
     TRY(queue_resolve(array_device(array), queue, &queue));
     TRY(queue_require_running(queue, "read an array within"));
-    others &= ~((uint64_t)1 << queue->slot);
-    if (others)
+    TRY(deferred_before_wait(queue->device));
+    uint64_t others = array->allocation->tracked.queues & ~((uint64_t)1 << queue->slot);
+    if (follows_all && others)
         TRY(queues_synchronize(queue->device, others));
     TRY(array_download(&from, &to, queue));
     return queue->device->info.host ? MOTIF_OK : queue_deliver(queue);
@@ -140,9 +141,11 @@ static motif_status copy_across(motif_array *to, motif_array *from, motif_queue 
     TRY(queue_require_running(writer, "copy between devices within"));
     if (array_device(to)->info.host)
         return motif_array_read(from, &to->view, reader);
-    if (array_device(from)->info.host)
-        return upload(to, &from->view, writer);
-    return copy_through_host(to, from, writer, reader);
+    if (!array_device(from)->info.host)
+        return copy_through_host(to, from, writer, reader);
+    TRY(queue_resolve(array_device(from), reader, &reader));
+    TRY(queue_require_running(reader, "copy between devices within"));
+    return upload(to, &from->view, writer);
 }
 
 static motif_status copy_overlapping(motif_array *to, motif_array *from, motif_queue *queue) {

@@ -278,12 +278,42 @@ static void a_timer_covers_the_work_between_its_ends(void **state) {
     motif_program_release(program);
 }
 
+static motif_array *plus_ten(motif_array *array) {
+    motif_array *lazy;
+    assert_ok(motif_array_apply("add", ARGUMENTS(motif_buffer(array), motif_int(10)), &lazy));
+    return lazy;
+}
+
+// The second queue is made before the wait, or after it.
+static void a_wait_for_an_array_covers_the_lazy_ones_before_it(void **state) {
+    (void)state;
+    for (int way = 0; way < 4; way++) {
+        motif_device *device = &fake_create()->device;
+        motif_queue *other = NULL;
+        if (way & 1)
+            assert_ok(motif_queue_create(device, &other));
+        motif_array *x = counting(device, 1, 2), *y = plus_ten(x);
+        if (way & 2)
+            assert_ok(motif_array_synchronize(x));
+        else
+            ASSERT_ITEMS(x, 1, 2);
+        if (!other)
+            assert_ok(motif_queue_create(device, &other));
+        assert_ok(motif_array_fill(x, NULL, other));
+        motif_queue_release(other);
+        ASSERT_ITEMS(y, 11, 12);
+        motif_array_release(x);
+        motif_array_release(y);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest once[] = {
         cmocka_unit_test(barriers_stand_exactly_at_conflicts),
         cmocka_unit_test(a_conflict_is_seen_past_many_other_commands),
         cmocka_unit_test(queued_work_keeps_its_arrays_and_program),
         cmocka_unit_test(an_array_outlasts_every_queue_that_uses_it),
+        cmocka_unit_test(a_wait_for_an_array_covers_the_lazy_ones_before_it),
         cmocka_unit_test(a_full_device_waits_for_released_arrays),
         cmocka_unit_test(a_lost_device_fails_from_then_on_and_leaks_nothing),
         cmocka_unit_test(a_gpu_that_fails_its_self_test_is_passed_over),
