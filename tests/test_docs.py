@@ -9,7 +9,7 @@ import pytest
 from checkout import ROOT
 from processes import python
 
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page.name: page for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]}
 
 
 def examples(page):
