@@ -10,6 +10,7 @@ enum { LINE_BYTES = 64, AHEAD_BYTES = 2048 };
 typedef struct {
     Forms *forms;
     Map asked;
+    Map arranged; // the regions and memories that have prefetches of their own
 } Prefetcher;
 
 // How many bytes a whole-vector access to a buffer moves on each turn of its loop, or 0.
@@ -43,7 +44,10 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     Prefetcher *p = r->context;
     const IrInst *inst = ir_old(r, old);
     int64_t bytes = bytes_per_turn(p, r->from, inst);
-    if (bytes) {
+    uint32_t stream[] = {inst->parent, inst->access.memory};
+    if (inst->op == IR_PREFETCH)
+        map_insert(r->b->arena, &p->arranged, stream, sizeof stream);
+    if (bytes && !map_find(&p->arranged, stream, sizeof stream)) {
         // Accesses that differ by whole turns reach the same lines.
         int64_t line = (inst->access.offset % bytes + bytes) % bytes / LINE_BYTES;
         uint32_t key[] = {inst->parent, inst->access.memory, inst->args[ACCESS_INDEX],

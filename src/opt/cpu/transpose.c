@@ -7,7 +7,13 @@
 
 #include <string.h>
 
-enum { NEAREST_STEP = 5, MOST_SQUARES = 4, LEAST_TURNS = 4, PREFETCH_BYTES = 512 };
+enum {
+    NEAREST_STEP = 5,
+    MOST_SQUARES = 4,
+    LEAST_TURNS = 4,
+    MOST_UNROLLED_BODY = 24, // instructions, for all the parts
+    PREFETCH_BYTES = 512
+};
 
 bool can_load_early(const IrFunction *function, IrValue loop, const IrInst *load, bool *feeds) {
     if (load->op != IR_LOAD || function->insts[load->args[ACCESS_PREDICATE]].op != IR_CONST ||
@@ -111,17 +117,22 @@ bool load_across_rows(Vectoriser *v, IrValue old) {
 typedef struct {
     IrValue load;
     uint32_t memory;
-    IrValue indices[MAX_PARTS]; // on the first turn
+    IrValue indices[MAX_PARTS];  // on the first turn
+    IrValue *vectors[MAX_PARTS]; // one for each turn of the block in hand
 } Square;
 
 typedef struct Blocks {
+    IrValue loop;
+    const Slots *carries;
     Square squares[MOST_SQUARES];
     uint32_t count;
+    IrValue begin, last;  // the counter's first value, and the u32 number of the last turn
     IrValue total, block; // how many blocks the loop has, and the one in hand
     IrValue turn;         // within that
 } Blocks;
 
-static void find_squares(Vectoriser *v, IrValue loop, Blocks *blocks) {
+static void find_squares(Vectoriser *v, Blocks *blocks) {
+    IrValue loop = blocks->loop;
     bool *feeds = NULL;
     IR_EACH_IN (old, v->from, ir_region(v->from, loop)) {
         const IrInst *inst = old_inst(v, old);
@@ -138,8 +149,7 @@ static void find_squares(Vectoriser *v, IrValue loop, Blocks *blocks) {
     if (!feeds)
         return;
     EACH_PART (part, v)
-        define(v, ir_counter_of(loop), part,
-               lanes_of(v, old_inst(v, loop)->args[FOR_BEGIN], 0)->value, IR_NONE);
+        define(v, ir_counter_of(loop), part, blocks->begin, IR_NONE);
     IR_EACH_IN (old, v->from, ir_region(v->from, loop))
         if (feeds[old])
             vectorise_value(v, old);
@@ -170,18 +180,28 @@ static void prefetch_square(Vectoriser *v, const Blocks *blocks, IrAccess access
     }
 }
 
-static void fill_squares(Vectoriser *v, const Blocks *blocks, IrValue done, IrValue turns) {
-    IrBuilder *b = v->b;
-    IrValue wanted = ir_binary(b, IR_LT, lane_numbers(v), turns), vectors[IR_MAX_LANES];
-    for (const Square *square = blocks->squares; square < blocks->squares + blocks->count; square++)
+static void load_squares(Vectoriser *v, Blocks *blocks, IrValue wanted, bool stored) {
+    IrValue done = ir_with(v->b, IR_MUL, blocks->block, v->size.lanes);
+    for (Square *square = blocks->squares; square < blocks->squares + blocks->count; square++)
         EACH_LEADER (part, v, square->load) {
+            square->vectors[part] = NEW_ARRAY(v->b->arena, IrValue, v->size.lanes);
             prefetch_square(v, blocks, old_inst(v, square->load)->access, square->indices[part]);
             load_square(v, square->load, square->indices[part], mask_for(v, square->load, part),
-                        done, wanted, vectors);
-            for (uint32_t i = 0; i < v->size.lanes; i++)
-                ir_store(b, ir_elements(b, square->memory), place_in_square(v, part, ir_i32(b, i)),
-                         IR_NONE, vectors[i]);
+                        done, wanted, square->vectors[part]);
+            for (uint32_t i = 0; stored && i < v->size.lanes; i++)
+                ir_store(v->b, ir_elements(v->b, square->memory),
+                         place_in_square(v, part, ir_i32(v->b, i)), IR_NONE,
+                         square->vectors[part][i]);
         }
+}
+
+static IrValue vector_for_turn(Vectoriser *v, const Square *square, uint32_t part) {
+    uint64_t turn;
+    if (ir_is_constant(v->b, v->blocks->turn, &turn))
+        return square->vectors[part][turn];
+    return ir_load(v->b, ir_vector(old_inst(v, square->load)->type, v->size.lanes),
+                   ir_elements(v->b, square->memory), place_in_square(v, part, v->blocks->turn),
+                   IR_NONE);
 }
 
 bool load_from_square(Vectoriser *v, IrValue old) {
@@ -190,48 +210,80 @@ bool load_from_square(Vectoriser *v, IrValue old) {
         if (blocks->squares[i].load != old)
             continue;
         EACH_LEADER (part, v, old)
-            define(v, old, part,
-                   ir_load(v->b, ir_vector(old_inst(v, old)->type, v->size.lanes),
-                           ir_elements(v->b, blocks->squares[i].memory),
-                           place_in_square(v, part, blocks->turn), IR_NONE),
-                   IR_NONE);
+            define(v, old, part, vector_for_turn(v, &blocks->squares[i], part), IR_NONE);
         share_with_followers(v, old);
         return true;
     }
     return false;
 }
 
+static IrValue *take_turn(Vectoriser *v, Blocks *blocks, IrValue turn, const IrValue *values) {
+    IrValue done = ir_with(v->b, IR_MUL, blocks->block, v->size.lanes);
+    IrValue counter = ir_binary(v->b, IR_ADD, ir_binary(v->b, IR_ADD, blocks->begin, done), turn);
+    Blocks *outer = v->blocks;
+    blocks->turn = turn;
+    v->blocks = blocks;
+    IrValue *next = vectorise_turn(v, blocks->loop, blocks->carries, counter, values);
+    v->blocks = outer;
+    return next;
+}
+
+// The blocks before `end`, which are whole, and so need no masks and no inner loop.
+static void run_unrolled(Vectoriser *v, Blocks *blocks, IrValue end, IrValue *values) {
+    IrBuilder *b = v->b;
+    blocks->block = ir_for(b, ir_i32(b, 0), end, values, blocks->carries->list.count, values);
+    load_squares(v, blocks, ir_bool(b, true), false);
+    const IrValue *next = values;
+    for (uint32_t turn = 0; turn < v->size.lanes; turn++)
+        next = take_turn(v, blocks, ir_i32(b, turn), next);
+    ir_end_loop(b, next, values);
+}
+
+static void run_rolled(Vectoriser *v, Blocks *blocks, IrValue first, IrValue *values) {
+    IrBuilder *b = v->b;
+    uint32_t carried = blocks->carries->list.count;
+    blocks->block = ir_for(b, first, blocks->total, values, carried, values);
+    IrValue done = ir_with(b, IR_MUL, blocks->block, v->size.lanes);
+    IrValue left = ir_binary(b, IR_SUB, blocks->last, ir_convert(b, MOTIF_U32, done));
+    IrValue turns = ir_convert(b, MOTIF_I32,
+                               ir_with(b, IR_ADD, ir_with(b, IR_MIN, left, v->size.lanes - 1), 1));
+    load_squares(v, blocks, ir_binary(b, IR_LT, lane_numbers(v), turns), true);
+    IrValue turn = ir_for(b, ir_i32(b, 0), turns, values, carried, values);
+    ir_end_loop(b, take_turn(v, blocks, turn, values), values);
+    ir_end_loop(b, values, values);
+}
+
+// A short body costs less than the loop around it. The few bundles at an edge are not worth a copy.
+static bool is_worth_unrolling(const Vectoriser *v, IrValue loop) {
+    IrRegion body = ir_region(v->from, loop);
+    EACH_PART (part, v)
+        if (ir_inst(v->b, v->masks.of[part])->op != IR_CONST)
+            return false;
+    return (body.yield - body.first) * v->parts <= MOST_UNROLLED_BODY;
+}
+
 bool loop_in_blocks(Vectoriser *v, IrValue loop, const Slots *carries, IrValue *values) {
     IrBuilder *b = v->b;
-    Blocks blocks = {0}, *outer = v->blocks;
     int64_t fixed;
     if (constant_turns(v->from, loop, &fixed) && fixed < LEAST_TURNS)
         return false;
-    find_squares(v, loop, &blocks);
+    const IrValue *bounds = old_inst(v, loop)->args;
+    Blocks blocks = {loop, carries, .begin = lanes_of(v, bounds[FOR_BEGIN], 0)->value};
+    find_squares(v, &blocks);
     if (!blocks.count)
         return false;
-    const IrValue *bounds = old_inst(v, loop)->args;
-    IrValue begin = lanes_of(v, bounds[FOR_BEGIN], 0)->value,
-            end = lanes_of(v, bounds[FOR_END], 0)->value;
     // There may be over 2^31 turns.
-    IrValue last =
-        ir_convert(b, MOTIF_U32, ir_with(b, IR_SUB, ir_binary(b, IR_SUB, end, begin), 1));
-    IrValue count =
-        ir_convert(b, MOTIF_I32, ir_with(b, IR_ADD, ir_with(b, IR_DIV, last, v->size.lanes), 1));
-    count = ir_select(b, ir_binary(b, IR_LT, begin, end), count, ir_i32(b, 0));
-
-    blocks.total = count;
-    blocks.block = ir_for(b, ir_i32(b, 0), count, values, carries->list.count, values);
-    IrValue done = ir_with(b, IR_MUL, blocks.block, v->size.lanes);
-    IrValue left = ir_binary(b, IR_SUB, last, ir_convert(b, MOTIF_U32, done));
-    IrValue turns = ir_convert(b, MOTIF_I32,
-                               ir_with(b, IR_ADD, ir_with(b, IR_MIN, left, v->size.lanes - 1), 1));
-    fill_squares(v, &blocks, done, turns);
-    blocks.turn = ir_for(b, ir_i32(b, 0), turns, values, carries->list.count, values);
-    v->blocks = &blocks;
-    IrValue counter = ir_binary(b, IR_ADD, ir_binary(b, IR_ADD, begin, done), blocks.turn);
-    ir_end_loop(b, vectorise_turn(v, loop, carries, counter, values), values);
-    v->blocks = outer;
-    ir_end_loop(b, values, values);
+    IrValue end = lanes_of(v, bounds[FOR_END], 0)->value, zero = ir_i32(b, 0), first = zero;
+    IrValue any = ir_binary(b, IR_LT, blocks.begin, end);
+    IrValue turns = ir_convert(b, MOTIF_U32, ir_binary(b, IR_SUB, end, blocks.begin));
+    blocks.last = ir_with(b, IR_SUB, turns, 1);
+    IrValue total = ir_with(b, IR_ADD, ir_with(b, IR_DIV, blocks.last, v->size.lanes), 1);
+    blocks.total = ir_select(b, any, ir_convert(b, MOTIF_I32, total), zero);
+    if (is_worth_unrolling(v, loop)) {
+        IrValue whole = ir_convert(b, MOTIF_I32, ir_with(b, IR_DIV, turns, v->size.lanes));
+        first = ir_select(b, any, whole, zero);
+        run_unrolled(v, &blocks, first, values);
+    }
+    run_rolled(v, &blocks, first, values);
     return true;
 }
