@@ -299,3 +299,35 @@ def test_a_compile_error_has_its_place_every_time():
         error = caught.value
         line = broken.__wrapped__.__code__.co_firstlineno + 2
         assert (error.file, error.line, error.column) == (__file__, line, 18)
+
+
+def test_bytes_are_an_array_that_is_read_and_never_a_packed_value():
+    @motif.kernel
+    def widen(text: Buffer[motif.u8], more, out: Buffer, gain: float = 1):
+        i = motif.global_id(0)
+        out[i] = (text[i] + more[i]) * gain
+
+    out = np.zeros(2, f32)
+    widen(b"ab", b"\1\2", out, device="check")
+    assert out.tolist() == [98, 100]
+    with pytest.raises(TypeError, match="'gain'.*bytes"):
+        widen(b"ab", b"ab", out, b"1234", device="check")
+
+
+def test_names_that_python_normalises_are_found():
+    micro, mu = "\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}"
+    program = motif.compile(
+        f"""typedef struct {{ float {micro}; }} Fluid;
+        kernel void by_{micro}(global float *x, float {micro}, Fluid f) {{
+            x[get_global_id(0)] = {micro} * f.{micro};
+        }}""",
+        "c",
+    )
+    x = motif.zeros(1, device="check")
+    with motif.record("check") as graph:
+        getattr(program, f"by_{mu}")(x, f={mu: 2}, **{mu: 3})
+    graph.run()
+    assert x.item() == 6
+    graph.set(**{mu: 4})
+    graph.run()
+    assert x.item() == 8

@@ -61,10 +61,12 @@ bool read_argument(PyObject *value, motif_argument *argument) {
 }
 
 // The package compares a record's fields with the parameter's, and makes a NumPy array that is
-// given for a vector or matrix into one.
+// given for a vector or matrix into one. Only its own bytes are a packed value: a user's are an
+// array.
 static bool is_complete(const motif_argument *argument, const motif_parameter *parameter) {
     switch (argument->kind) {
-    case MOTIF_ARGUMENT_DEFAULT: return false;
+    case MOTIF_ARGUMENT_DEFAULT:
+    case MOTIF_ARGUMENT_BYTES: return false;
     case MOTIF_ARGUMENT_HOST:
         return argument->host.scalar != MOTIF_VOID && parameter->kind != MOTIF_PARAMETER_VALUE;
     case MOTIF_ARGUMENT_ARRAY: return motif_array_view(argument->array)->scalar != MOTIF_VOID;
@@ -171,8 +173,10 @@ static bool bind_by_name(Call *call, const char *name, PyObject *value) {
     while (index < info->parameter_count && strcmp(info->parameters[index].name, name) != 0)
         index++;
     if (index == info->parameter_count) {
-        PyErr_Format(PyExc_TypeError, "%s() has no parameter '%s'", info->name, name);
-        return false;
+        PyObject *found =
+            PyObject_CallFunction(hook("parameter_index"), "Os", call->compiled, name);
+        if (!call_keep(call, found) || !PyArg_Parse(found, "I", &index))
+            return false;
     }
     while (call->count <= index)
         call->arguments[call->count++] = motif_argument_of(MOTIF_ARGUMENT_DEFAULT);

@@ -15,6 +15,7 @@ from ._array import Array
 from ._capture import REFUSED, SCOPE
 from ._image import Image
 from ._reflection import Compiled, Parameter, unpadded_shape
+from ._source import as_python_spells, as_written
 from ._types import Subscripted, is_float, noted, scalar_code
 from ._vectors import Aggregate
 
@@ -33,6 +34,14 @@ def convert(compiled: Compiled, index: int, value: Any) -> tuple[Any, Any]:
     except (TypeError, ValueError, OverflowError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{compiled.name}(): argument '{parameter.name}': {error}") from None
+
+
+def parameter_index(compiled: Compiled, keyword: str) -> int:
+    """For a keyword that the launch path did not find by its exact spelling."""
+    names = [parameter.name for parameter in compiled.parameters]
+    if (name := as_written(keyword, names)) not in names:
+        raise TypeError(f"{compiled.name}() has no parameter {keyword!r}")
+    return names.index(name)
 
 
 def _name(compiled: Compiled, value: Any) -> Any:
@@ -56,7 +65,7 @@ def _as_array(value: Any) -> Any:
 
 def _generic(compiled: Compiled, value: Any) -> tuple[Any, Any]:
     if isinstance(value, Aggregate) or hasattr(type(value), "__motif_struct__"):
-        return _pack(value.dtype, value), _name(compiled, type(value))
+        return _pack(type(value).dtype, value), _name(compiled, type(value))
     if isinstance(value, list):
         raise TypeError("a list is not an array: pass np.array(...), or a tuple for a constant")
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
@@ -152,9 +161,9 @@ def _fields(names: tuple[str, ...], value: Any) -> list[Any]:
         value = {name: np.reshape(value, ())[name] for name in value.dtype.names}
     try:
         if isinstance(value, Mapping):
-            return [value[name] for name in names]
+            return [value[name if name in value else as_python_spells(name)] for name in names]
         if type(value) in (tuple, list) and len(value) == len(names):
             return list(value)
-        return [getattr(value, name) for name in names]
+        return [getattr(value, as_python_spells(name)) for name in names]
     except (KeyError, AttributeError):
         raise TypeError(f"expected a struct of {', '.join(names)}, not {value!r}") from None

@@ -138,15 +138,6 @@ class Capture:
         return Name(SCOPE, scope=ObjectScope(self, value))
 
 
-def _as_python_spells(name: str) -> str:
-    """Python normalises identifiers, so a micro sign in the text is a mu in the namespace."""
-    if name.isascii():
-        return name
-    import unicodedata
-
-    return unicodedata.normalize("NFKC", name)
-
-
 def _watch(holder: Any, name: str, value: Any) -> tuple[Any, ...]:
     return (holder, name) if value is UNBOUND else (holder, name, value)
 
@@ -280,7 +271,7 @@ class LiveScope(Scope):
 
     def resolve(self, name: str) -> Name:
         try:
-            return self.capture.name_of(self.look_up(_as_python_spells(name)))
+            return self.capture.name_of(self.look_up(_source.as_python_spells(name)))
         except Exception as error:
             return Name(REFUSED, f"reading {name!r} raised {type(error).__name__}: {error}")
 

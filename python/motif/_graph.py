@@ -12,6 +12,7 @@ from ._capture import Capture
 from ._device import DeviceLike
 from ._image import Image
 from ._reflection import describe
+from ._source import as_python_spells
 
 
 class Graph(_native.Handle):
@@ -42,11 +43,13 @@ class Graph(_native.Handle):
         """
         if launch is not None and not 0 <= launch < 2**31:
             raise IndexError(f"the graph has no launch {launch}")
+        which = -1 if launch is None else launch
         for name, value in arguments.items():
-            capture = None if type(value) in (int, float, bool) else Capture()
-            converted = self._convert(launch, name, value, capture) if capture else (value, None)
-            _native.graph_set(self, -1 if launch is None else launch, name, *converted)
-            if capture:
+            if type(value) in (int, float, bool) and name.isascii():
+                _native.graph_set(self, which, name, value, None)
+            else:
+                capture = Capture()
+                _native.graph_set(self, which, *self._convert(launch, name, value, capture))
                 self._captures[launch, name] = capture
 
     @functools.cached_property
@@ -55,13 +58,14 @@ class Graph(_native.Handle):
         return {}
 
     def _convert(self, launch: int | None, name: str, value: Any, capture: Capture) -> Any:
+        """The parameter's name as its kernel has it, and the pair that `convert` gives."""
         handles = _native.graph_kernels(self)
         for handle in handles if launch is None else handles[launch : launch + 1]:
             compiled = describe(handle, capture)
             for index, parameter in enumerate(compiled.parameters):
-                if parameter.name == name:
-                    return convert(compiled, index, value)
-        return value, None
+                if name in (parameter.name, as_python_spells(parameter.name)):
+                    return parameter.name, *convert(compiled, index, value)
+        return name, value, None
 
     def replace(self, old: Array | Image, new: Array | Image) -> None:
         """Replaces an Array, and every view within it, by another of the same type and layout."""

@@ -16,6 +16,7 @@ from ._device import Device
 from ._image import Image
 from ._kernel import Kernel
 from ._reflection import Compiled
+from ._source import as_written
 from ._types import number_of
 
 # Each is in the order of its C enumeration.
@@ -89,6 +90,7 @@ def _share_out(
     if len(args) > len(names):
         raise TypeError(f"{title} takes {len(names)} arguments, but {len(args)} were given")
     given = dict(zip(names, args, strict=False))
+    kwargs = {name if name in names else as_written(name, names): kwargs[name] for name in kwargs}
     for name in kwargs:
         if name in given or name not in names:
             problem = "got two values for" if name in given else "has no parameter"

@@ -4,7 +4,7 @@ import sys
 import warnings
 from typing import Any
 
-from ._arguments import convert
+from ._arguments import convert, parameter_index
 from ._array import Array
 from ._capture import MISSING, Name, Scope
 from ._device import Device
@@ -19,19 +19,10 @@ from ._reflection import KernelHandle
 from ._streams import adopt
 
 __all__ = [
-    "Array",
-    "Device",
-    "Event",
-    "Graph",
-    "GraphicsHandle",
-    "Image",
-    "KernelHandle",
-    "Profile",
-    "Program",
-    "Queue",
-    "Timer",
-]
-__all__ += ["adopt", "convert", "error", "output", "resolve"]
+    "Array", "Device", "Event", "Graph", "GraphicsHandle", "Image", "KernelHandle", "Profile",
+    "Program", "Queue", "Timer", "adopt", "convert", "error", "output", "parameter_index",
+    "resolve",
+]  # fmt: skip
 
 _MISSING = Name(MISSING).encoded()
 

@@ -11,6 +11,7 @@ from . import _native
 from ._capture import Capture
 from ._kernel import Kernel
 from ._reflection import Compiled, KernelHandle, Options, describe, encode_options
+from ._source import as_written
 from ._types import number_of
 
 Path = str | os.PathLike[str]
@@ -42,10 +43,11 @@ class Program(_native.Handle):
         return self.kernels[name]
 
     def __getattr__(self, name: str) -> Kernel:
-        if name not in self.kernels:
+        kernel = self.kernels.get(name) or self.kernels.get(as_written(name, self.kernels))
+        if kernel is None:
             raise AttributeError(self._absent(name))
-        vars(self)[name] = self.kernels[name]
-        return self.kernels[name]
+        vars(self)[name] = kernel
+        return kernel
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.kernels)

@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from ._capture import MISSING, SCOPE, Name, Scope
+from ._source import as_python_spells
 
 MAX_ALIASES = 8  # in a row; a property can lead to new objects for ever
 
@@ -60,9 +61,7 @@ class _Freezer:
                     self._copy_chain(*pair)
 
     def _copy_mentions(self, scope: Scope, text: str) -> None:
-        import unicodedata
-
-        text = unicodedata.normalize("NFKC", text)
+        text = as_python_spells(text)
         for chain in dict.fromkeys(re.findall(r"[^\W\d]\w*(?:\s*\.\s*[^\W\d]\w*)*", text)):
             words = tuple(re.findall(r"\w+", chain))
             self._copy(scope, f"{words[0]}:")

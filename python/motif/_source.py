@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -19,6 +19,20 @@ class Source(NamedTuple):
     text: str
     file: str
     line: int
+
+
+def as_python_spells(name: str) -> str:
+    """Python normalises identifiers, so a micro sign in the text is a mu in the namespace."""
+    if name.isascii():
+        return name
+    import unicodedata
+
+    return unicodedata.normalize("NFKC", name)
+
+
+def as_written(identifier: str, names: Iterable[str]) -> str:
+    """The name of a kernel's text that Python spells so, or else the identifier itself."""
+    return next((name for name in names if as_python_spells(name) == identifier), identifier)
 
 
 def function_source(function: FunctionType) -> Source:
@@ -119,11 +133,10 @@ def _missing(name: str) -> NoSource:
 
 def _block(lines: list[str], file: str, first: int, keyword: str, name: str) -> Source:
     import inspect
-    import unicodedata
 
     head = re.compile(rf"\s*(?:async\s+)?{keyword}\s+([^\s(:\[]+)")
     for index in range(max(first - 1, 0), len(lines)):
-        if (found := head.match(lines[index])) and unicodedata.normalize("NFKC", found[1]) == name:
+        if (found := head.match(lines[index])) and as_python_spells(found[1]) == name:
             return Source("".join(inspect.getblock(lines[index:])), file, index + 1)
     raise _missing(repr(name))
 
