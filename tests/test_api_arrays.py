@@ -188,3 +188,16 @@ def test_host_vectors_keep_their_meaning():
 def test_a_pinned_copy_stays_on_its_device():
     x = motif.zeros(2, device="check")
     assert motif.array(x, pinned=True).device is x.device
+
+
+def test_numpy_never_writes_to_a_copy_and_keeps_another_librarys_meaning():
+    a, host = motif.array([1.0, 2.0], device="check"), np.zeros(2, f32)
+    with pytest.raises(TypeError, match="NotImplemented"):
+        np.add.at(a, [0], 1)
+    np.add.at(host, [0, 0], a)
+    assert np.add(host, 10, where=a > 1, out=host).tolist() == [3, 10]
+
+    def relu(x):  # as numba.vectorize would name its ufunc
+        return x - 1
+
+    assert a.__array_ufunc__(relu, "__call__", a).tolist() == [0, 1]

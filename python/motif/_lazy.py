@@ -68,6 +68,10 @@ def _forms(op: str) -> tuple[Callable[[Any, Any], Any], ...]:
     return _binary(op), _binary(op, reflected=True), _in_place(op)
 
 
+def _on_host(value: Any) -> Any:
+    return np.asarray(value) if isinstance(value, Operators) else value
+
+
 class Operators:
     """The arithmetic of `Array`."""
 
@@ -107,14 +111,16 @@ class Operators:
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         """NumPy's functions stay on the device where Motif has them, and otherwise take a copy."""
-        op = UFUNCS.get(ufunc.__name__, ufunc.__name__)
-        if method == "__call__" and not options and _native.array_op_operands(op):
-            return apply(op, *operands)
-        if ufunc is np.matmul and method == "__call__" and not options:
-            from ._matmul import matmul
+        name = ufunc.__name__
+        if method == "__call__" and not options and vars(np).get(name) is ufunc:
+            if _native.array_op_operands(op := UFUNCS.get(name, name)):
+                return apply(op, *operands)
+            if ufunc is np.matmul:
+                from ._matmul import matmul
 
-            return matmul(*operands)
-        if any(isinstance(out, Operators) for out in options.get("out", ())):
-            return NotImplemented
-        copies = [np.asarray(x) if isinstance(x, Operators) else x for x in operands]
-        return getattr(ufunc, method)(*copies, **options)
+                return matmul(*operands)
+        written = operands[:1] if method == "at" else options.get("out", ())
+        if any(isinstance(each, Operators) for each in written):
+            return NotImplemented  # only a copy would change
+        options = {key: _on_host(value) for key, value in options.items()}
+        return getattr(ufunc, method)(*map(_on_host, operands), **options)
