@@ -201,3 +201,36 @@ def test_numpy_never_writes_to_a_copy_and_keeps_another_librarys_meaning():
         return x - 1
 
     assert a.__array_ufunc__(relu, "__call__", a).tolist() == [0, 1]
+
+
+def test_arrays_are_made_and_filled_from_structs_and_vectors():
+    @motif.struct
+    class Ray:
+        towards: motif.float2
+        depth: int
+
+    @motif.struct
+    class Hit:
+        ray: Ray
+        distance: float
+
+    near, far = Hit(Ray(motif.float2(1, 2), 3), 4), Hit(Ray(motif.float2(5), 6), 7)
+    expected = np.array([(((1, 2), 3), 4), (((5, 5), 6), 7)], Hit)
+    hits = motif.full(2, near, device="check")
+    hits[1] = far
+    for made in hits, motif.array([near, far], device="check"):
+        assert made.dtype == Hit.dtype and (made.numpy() == expected).all()
+    points = motif.array(motif.zeros((2, 2), device="check"), motif.float2)
+    points.fill(near.ray.towards)
+    assert points.tolist() == [[1, 2], [1, 2]]
+
+
+def test_host_vectors_meet_in_the_wider_float():
+    assert motif.half2(1) + motif.float2(1e6) == motif.float2(1000001)
+    assert motif.int2(1) + motif.double2(0.1) == motif.double2(1.1)
+    assert motif.half2(1) * 0.5 == motif.int2(1) * motif.half2(0.5) == motif.half2(0.5)
+
+
+def test_a_copy_of_an_image_stays_on_its_device():
+    image = motif.empty_image((2, 2), device="check")
+    assert copy.copy(image).device is copy.deepcopy(image).device is image.device

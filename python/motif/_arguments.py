@@ -16,7 +16,7 @@ from ._capture import REFUSED, SCOPE
 from ._image import Image
 from ._reflection import Compiled, Parameter, unpadded_shape
 from ._source import as_python_spells, as_written
-from ._types import Subscripted, is_float, noted, scalar_code
+from ._types import Subscripted, is_float, is_struct, noted, scalar_code
 from ._vectors import Aggregate
 
 
@@ -64,7 +64,7 @@ def _as_array(value: Any) -> Any:
 
 
 def _generic(compiled: Compiled, value: Any) -> tuple[Any, Any]:
-    if isinstance(value, Aggregate) or hasattr(type(value), "__motif_struct__"):
+    if isinstance(value, Aggregate) or is_struct(type(value)):
         return _pack(type(value).dtype, value), _name(compiled, type(value))
     if isinstance(value, list):
         raise TypeError("a list is not an array: pass np.array(...), or a tuple for a constant")

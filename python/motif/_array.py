@@ -13,7 +13,7 @@ from . import _exchange, _native, _streams
 from ._device import Device, DeviceLike
 from ._exchange import CPU, CUDA, Layout
 from ._lazy import Operators
-from ._types import as_dtype, f32, scalar_code, scalar_dtype, scalar_name
+from ._types import as_dtype, f32, is_struct, scalar_code, scalar_dtype, scalar_name
 from ._vectors import Aggregate
 
 HostArray = np.ndarray[Any, Any]
@@ -98,27 +98,29 @@ class Array(Operators, _native.ArrayBase):
         return _native.array_permute(self, *order)
 
     def fill(self, value: Any) -> None:
-        """Sets every item to `value`."""
-        _native.array_fill(self, np.array(value, self.dtype).reshape(()))
+        """Sets every item to `value`, which may be a vector or a struct."""
+        self._write(value)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        view = self[key]
-        if isinstance(value, Array) and value.dtype.names and value.shape != view.shape:
+        self[key]._write(value)
+
+    def _write(self, value: Any) -> None:
+        if isinstance(value, Array) and value.dtype.names and value.shape != self.shape:
             value = value.numpy()  # no kernel broadcasts records
         if not isinstance(value, Array):
-            value = np.asarray(_exchange.unmasked(value), self.dtype)
+            value = _converted(value, self.dtype)
             if not value.ndim:
-                _native.array_fill(view, value)
+                _native.array_fill(self, value)
                 return
-        while value.ndim > view.ndim and len(value) == 1:
+        while value.ndim > self.ndim and len(value) == 1:
             value = value[0, ...]
         if not isinstance(value, Array):
-            _native.array_write(view, np.broadcast_to(value, view.shape))
-        elif value.shape == view.shape:
+            _native.array_write(self, np.broadcast_to(value, self.shape))
+        elif value.shape == self.shape:
             same = value.dtype == self.dtype
-            _native.array_copy(view, value if same else value.astype(self.dtype))
+            _native.array_copy(self, value if same else value.astype(self.dtype))
         else:
-            _native.array_apply_into(view, _conversion(self.dtype), value.to(self.device))
+            _native.array_apply_into(self, _conversion(self.dtype), value.to(self.device))
 
     def __matmul__(self, other: Any) -> Array:
         from ._matmul import matmul
@@ -285,22 +287,36 @@ def full(
 ) -> Array:
     """An Array of copies of `value`, whose type it has unless `dtype` is given."""
     if dtype is None:
-        dtype = type(value) if isinstance(value, Aggregate) else _host(value).dtype
+        dtype = type(value) if isinstance(value, Aggregate) else as_host_array(value).dtype
     made = empty(shape, dtype, device, pinned)
-    made[...] = value
+    made.fill(value)
     return made
 
 
-def _host(data: Any, dtype: Any = None) -> HostArray:
+def _as_tuples(data: Any) -> Any:
+    """NumPy takes a record as a tuple, and knows nothing of a struct's instances."""
+    if is_struct(type(data)):
+        return tuple(_as_tuples(getattr(data, name)) for name in type(data).dtype.names)
+    return type(data)(map(_as_tuples, data)) if type(data) in (list, tuple) else data
+
+
+def _converted(data: Any, dtype: np.dtype[Any]) -> HostArray:
+    _exchange.unmasked(data)
+    return np.asarray(_as_tuples(data) if dtype.names else data, dtype)
+
+
+def as_host_array(data: Any, dtype: Any = None) -> HostArray:
     """As in a kernel, Python's own numbers are 32 bits wide."""
     if dtype is None and type(data) is np.ndarray:
         return data
-    _exchange.unmasked(data)
     if dtype is not None:
-        return np.asarray(data, as_dtype(dtype).base)
-    host, first = np.asarray(data), data
+        return _converted(data, as_dtype(dtype).base)
+    first = data
     while isinstance(first, list | tuple) and first:
         first = first[0]
+    if is_struct(type(first)):
+        return _converted(data, as_dtype(type(first)))
+    host = np.asarray(_exchange.unmasked(data))
     if type(first) in (int, float, list, tuple, range) and host.dtype.kind in "if":
         return np.asarray(data, as_dtype(int if host.dtype.kind == "i" else float))
     return host
@@ -314,11 +330,10 @@ def array(data: Any, dtype: Any = None, device: DeviceLike = None, pinned: bool 
     if not isinstance(data, (Array, np.ndarray)) and _exchange.cuda_index(data) is not None:
         data = from_dlpack(data)
     if isinstance(data, Array) and not pinned:
-        same = dtype is None or as_dtype(dtype) == data.dtype
-        if not same:
-            return data.astype(dtype).to(device or data.device)
+        if dtype is not None and (item := as_dtype(dtype).base) != data.dtype:
+            return data.astype(item).to(device or data.device)
         return _native.array_clone(data, device)
-    host = _host(data, dtype)
+    host = as_host_array(data, dtype)
     device = device or (data.device if isinstance(data, Array) else None)
     if not host.dtype.isnative:
         host = host.astype(host.dtype.newbyteorder("="))

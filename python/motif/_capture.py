@@ -162,7 +162,7 @@ class _Itself:
         return isinstance(other, _Itself) and other.value is self.value
 
 
-def _constant_key(value: Any) -> Hashable:
+def _constant_key(value: Any) -> Any:
     """Equal for values that mean the same to a kernel."""
     if type(value) is MethodType:  # made anew each time that it is read
         return value

@@ -171,6 +171,12 @@ class Image(_native.Handle):
         levels = [self.level(level).array.numpy() for level in range(self.levels)]
         return _restore, (levels, self.format, self.kind)
 
+    def __copy__(self) -> Image:
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> Image:
+        return self.copy()
+
     if TYPE_CHECKING:  # within a kernel
 
         def __getitem__(self, index: int | tuple[int, ...]) -> Any: ...

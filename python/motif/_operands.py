@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import _exchange, _native
-from ._array import Array, _host, array, from_dlpack
+from ._array import Array, array, as_host_array, from_dlpack
 from ._capture import UNBOUND, Capture, LiveScope, meaning_of
 from ._device import Device, DeviceLike
 from ._types import is_float
@@ -35,7 +35,7 @@ def _is_on_cuda(operand: Any) -> bool:
 def _moved(operand: Any, there: Device) -> Array:
     if isinstance(operand, Array):
         return operand if operand.device is there else operand.to(there)
-    host = _host(operand)
+    host = as_host_array(operand)
     if there.host and _native.scalar_of(host.dtype):
         shared: Array = _native.array_wrap(there, host, host)
         return shared

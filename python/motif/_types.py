@@ -190,6 +190,11 @@ class StructOrigin:
         )
 
 
+def is_struct(kind: type) -> builtins.bool:
+    """Whether it is a @motif.struct class."""
+    return hasattr(kind, "__motif_struct__")
+
+
 def _field_dtype(cls: type, name: str, kind: Any) -> np.dtype[Any]:
     if kind in (int, float, builtins.bool) or isinstance(getattr(kind, "dtype", None), np.dtype):
         return as_dtype(kind)

@@ -27,8 +27,13 @@ _AXES = ("xyzw", "rgba")
 def _each(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def method(self: Any, other: Any) -> Any:
         values = operation(self._values, np.asarray(other))
-        if values.dtype.kind == "f" and self.dtype.base.kind != "f":  # as in a kernel
-            return _vector_of(values.astype(np.float32))
+        # As in a kernel: the widest float of the vectors, where a plain number has no width.
+        types = [x.dtype.base for x in (self, other) if isinstance(x, Aggregate)]
+        widest = np.result_type(
+            *[each for each in types if each.kind == "f"] or [np.dtype(np.float32)]
+        )
+        if values.dtype.kind == "f" and widest != self.dtype.base:
+            return _vector_of(values.astype(widest))
         return type(self)(values)
 
     return method
@@ -126,7 +131,10 @@ class Vector(Aggregate):
 
 def _vector_of(values: np.ndarray[Any, Any]) -> Vector:
     dtype = np.dtype((values.dtype, values.shape))
-    return next(kind for kind in Vector.__subclasses__() if kind.dtype == dtype)(values)
+    for kind in Vector.__subclasses__():
+        if kind.dtype == dtype:
+            return kind(values)
+    raise TypeError(f"no vector has the shape {values.shape}")
 
 
 class Matrix(Aggregate):
