@@ -123,7 +123,8 @@ motif_status motif_profile_stop(motif_profile *profile) {
     while (profile->users)
         pthread_cond_wait(&unused, &lock);
     motif_status status = read_timers(profile);
-    profile->stopped = true;
+    if (!profile->table)
+        status = arena_run(&profile->arena, profile_summarise, profile) ?: status;
     pthread_mutex_unlock(&lock);
     return status;
 }

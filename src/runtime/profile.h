@@ -16,12 +16,15 @@ typedef struct {
 struct motif_profile {
     Arena arena;
     double started;
-    bool stopped;
     uint32_t users; // threads that are adding to it
     Map row_numbers;
     LIST(motif_profile_row) rows;
     LIST(Interval) intervals;
     uint32_t claimed; // the intervals before this are read, or some thread is reading them
+
+    // Once it has stopped:
+    const motif_profile_row *sorted_rows;
+    const char *table;
 };
 
 extern motif_profile *_Atomic running_profile;
@@ -29,6 +32,9 @@ extern motif_profile *_Atomic running_profile;
 static inline bool profile_is_running(void) {
     return atomic_load_explicit(&running_profile, memory_order_relaxed);
 }
+
+// A job in the profile's arena, which sorts its rows and then writes its table.
+void profile_summarise(Arena *arena, void *context);
 
 // queue_submit(), timed if a profile is still running.
 motif_status profile_submit(motif_queue *queue, Command *command, const Loaded *code);

@@ -8,13 +8,11 @@
 
 typedef struct {
     const motif_profile *profile;
-    const motif_profile_row *rows;
-    const char *table, *path;
+    const char *path;
 } Output;
 
 static motif_status require_stopped(const motif_profile *profile) {
-    return profile->stopped ? MOTIF_OK
-                            : error_set(MOTIF_ERROR_VALUE, "the profile is still running");
+    return profile->table ? MOTIF_OK : error_set(MOTIF_ERROR_VALUE, "the profile is still running");
 }
 
 static int by_time(const void *first, const void *second) {
@@ -22,20 +20,17 @@ static int by_time(const void *first, const void *second) {
     return (a->seconds < b->seconds) - (a->seconds > b->seconds);
 }
 
-static void sort_rows(Arena *arena, void *context) {
-    Output *output = context;
-    uint32_t count = output->profile->rows.count;
-    motif_profile_row *rows = arena_copy(arena, output->profile->rows.items, count * sizeof *rows);
+static const motif_profile_row *sort_rows(Arena *arena, const motif_profile *profile) {
+    uint32_t count = profile->rows.count;
+    motif_profile_row *rows = arena_copy(arena, profile->rows.items, count * sizeof *rows);
     qsort(rows, count, sizeof *rows, by_time);
-    output->rows = rows;
+    return rows;
 }
 
 motif_status motif_profile_rows(motif_profile *profile, const motif_profile_row **rows,
                                 uint32_t *count) {
-    Output output = {profile};
     TRY(require_stopped(profile));
-    TRY(arena_run(&profile->arena, sort_rows, &output));
-    *rows = output.rows;
+    *rows = profile->sorted_rows;
     *count = profile->rows.count;
     return MOTIF_OK;
 }
@@ -50,17 +45,17 @@ static void put_time(Text *text, double seconds) {
 }
 
 // The name comes last, so that no length or script upsets the columns.
-static void write_table(Arena *arena, void *context) {
-    Output *output = context;
-    sort_rows(arena, output);
+void profile_summarise(Arena *arena, void *context) {
+    motif_profile *profile = context;
+    profile->sorted_rows = sort_rows(arena, profile);
     double total = 0;
-    EACH (row, output->profile->rows)
+    EACH (row, profile->rows)
         total += row->seconds;
     Text text = {.arena = arena};
     text_format(&text, "%6s%11s%9s%11s%11s%11s  %-10s%s\n", "share", "total", "calls", "mean",
                 "least", "most", "device", "kernel");
-    for (uint32_t i = 0; i < output->profile->rows.count; i++) {
-        const motif_profile_row *row = &output->rows[i];
+    for (uint32_t i = 0; i < profile->rows.count; i++) {
+        const motif_profile_row *row = &profile->sorted_rows[i];
         text_format(&text, "%5.1f%%", total > 0 ? 100 * row->seconds / total : 0);
         put_time(&text, row->seconds);
         text_format(&text, "%9llu", (unsigned long long)row->calls);
@@ -69,14 +64,12 @@ static void write_table(Arena *arena, void *context) {
         put_time(&text, row->most_seconds);
         text_format(&text, "  %-10s%s\n", row->device->id, row->name);
     }
-    output->table = text_string(&text);
+    profile->table = text_string(&text);
 }
 
 motif_status motif_profile_table(motif_profile *profile, const char **table) {
-    Output output = {profile};
     TRY(require_stopped(profile));
-    TRY(arena_run(&profile->arena, write_table, &output));
-    *table = output.table;
+    *table = profile->table;
     return MOTIF_OK;
 }
 
@@ -135,5 +128,5 @@ static void write_trace(Arena *arena, void *context) {
 
 motif_status motif_profile_save(motif_profile *profile, const char *path) {
     TRY(require_stopped(profile));
-    return arena_run_once(write_trace, &(Output){profile, .path = path});
+    return arena_run_once(write_trace, &(Output){profile, path});
 }
