@@ -21,7 +21,7 @@ ALLOWED = {
     "jit": RUNTIME | COMPILER,
     "export": RUNTIME | COMPILER,
     "library": RUNTIME | COMPILER | {"jit", "export"},
-    "graphics": RUNTIME | COMPILER | {"jit", "library"},
+    "graphics": RUNTIME | COMPILER | {"jit"},
     "android": RUNTIME,
     "cli": set(),
 }

@@ -29,9 +29,6 @@ motif_status picture_of(motif_image *image, const char *role, bool writing, Pict
     const motif_array *array = motif_image_array(image);
     if (info.kind != MOTIF_IMAGE_2D)
         return error_set(MOTIF_ERROR_TYPE, "%s takes only 2D images", role);
-    if (!info.width || !info.height)
-        return error_set(MOTIF_ERROR_VALUE, "%s cannot have the size %u x %u", role, info.width,
-                         info.height);
     uint32_t alignment = info.format == MOTIF_DEPTH16 ? 4 : motif_format_bytes(info.format);
     if (array->view.strided || array->offset % alignment)
         return error_set(MOTIF_ERROR_VALUE,

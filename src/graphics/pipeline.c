@@ -1,6 +1,7 @@
 // Pipelines: two stages that agree, and what the back ends have built of them.
 #include "graphics/graphics.h"
 
+#include "base/image.h"
 #include "base/scalar.h"
 #include "ir/stage.h"
 
@@ -118,10 +119,7 @@ static motif_status check_canvas(const motif_pipeline_config *config, const Sign
                          fragment->name, fragment->stage.color_count,
                          fragment->stage.color_count == 1 ? "" : "s", format->color_count);
     for (uint32_t i = 0; i < format->color_count; i++) {
-        motif_encoding encoding = motif_format_encoding(format->formats[i]);
-        motif_scalar wanted = encoding == MOTIF_ENCODING_UINT   ? MOTIF_U32
-                              : encoding == MOTIF_ENCODING_SINT ? MOTIF_I32
-                                                                : MOTIF_F32;
+        motif_scalar wanted = format_value_scalar(format->formats[i]);
         if (config->blend && wanted != MOTIF_F32)
             return error_set(MOTIF_ERROR_VALUE, "the integers of %s cannot be blended",
                              motif_format_name(format->formats[i]));

@@ -8,8 +8,9 @@
 
 #include <motif/compiler.h>
 
-static motif_status compile_once(motif_program *_Atomic *place, const char *text) {
-    motif_source source = {.text = text, .language = MOTIF_LANGUAGE_PYTHON, .file = "<motif>"};
+static motif_status compile_once(motif_program *_Atomic *place, const char *path) {
+    motif_source source = {embedded_text(path), .language = MOTIF_LANGUAGE_PYTHON,
+                           .file = "<motif>"};
     motif_program *program, *none = NULL;
     TRY(motif_compile(&source, &program));
     program->builtin = true;
@@ -18,11 +19,16 @@ static motif_status compile_once(motif_program *_Atomic *place, const char *text
     return MOTIF_OK;
 }
 
+motif_status jit_builtin(motif_program *_Atomic *program, const char *path, const char *name,
+                         motif_kernel **kernel) {
+    if (!*program)
+        TRY(compile_once(program, path));
+    return motif_program_kernel(*program, name, kernel);
+}
+
 motif_status builtin_kernel(const char *name, motif_kernel **kernel) {
     static motif_program *_Atomic program;
-    if (!program)
-        TRY(compile_once(&program, embedded_text("jit/builtin.py.in")));
-    return motif_program_kernel(program, name, kernel);
+    return jit_builtin(&program, "jit/builtin.py.in", name, kernel);
 }
 
 static motif_status generate_level(motif_kernel *kernel, motif_image *image, uint32_t level,
@@ -53,9 +59,9 @@ motif_status motif_image_generate_levels(motif_image *image, motif_queue *queue)
     if (form.levels > 1 && format_value_scalar(form.format) != MOTIF_F32)
         return error_set(MOTIF_ERROR_TYPE, "%s holds integers, which cannot be averaged",
                          motif_format_name(form.format));
-    if (!program)
-        TRY(compile_once(&program, embedded_text("jit/levels.py.in")));
+    motif_kernel *kernel;
+    TRY(jit_builtin(&program, "jit/levels.py.in", "halve", &kernel));
     for (uint32_t level = 1; level < form.levels; level++)
-        TRY(generate_level(motif_program_kernel_at(program, 0), image, level, queue));
+        TRY(generate_level(kernel, image, level, queue));
     return MOTIF_OK;
 }

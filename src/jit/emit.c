@@ -1,7 +1,7 @@
 // A kernel's generated code.
 #include "jit/jit.h"
-#include "runtime/output.h"
 
+#include "runtime/output.h"
 #include "runtime/sequence.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // A launch's schedule, in words.
 #include "jit/jit.h"
-#include "runtime/output.h"
 
+#include "runtime/output.h"
 #include "runtime/queue.h"
 #include "runtime/sequence.h"
 

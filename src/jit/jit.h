@@ -4,8 +4,6 @@
 #include "compile/compile.h"
 #include "runtime/launch.h"
 
-#include "runtime/output.h"
-
 #include <motif/compiler.h>
 
 // What a generic or constant parameter was given, as far as the compiler cares.
@@ -34,6 +32,10 @@ motif_status jit_instance(motif_kernel *kernel, const motif_argument *arguments,
                           Instance **instance);
 // Copies what was given, and spells it for the front end.
 const motif_name *given_keep(Arena *arena, const Given *given, uint32_t count, Lowered *lowered);
+
+// A kernel of an embedded Python file. `program` keeps it, for as long as the process lasts.
+motif_status jit_builtin(motif_program *_Atomic *program, const char *path, const char *name,
+                         motif_kernel **kernel);
 
 motif_status jit_variant(Launch *launch, Loaded **variant);
 // Compiles and loads a variant for this launch, which is not yet one of its kernel's.

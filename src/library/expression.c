@@ -34,10 +34,6 @@ int expression_add(Expression *expression, Term term) {
     return (int)expression->term_count++;
 }
 
-bool same_shape(const motif_view *a, const motif_view *b) {
-    return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
-}
-
 bool same_array(const motif_array *a, const motif_array *b) {
     return a->allocation == b->allocation && a->offset == b->offset &&
            a->view.scalar == b->view.scalar && same_shape(&a->view, &b->view) &&

@@ -67,7 +67,6 @@ typedef struct {
     bool product_taken; // by a later array
 } Lazy;
 
-bool same_shape(const motif_view *a, const motif_view *b);
 // Whether they are the same items, in the same order.
 bool same_array(const motif_array *a, const motif_array *b);
 

@@ -4,7 +4,6 @@
 #include "runtime/recording.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_BORROWED = 3 * MAX_DEFERRED_SOURCES };
 
@@ -163,8 +162,7 @@ Deferred *deferred_lock(const motif_array *array) {
     Deferred *deferred = array->allocation->deferred;
     const motif_view *view = &array->view;
     if (!array->allocation->pending || view->strided || view->scalar != deferred->view.scalar ||
-        view->rank != deferred->view.rank ||
-        memcmp(view->shape, deferred->view.shape, view->rank * sizeof *view->shape) != 0)
+        !same_shape(view, &deferred->view))
         return NULL;
     pthread_mutex_lock(&deferred->lock);
     if (array->allocation->pending && deferred->queue == queue_current_on(array_device(array)) &&

@@ -148,15 +148,14 @@ motif_status motif_graph_replace(motif_graph *graph, motif_array *old_array,
     TRY(array_settle(old_array, false));
     TRY(array_settle(new_array, false));
     const motif_view *was = &old_array->view, *now = &new_array->view;
-    size_t axes = was->rank * sizeof(int64_t);
     if (array_device(new_array) != graph->queue.device)
         return error_set(MOTIF_ERROR_VALUE, "the new array is on %s, but the graph is on %s",
                          array_device(new_array)->id, graph->queue.device->id);
     if (was->scalar != now->scalar || was->item_size != now->item_size)
         return error_set(MOTIF_ERROR_TYPE, "cannot replace an array of %s by one of %s",
                          view_type_label(was).text, view_type_label(now).text);
-    if (was->rank != now->rank || memcmp(was->shape, now->shape, axes) != 0 ||
-        memcmp(was->strides, now->strides, axes) != 0)
+    if (!same_shape(was, now) ||
+        memcmp(was->strides, now->strides, was->rank * sizeof(int64_t)) != 0)
         return error_set(MOTIF_ERROR_VALUE,
                          "the new array, of shape %s, must have the old one's shape %s and strides",
                          view_shape_label(now).text, view_shape_label(was).text);

@@ -140,10 +140,9 @@ static motif_status first_level(const motif_image_info *info, ImageForm form, mo
 
 static motif_status count_levels(const motif_view *level, ImageForm *form) {
     int64_t longest = 1;
-    for (uint32_t axis = 0; axis < 3; axis++)
-        if (axis < image_rank(form->kind) &&
-            axis >= image_rank(form->kind) - image_axes(form->kind))
-            longest = max_of(longest, level->shape[axis]);
+    uint32_t rank = image_rank(form->kind);
+    for (uint32_t axis = rank - image_axes(form->kind); axis < rank; axis++)
+        longest = max_of(longest, level->shape[axis]);
     uint32_t most = 64 - (uint32_t)__builtin_clzll((uint64_t)longest);
     form->levels = form->levels == MOTIF_ALL_LEVELS ? most : (uint32_t)max_of(form->levels, 1);
     if (form->levels > most)

@@ -41,8 +41,8 @@ static motif_status reserve(Launch *launch, size_t count) {
     return MOTIF_OK;
 }
 
-motif_status launch_evaluate(Launch *launch, const FormulaTable *table, size_t spare) {
-    TRY(reserve(launch, table->nodes.count + spare));
+motif_status launch_evaluate(Launch *launch, const FormulaTable *table) {
+    TRY(reserve(launch, table->nodes.count));
     formula_evaluate(table, &launch->facts, launch->values);
     return MOTIF_OK;
 }
@@ -54,7 +54,7 @@ void launch_end(Launch *launch) {
 
 static motif_status infer_grid(Launch *launch) {
     const Signature *signature = launch->instance->signature;
-    TRY(launch_evaluate(launch, &signature->formulas, 0));
+    TRY(launch_evaluate(launch, &signature->formulas));
     if (signature->grid_known == FORMULA_FALSE || !launch->values[signature->grid_known])
         return error_set(MOTIF_ERROR_TYPE,
                          "%s(): the grid is not certain from the kernel's guards or its buffers' "

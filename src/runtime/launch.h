@@ -40,8 +40,8 @@ motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *de
                           const motif_launch_config *config);
 void launch_end(Launch *launch);
 
-// Sets `values`, and leaves room for `spare` more after them.
-motif_status launch_evaluate(Launch *launch, const FormulaTable *table, size_t spare);
+// Sets `values`.
+motif_status launch_evaluate(Launch *launch, const FormulaTable *table);
 
 typedef enum { FIT_WRONG, FIT_RIGHT, FIT_PREFERRED } Fit;
 

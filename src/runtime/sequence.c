@@ -139,7 +139,7 @@ motif_status sequence_visit(Launch *launch, const motif_argument *arguments, uin
     Planned *planned;
     TRY(plan_for(launch, &planned));
     const Plan *plan = &planned->plan;
-    TRY(launch_evaluate(launch, &plan->formulas, 0));
+    TRY(launch_evaluate(launch, &plan->formulas));
     if (!launch->values[plan->valid])
         return error_set(MOTIF_ERROR_VALUE, "%s(): %s", launch->kernel->info.name,
                          plan->requirement && *plan->requirement ? plan->requirement

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Far beyond any memory, and small enough that sums of spans and offsets cannot overflow.
 static const int64_t max_bytes = (int64_t)1 << 56;
@@ -141,11 +142,8 @@ Label view_type_label(const motif_view *view) {
     return label;
 }
 
-static bool same_shape(const motif_view *a, const motif_view *b) {
-    bool same = a->rank == b->rank;
-    for (uint32_t axis = 0; same && axis < a->rank; axis++)
-        same = a->shape[axis] == b->shape[axis];
-    return same;
+bool same_shape(const motif_view *a, const motif_view *b) {
+    return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
 }
 
 static motif_status shape_like(motif_view *flat, const motif_view *shaped) {

@@ -33,6 +33,7 @@ typedef struct {
 Label view_shape_label(const motif_view *view); // "(2, 3)"
 Label view_type_label(const motif_view *view);  // "f32", or "12-byte records"
 
+bool same_shape(const motif_view *a, const motif_view *b);
 // Checks that items can be copied, and gives both views one shape if one of them is flat.
 motif_status views_match(motif_view *to, motif_view *from);
 
