@@ -1,7 +1,7 @@
 // Branches become straight-line code: both sides are computed, and a selection picks the results.
 #include "opt/transform.h"
 
-#include "ir/rewrite.h"
+#include "opt/masks.h"
 
 enum { SHORT_VALUES = 12, SHORT_BRANCH = 48, SHORT_TURNS = 64 };
 
@@ -87,12 +87,8 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     if (inst->op == IR_SELECT)
         return select_or_extreme(r->b, ir_operand(r, old, 0), ir_operand(r, old, 1),
                                  ir_operand(r, old, 2));
-    if (state->predicate && ir_ops[inst->op].rule == RULE_ACCESS) {
-        IrInst access = ir_translate(r, old);
-        IrValue *predicate = (IrValue *)&access.args[ACCESS_PREDICATE];
-        *predicate = ir_binary(r->b, IR_AND, *predicate, state->predicate);
-        return ir_emit(r->b, access);
-    }
+    if (state->predicate && ir_ops[inst->op].rule == RULE_ACCESS)
+        return copy_predicated(r, old, state->predicate);
     if (inst->op != IR_IF)
         return ir_copy(r, old);
     bool varies = state->variance && state->variance[old] & VARIES_WITH_ITEM;

@@ -2,21 +2,19 @@
 // kernel report a fault when that has happened.
 #include "opt/passes.h"
 
-#include "ir/rewrite.h"
+#include "opt/masks.h"
 #include "opt/reports.h"
 
-// It also gives an item that left a loop early the value that its lane
-// computed on the loop's last turn, unless the loop has several ways out that give different
-// values. So each loop gets one more, which is never taken.
+// That driver also gives an item that left a loop early the value that its lane computed on the
+// loop's last turn, unless the loop has several ways out that give different values. So each loop
+// gets one more, which is never taken.
 static IrValue add_exit(IrRewriter *r, IrValue old) {
     IrValue loop = ir_old(r, old)->parent;
     if (loop && ir_old(r, loop)->op == IR_LOOP &&
         old == ir_carry_of(r->from, loop, ir_carry_count(ir_old(r, loop)))) {
-        uint32_t count = ir_result_count(r->from, loop);
-        IrValue *zeros = NEW_ARRAY(r->b->arena, IrValue, count);
-        for (uint32_t i = 0; i < count; i++)
-            zeros[i] = ir_bits(r->b, ir_old(r, ir_result_of(r->from, loop, i))->type, 0);
-        ir_break(r->b, ir_with(r->b, IR_EQ, build_ticket(r->b), 0), zeros, count);
+        const IrValue *zeros = zero_results(r, loop);
+        ir_break(r->b, ir_with(r->b, IR_EQ, build_ticket(r->b), 0), zeros,
+                 ir_result_count(r->from, loop));
     }
     return ir_copy(r, old);
 }
