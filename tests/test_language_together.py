@@ -43,6 +43,24 @@ def test_shared_arrays_swap_across_barriers(device):
     np.testing.assert_array_equal(a, expected)
 
 
+def test_a_loop_of_barriers_that_no_item_reaches_does_not_run(device):
+    """In the second group, which is wholly past the end, it would never finish."""
+
+    @motif.kernel(local_size=8)
+    def levels(out: Buffer[i32]):
+        left, turns = len(out) - motif.group_id(0) * 8, 0
+        if motif.global_id(0) >= len(out):
+            return
+        while left != 1:
+            left, turns = (left + 1) // 2, turns + 1
+            motif.barrier()
+        out[motif.global_id(0)] = turns
+
+    out = np.zeros(5, i32)
+    levels(out, grid=16, device=device)
+    assert out.tolist() == [3] * 5
+
+
 def test_atomics(device):
     @motif.kernel
     def combine(a: Buffer[i32], totals: Buffer[i32, 2], real: Buffer[float2], order: Buffer[i32]):

@@ -3,8 +3,10 @@
 // whole group: a mask says which items it is really for, and whatever has an effect obeys the mask.
 #include "opt/collectives.h"
 
-#include "ir/rewrite.h"
+#include "opt/masks.h"
 #include "opt/variance.h"
+
+enum { MAX_STEERING = 32 };
 
 typedef struct {
     bool *meets; // the instruction is, or holds, one that needs the whole group
@@ -29,27 +31,16 @@ static bool region_meets(const IrRewriter *r, IrRegion region) {
     return false;
 }
 
-static IrValue *zeros_like(IrRewriter *r, IrValue first, uint32_t count) {
-    IrValue *zeros = NEW_ARRAY(r->b->arena, IrValue, count);
-    for (uint32_t i = 0; i < count; i++)
-        zeros[i] = ir_bits(r->b, ir_old(r, first + i)->type, 0);
-    return zeros;
+// Within the branch, the mask need not be applied again.
+static IrValue guard(IrRewriter *r, IrValue old) {
+    IrRewriter plain = *r;
+    plain.visit = NULL;
+    return copy_in_branch(&plain, old, ((const Converger *)r->context)->mask);
 }
 
-// Copies an instruction or a whole construct into a branch on the mask.
-static IrValue guard(IrRewriter *r, IrValue old) {
-    Converger *c = r->context;
-    bool construct = ir_op_is(ir_old(r, old)->op, TRAIT_CONSTRUCT);
-    IrValue first = construct ? ir_result_of(r->from, old, 0) : old;
-    uint32_t count = construct ? ir_result_count(r->from, old) : ir_old(r, old)->type != MOTIF_VOID;
-    IrVisitor *visit = r->visit;
-    r->visit = NULL;
-    ir_if(r->b, c->mask);
-    r->map[old] = ir_copy(r, old);
-    ir_else(r->b, &r->map[first], count);
-    ir_end_if(r->b, zeros_like(r, first, count), count, &r->map[first]);
-    r->visit = visit;
-    return r->map[old];
+static IrValue any_in_mask(IrRewriter *r) {
+    const Converger *c = r->context;
+    return ir_emit(r->b, (IrInst){IR_GROUP_REDUCE, IR_ARGS(c->mask), COMBINE_OR});
 }
 
 static void converge_if(IrRewriter *r, IrValue old) {
@@ -88,7 +79,7 @@ static void converge_loop(IrRewriter *r, IrValue old) {
     bool counted = loop->op == IR_FOR;
     uint32_t carried = ir_carry_count(loop), given = ir_result_count(r->from, old);
     IrValue *state = NEW_ARRAY(b->arena, IrValue, CARRIES + carried + given);
-    IrValue outer = c->mask, *results = zeros_like(r, ir_result_of(r->from, old, 0), given);
+    IrValue outer = c->mask, *results = zero_results(r, old);
     state[MASK] = outer;
     state[COUNTER] = counted ? ir_operand(r, old, FOR_BEGIN) : ir_i32(b, 0);
     for (uint32_t i = 0; i < carried + given; i++)
@@ -101,8 +92,7 @@ static void converge_loop(IrRewriter *r, IrValue old) {
     if (counted)
         leave(r, ir_binary(b, IR_LE, ir_operand(r, old, FOR_END), state[COUNTER]), state + CARRIES,
               given);
-    IrValue any = ir_emit(b, (IrInst){IR_GROUP_REDUCE, IR_ARGS(c->mask), COMBINE_OR});
-    ir_break(b, ir_unary(b, IR_NOT, any), c->exits, given);
+    ir_break(b, ir_unary(b, IR_NOT, any_in_mask(r)), c->exits, given);
     ir_rewrite_turn(r, old, counted ? state[COUNTER] : IR_NONE, state + CARRIES);
     state[MASK] = c->mask;
     state[COUNTER] = ir_with(b, IR_ADD, state[COUNTER], 1);
@@ -111,16 +101,54 @@ static void converge_loop(IrRewriter *r, IrValue old) {
     c->mask = outer;
 }
 
+// The values that a loop's exit was found to follow from.
+typedef struct {
+    IrValue items[MAX_STEERING];
+    uint32_t count;
+} Steering;
+
+static bool follows_from_constants(const IrFunction *f, IrValue loop, IrValue value,
+                                   Steering *seen) {
+    for (uint32_t i = 0; i < seen->count; i++)
+        if (seen->items[i] == value)
+            return true;
+    if (seen->count == MAX_STEERING)
+        return false;
+    seen->items[seen->count++] = value;
+    const IrInst *inst = &f->insts[value], *owner = &f->insts[loop];
+    if (inst->op == IR_CARRY && inst->parent == loop)
+        return follows_from_constants(f, loop, ir_initial_values(owner)[inst->imm], seen) &&
+               follows_from_constants(f, loop, f->insts[owner->last].args[inst->imm], seen);
+    if (!ir_op_is(inst->op, TRAIT_PURE) || ir_op_is(inst->op, TRAIT_LEAF))
+        return inst->op == IR_CONST;
+    for (uint32_t i = 0; i < inst->count; i++)
+        if (!follows_from_constants(f, loop, inst->args[i], seen))
+            return false;
+    return true;
+}
+
+// A loop that no item is really in has values that the kernel never meant it to see, and on which
+// it may never end. One that only counts through constants, as a tree's stride does, is safe.
+static bool may_not_end(const IrFunction *f, IrValue loop) {
+    if (f->insts[loop].op != IR_LOOP)
+        return false;
+    IR_EACH_IN (value, f, ir_region(f, loop))
+        if (f->insts[value].op == IR_BREAK &&
+            !follows_from_constants(f, loop, f->insts[value].args[0], &(Steering){0}))
+            return true;
+    return false;
+}
+
 static void visit_construct(IrRewriter *r, IrValue old) {
     Converger *c = r->context;
     IrValue *exits = c->exits;
     c->exits = NULL;
-    if (!diverges(c, old))
-        ir_copy(r, old);
-    else if (ir_old(r, old)->op == IR_IF)
-        converge_if(r, old);
+    if (diverges(c, old))
+        (ir_old(r, old)->op == IR_IF ? converge_if : converge_loop)(r, old);
+    else if (c->mask != ir_bool(r->b, true) && may_not_end(r->from, old))
+        copy_in_branch(r, old, any_in_mask(r));
     else
-        converge_loop(r, old);
+        ir_copy(r, old);
     c->exits = exits;
 }
 
@@ -133,7 +161,9 @@ static IrValue visit(IrRewriter *r, IrValue old) {
         visit_construct(r, old);
         return IR_NONE;
     }
-    if (op != IR_BREAK && !needs_group(op) && ir_ops[op].rule != RULE_ACCESS)
+    if (ir_ops[op].rule == RULE_ACCESS)
+        return copy_predicated(r, old, c->mask);
+    if (op != IR_BREAK && !needs_group(op))
         return guard(r, old);
     IrInst inst = ir_translate(r, old);
     IrValue *args = (IrValue *)inst.args;
@@ -141,10 +171,7 @@ static IrValue visit(IrRewriter *r, IrValue old) {
         leave(r, args[0], args + 1, inst.count - 1);
         return IR_NONE;
     }
-    if (needs_group(op))
-        args[0] = ir_select(r->b, c->mask, args[0], build_identity(r->b, inst.imm, inst.type));
-    else
-        args[ACCESS_PREDICATE] = ir_binary(r->b, IR_AND, args[ACCESS_PREDICATE], c->mask);
+    args[0] = ir_select(r->b, c->mask, args[0], build_identity(r->b, inst.imm, inst.type));
     return ir_emit(r->b, inst);
 }
 
