@@ -163,6 +163,51 @@ def test_items_beyond_the_grid_have_no_effect(device, interpreted_only, monkeypa
         kernel(counts, a, b, table, grid=(9, 5), device=device)
 
 
+STEERED = """
+kernel void k(global int *out, global const int *a, global const int *b, global const int *t,
+              int n) {
+    int x = get_global_id(0), y = get_global_id(1), turns = n, s = 0;
+    %s
+    for (int k = 0; k < min(turns, n); k++)
+        s += a[y * n + k] * b[k * 9 + x];
+    out[y * 9 + x] = s;
+}
+"""
+
+
+@pytest.mark.backends("check", "cuda")
+@pytest.mark.parametrize(
+    ("before", "turns", "start"),
+    [
+        ("turns = t[t[0]];", 37, 0),
+        ("for (turns = 1; turns * 2 <= n; turns *= 2) out[45 + y * 9 + x] = 0;", 32, 0),
+        ("int own[4]; for (int j = 0; j < 4; j++) own[j] = n - 3; turns = own[n & 3];", 37, 0),
+        ("int j = 1000001; if (x % 3) j = 1000000 + (t[t[0]] & 1); s = t[j - 1000000];", 40, 37),
+    ],
+    ids=["a checked load", "a while loop", "a private array", "a branch of known range"],
+)
+def test_threads_beyond_the_grid_agree_with_their_group(
+    device, interpreted_only, monkeypatch, before, turns, start
+):
+    """They take the same strips and copy their share, and their own loads stay in range."""
+    monkeypatch.setenv("MOTIF_SCHEDULE", "2")
+    kernel, rng = motif.compile(STEERED % before, "c").k, np.random.default_rng(0)
+    a, b = whole(rng, (5, 40), np.int32), whole(rng, (40, 9), np.int32)
+    args = np.zeros((2, 5, 9), np.int32), a, b, np.int32([1, 37]), 40
+    assert "is staged" in kernel.explain(*args, grid=(9, 5), device=device)
+    kernel(*args, grid=(9, 5), device=device)
+    np.testing.assert_array_equal(args[0][0], start + a[:, :turns] @ b[:turns])
+
+
+@pytest.mark.backends("check")
+def test_threads_beyond_the_grid_wait_for_no_store(device, interpreted_only, monkeypatch):
+    monkeypatch.setenv("MOTIF_SCHEDULE", "2")
+    kernel = motif.compile(STEERED % "while (out[x + 9] < 3) out[x + 9] += t[0];", "c").k
+    ones, out = np.ones(400, np.int32), np.zeros(18, np.int32)
+    kernel(out, ones, ones, ones, 40, grid=(9, 1), device=device)
+    assert out.tolist() == [40] * 9 + [3] * 9
+
+
 @pytest.mark.backends("check")
 @pytest.mark.parametrize(
     ("name", "size", "said"),

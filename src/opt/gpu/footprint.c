@@ -295,11 +295,28 @@ static bool find_footprint(Finder *s) {
     return lay_out(s);
 }
 
+// Threads outside the domain run such a loop too, but without its stores, so it might never end.
+static bool loops_on_written_memory(const IrFunction *f) {
+    IrValue loop_end = IR_NONE;
+    IR_EACH (value, f) {
+        const IrInst *inst = &f->insts[value];
+        if (inst->op == IR_LOOP)
+            loop_end = max_of(loop_end, inst->last);
+        if (value < loop_end && inst->op == IR_LOAD &&
+            f->memories.items[inst->access.memory].space == SPACE_BUFFER &&
+            !memory_is_constant(f, inst->access.memory))
+            return true;
+    }
+    return false;
+}
+
 Footprints find_footprints(const Survey *survey, const Domain *domain, const Schedule *schedule) {
     const IrFunction *f = survey->function;
     Footprints prints = {0};
+    if (!schedule->stage || loops_on_written_memory(f))
+        return prints;
     for (IrValue load = 1; load < f->count && prints.count < MAX_FOOTPRINTS; load++) {
-        if (!schedule->stage || !can_be_copied(f, &f->insts[load]))
+        if (!can_be_copied(f, &f->insts[load]))
             continue;
         Footprint print = {load, kept_value(survey, load)};
         if (find_footprint(&(Finder){survey, f, f->unit, domain, schedule, &print}) &&
@@ -315,6 +332,8 @@ const char *why_not_staged(const Survey *survey, IrValue load) {
     Finder s = {survey, f, f->unit, NULL, &any, &(Footprint){load}};
     if (!memory_is_constant(f, f->insts[load].access.memory))
         return "the kernel may write it";
+    if (loops_on_written_memory(f))
+        return "a loop with no count reads a buffer that the kernel may write";
     if (!find_loop(&s))
         return "the group does not go through the loops around it together, a strip at a time";
     return add_to_slice(&s, f->insts[load].args[ACCESS_INDEX], 0) ? NULL

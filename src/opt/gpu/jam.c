@@ -1,5 +1,7 @@
 #include "opt/gpu/jam.h"
 
+#include "opt/masks.h"
+
 static const IrInst *old_inst(const Jam *jam, IrValue old) {
     return &jam->from->insts[old];
 }
@@ -29,7 +31,17 @@ bool jam_is_together(const Jam *jam, IrValue construct) {
     return old_inst(jam, construct)->op != IR_LOOP;
 }
 
-static IrValue is_active(const Jam *jam, uint32_t item, Variance axes) {
+// --- Items outside the domain. One of them still has the right value for whatever varies only
+// along axes on which it is inside, since some item in the domain computes the same. The group
+// relies on that: its threads all steer by such values, and all share in its copies.
+
+typedef struct {
+    const Jam *jam;
+    uint32_t item;
+    Variance inside; // the axes that the branches around have already tested
+} Masking;
+
+static IrValue is_inside(const Jam *jam, uint32_t item, Variance axes) {
     IrValue active = ir_bool(jam->b, true);
     for (uint32_t axis = 0; axis < 3; axis++)
         if (jam->block.active[axis] && axes & VARIES_AXIS(axis))
@@ -38,39 +50,40 @@ static IrValue is_active(const Jam *jam, uint32_t item, Variance axes) {
     return active;
 }
 
+// The axes on which an item must be inside the domain to run an instruction.
+static Variance axes_needed(const Jam *jam, IrValue old) {
+    const IrInst *inst = old_inst(jam, old);
+    bool is_own = inst->op == IR_STORE &&
+                  jam->from->memories.items[inst->access.memory].space == SPACE_PRIVATE;
+    bool is_seen = ir_op_is(inst->op, TRAIT_EFFECT) && inst->op != IR_BOUND && !is_own;
+    return is_seen ? VARIES_WITH_ITEM : jam->variances.of[old];
+}
+
+static IrValue copy_masked(IrRewriter *r, IrValue old) {
+    Masking *m = r->context;
+    IrOp op = ir_old(r, old)->op;
+    if (ir_op_is(op, TRAIT_PURE) || op == IR_BREAK)
+        return ir_copy(r, old);
+    Variance outer = m->inside, needed = axes_needed(m->jam, old);
+    IrValue mask = is_inside(m->jam, m->item, needed & ~outer);
+    if (mask == ir_bool(r->b, true))
+        return ir_copy(r, old);
+    if (ir_ops[op].rule == RULE_ACCESS)
+        return copy_predicated(r, old, mask);
+    m->inside |= needed;
+    IrValue value = copy_in_branch(r, old, mask);
+    m->inside = outer;
+    return value;
+}
+
+// --- The block's instructions.
+
 // The values that an instruction gives: its RESULTs, or itself.
 static IrRegion outputs_of(const Jam *jam, IrValue old) {
     const IrInst *inst = old_inst(jam, old);
     if (inst->type != MOTIF_VOID)
         return (IrRegion){old, old + 1};
     return (IrRegion){inst->last + 1, inst->last + 1 + ir_result_count(jam->from, old)};
-}
-
-static void copy_if_active(Jam *jam, uint32_t item, IrValue old) {
-    IrBuilder *b = jam->b;
-    IrRewriter *r = &jam->copies[item];
-    IrRegion outputs = outputs_of(jam, old);
-    uint32_t count = outputs.yield - outputs.first;
-    ir_if(b, is_active(jam, item, VARIES_WITH_ITEM));
-    ir_rewrite_value(r, old);
-    IrValue *values = &r->map[outputs.first];
-    ir_else(b, values, count);
-    for (uint32_t i = 0; i < count; i++)
-        values[i] = ir_bits(b, ir_type(b, values[i]), 0);
-    ir_end_if(b, values, count, values);
-}
-
-// A load only needs the axes that it varies with to be in the domain, since some item that is in it
-// then makes the same load.
-static void copy_access(Jam *jam, uint32_t item, IrValue old) {
-    IrRewriter *r = &jam->copies[item];
-    IrInst inst = ir_translate(r, old);
-    IrValue active =
-        is_active(jam, item, inst.op == IR_LOAD ? jam->variances.of[old] : VARIES_WITH_ITEM);
-    IrValue *predicate = (IrValue *)&inst.args[ACCESS_PREDICATE];
-    *predicate = ir_binary(jam->b, IR_AND, *predicate, active);
-    inst.name = old_inst(jam, old)->name;
-    r->map[old] = ir_emit(jam->b, inst);
 }
 
 static void copy_plain(Jam *jam, IrValue old) {
@@ -85,10 +98,6 @@ static void copy_plain(Jam *jam, IrValue old) {
                 r->map[value] = jam->copies[leader].map[value];
         else if (inst->op == IR_GLOBAL_ID)
             r->map[old] = jam->block.ids[inst->imm][jam_place(jam, item, (uint32_t)inst->imm)];
-        else if (ir_ops[inst->op].rule == RULE_ACCESS)
-            copy_access(jam, item, old);
-        else if (for_each && is_active(jam, item, VARIES_WITH_ITEM) != ir_bool(jam->b, true))
-            copy_if_active(jam, item, old);
         else
             ir_rewrite_value(r, old);
     }
@@ -200,7 +209,7 @@ void jam_region(Jam *jam, IrRegion region) {
     IR_EACH_IN (old, jam->from, region) {
         const IrInst *inst = old_inst(jam, old);
         jam->b->position = inst->position;
-        if (ir_op_is(inst->op, TRAIT_PROJECTION) || (jam->visit && jam->visit(jam, old)))
+        if (ir_op_is(inst->op, TRAIT_PROJECTION) || jam->visit(jam, old))
             continue;
         bool together = ir_op_is(inst->op, TRAIT_CONSTRUCT) && jam_is_together(jam, old);
         if (!together && jam->count > 1 && is_rare_branch(jam, old))
@@ -221,7 +230,10 @@ Jam *jam_start(const IrFunction *from, IrBuilder *b, Block block, JamVisitor *vi
     *jam = (Jam){from,  b,      variance_analyse(from),
                  block, count,  NEW_ARRAY(b->arena, IrRewriter, count),
                  visit, context};
-    for (uint32_t item = 0; item < count; item++)
-        jam->copies[item] = ir_rewriter(from, b, NULL, NULL);
+    Masking *maskings = NEW_ARRAY(b->arena, Masking, count);
+    for (uint32_t item = 0; item < count; item++) {
+        maskings[item] = (Masking){jam, item};
+        jam->copies[item] = ir_rewriter(from, b, copy_masked, &maskings[item]);
+    }
     return jam;
 }

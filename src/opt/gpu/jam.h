@@ -3,7 +3,7 @@
 // row is shared along the row, which is register tiling. A FOR or an IF that goes the same way for
 // the whole block stays one construct, with the values of all the items; any other is repeated.
 //
-// The function is a grid kernel with no private memory. Its values may be vectors.
+// The function is a grid kernel. If it has private memory, the block is one item.
 #pragma once
 
 #include "ir/rewrite.h"
@@ -31,7 +31,7 @@ struct Jam {
     Block block;
     uint32_t count;     // of items
     IrRewriter *copies; // one for each item
-    JamVisitor *visit;  // may be NULL
+    JamVisitor *visit;
     void *context;
 };
 
