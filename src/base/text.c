@@ -68,6 +68,14 @@ void text_format(Text *text, const char *format, ...) {
     va_end(arguments);
 }
 
+// A C compiler rounds an f32's digits once, and other readers go by way of f64. They differ on
+// 7.038531e-26.
+static bool reads_back(const char *digits, double value, motif_scalar scalar) {
+    uint64_t bits = float_to_bits(scalar, value);
+    return float_to_bits(scalar, strtod(digits, NULL)) == bits &&
+           (scalar != MOTIF_F32 || float_to_bits(scalar, strtof(digits, NULL)) == bits);
+}
+
 void text_float(Text *text, double value, motif_scalar scalar) {
     if (!isfinite(value)) {
         text_put(text, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
@@ -77,8 +85,7 @@ void text_float(Text *text, double value, motif_scalar scalar) {
     int precision = 0;
     do
         snprintf(digits, sizeof digits, "%.*e", precision++, value);
-    while (precision < 17 &&
-           float_to_bits(scalar, strtod(digits, NULL)) != float_to_bits(scalar, value));
+    while (precision < 17 && !reads_back(digits, value, scalar));
     int exponent = (int)strtol(strchr(digits, 'e') + 1, NULL, 10);
     int decimals = precision - 1 - exponent;
     if (exponent < -4 || exponent >= 16)

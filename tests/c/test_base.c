@@ -20,12 +20,12 @@ static void every_half_survives_a_round_trip(void **state) {
 
 ARENA_TEST(floats_print_as_short_as_they_can) {
     Text text = {.arena = arena};
-    const double values[] = {0.1F, 100, -0.0, 1e20F, 1.5e-7F};
+    const double values[] = {0.1F, 100, -0.0, 1e20F, 1.5e-7F, 0x1.5c87fcp-84F};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         text_float(&text, values[i], MOTIF_F32);
         text_put(&text, " ");
     }
-    assert_string_equal(text_string(&text), "0.1 100.0 -0.0 1e+20 1.5e-07 ");
+    assert_string_equal(text_string(&text), "0.1 100.0 -0.0 1e+20 1.5e-07 7.0385313e-26 ");
 }
 
 ARENA_TEST(a_map_keeps_its_keys_as_it_grows) {
