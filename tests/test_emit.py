@@ -140,6 +140,7 @@ def test_no_float_op_of_glsl_may_fuse(tmp_path):
 AWKWARD = """out input texture vec4 mat2x2 gl_Position main sample precise half float4 kernel local
     constant device thread threadIdx new this template auto switch sqrt min barrier params M_PI
     INT_MAX NAN linux errno uint size_t _x __x x x_ x_2 x__2 t1 t2 motif_report Params a_block
+    gl _gl
     get_global_id global_id CLK_LOCAL_MEM_FENCE atomicAdd metal précis 速度 u901Fu5EA6""".split()  # noqa: SIM905
 
 
@@ -303,3 +304,33 @@ def test_python_halves_by_a_shift_and_names_only_its_own_variables(tmp_path):
     x, out = np.tile(np.arange(-20, 20, dtype=np.int32), 2), np.zeros(80, np.int32)
     run_cuda_text(split, tmp_path, x, out)
     np.testing.assert_array_equal(out, [*x[:40] // 8, *x[40:] % 8])
+
+
+def test_a_second_break_does_not_replace_a_loops_test(tmp_path):
+    @motif.kernel
+    def count(x: Buffer[i32], turns: Buffer[i32]):
+        i = motif.global_id(0)
+        more, stop = x[i] > 0, x[i] > 6
+        while more:  # as long as "true"
+            if stop:
+                break
+            turns[i] += 1
+            more, stop = turns[i] < x[i], turns[i] > 4
+
+    x, turns = np.arange(8, dtype=np.int32), np.zeros(8, np.int32)
+    run_cuda_text(count, tmp_path, x, turns)
+    np.testing.assert_array_equal(turns, [0, 1, 2, 3, 4, 5, 5, 0])
+
+
+def test_an_images_coordinate_outlives_its_variable(tmp_path):
+    text = """kernel void k(write_only image1d_t image, global int *o) {
+        int x = o[0], first = x;
+        write_imagef(image, first, 1);
+        if (o[1]) { o[2] = 1; x = o[3]; }
+        write_imagef(image, first, 2);
+        o[4] = x;
+    }"""
+    glsl = motif.compile(text, "c").k.glsl
+    _, coordinate = re.findall(r"imageStore\(image, (\w+),", glsl)
+    assert glsl.count(f" {coordinate} = ") == 1
+    compiles("glsl", glsl, tmp_path)

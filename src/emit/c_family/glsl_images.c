@@ -66,9 +66,10 @@ bool glsl_image_instruction(Printer *printer, IrValue value, Expr *result) {
         Expr lanes[3] = {0};
         for (uint32_t i = 0; i < inst->imm; i++)
             lanes[i] = operand(printer, value, i);
-        // Coordinates have fewer lanes than the instruction's type, so they are declared here.
+        // Coordinates have fewer lanes than the instruction's type, so they are declared here. Even
+        // a lone variable is copied, since it may be assigned again before the last access.
         Expr at = vector_of(printer, MOTIF_I32, lanes, (uint32_t)inst->imm);
-        printer->values[value] = printer->usage[value].inlined ? at : hold(printer, at);
+        printer->values[value] = printer->usage[value].inlined ? at : declare(printer, NULL, at);
     }
     return inst->op == IR_SAMPLE || (inst->op == IR_PACK && inst->imm);
 }

@@ -98,6 +98,8 @@ static bool take(Printer *printer, const char *name) {
 const char *claim_name(Printer *printer, const char *wish) {
     Arena *arena = printer->arena;
     const char *stem = wish ? stem_of(arena, wish) : "";
+    if (has_reserved_prefix(arena_format(arena, "%s_", stem))) // as "gl" has, once it is numbered
+        stem = arena_format(arena, "v_%s", stem);
     if (!printer->interface->as_written)
         return arena_format(arena, "%s%sv%u", stem, *stem ? "_" : "", ++printer->name_count);
     if (!*stem) {

@@ -167,7 +167,9 @@ void print_body(Printer *printer);
 void print_assignment(Printer *printer, Expr place, Expr value);
 // Adds a line to the declarations, unless it is there already.
 void declare_once(Printer *printer, const char *line);
-// Puts an expression in a new variable, unless it is an atom.
+// Puts an expression in a new variable. Its text may be NULL, for one that is assigned later.
+Expr declare(Printer *printer, const char *wish, Expr value);
+// Likewise, unless it is an atom.
 Expr hold(Printer *printer, Expr expr);
 
 // --- names.c

@@ -13,12 +13,13 @@ typedef struct {
 
 typedef LIST(Move) Moves;
 
-// The LOOP that a region's BREAKs leave.
+// The head of a LOOP, whose "while (true)" a BREAK that comes first may replace.
 typedef struct {
-    size_t header, body; // where these start in the output
-} Exit;
+    size_t start, end; // in the output
+    bool has_test;
+} LoopHead;
 
-static void print_region(Printer *printer, IrRegion region, const Exit *exit);
+static void print_region(Printer *printer, IrRegion region, LoopHead *head);
 
 static void start_line(Printer *printer, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
@@ -64,8 +65,7 @@ void declare_once(Printer *printer, const char *line) {
         text_format(&printer->declarations, "%s\n", line);
 }
 
-// `value.text` may be NULL, for a variable that is assigned later.
-static Expr declare(Printer *printer, const char *wish, Expr value) {
+Expr declare(Printer *printer, const char *wish, Expr value) {
     const char *name = claim_name(printer, wish);
     print_line(printer, "%s%s %s%s%s;", wants_precise(printer, value.type) ? "precise " : "",
                type_name(printer, value.type), name, value.text ? " = " : "",
@@ -215,10 +215,10 @@ static void count_turns(Printer *printer, IrValue loop) {
 }
 
 // Prints a loop's region and the moves to its next turn, and closes it.
-static void print_turn(Printer *printer, IrValue loop, const Exit *exit) {
+static void print_turn(Printer *printer, IrValue loop, LoopHead *head) {
     const IrFunction *function = printer->function;
     const IrInst *yield = &function->insts[function->insts[loop].last];
-    print_region(printer, ir_region(function, loop), exit);
+    print_region(printer, ir_region(function, loop), head);
     Moves moves = {0};
     for (uint32_t i = 0; i < yield->count; i++)
         add_move(printer, &moves, ir_carry_of(function, loop, i), yield->args[i]);
@@ -281,22 +281,23 @@ static void print_loop(Printer *printer, IrValue loop) {
     }
     uint32_t scope = printer->scope.count;
     print_unroll_hint(printer, loop);
-    Exit exit = {.header = printer->out.size};
+    LoopHead head = {.start = printer->out.size};
     print_open(printer, "while (true)");
-    exit.body = printer->out.size;
+    head.end = printer->out.size;
     count_turns(printer, loop);
-    print_turn(printer, loop, &exit);
+    print_turn(printer, loop, &head);
     release_names(printer, scope);
 }
 
-static void print_break(Printer *printer, IrValue value, const Exit *exit) {
+static void print_break(Printer *printer, IrValue value, LoopHead *head) {
     const IrInst *inst = &printer->function->insts[value];
     Moves moves = {0};
     for (uint32_t i = 1; i < inst->count; i++)
         add_move(printer, &moves, ir_result_of(printer->function, inst->parent, i - 1),
                  inst->args[i]);
-    if (!moves.count && exit && printer->out.size == exit->body) {
-        unprint(printer, exit->header);
+    if (!moves.count && head && !head->has_test && printer->out.size == head->end) {
+        head->has_test = true;
+        unprint(printer, head->start);
         printer->depth--;
         print_open(printer, "while (%s)", negation(printer, inst->args[0]).text);
         return;
@@ -324,7 +325,7 @@ static void print_instruction(Printer *printer, IrValue value) {
         print_line(printer, "%s;", expr.text);
 }
 
-static void print_region(Printer *printer, IrRegion region, const Exit *exit) {
+static void print_region(Printer *printer, IrRegion region, LoopHead *head) {
     IR_EACH_IN (value, printer->function, region) {
         IrOp op = printer->function->insts[value].op;
         if (op == IR_IF)
@@ -334,7 +335,7 @@ static void print_region(Printer *printer, IrRegion region, const Exit *exit) {
         else if (op == IR_LOOP)
             print_loop(printer, value);
         else if (op == IR_BREAK)
-            print_break(printer, value, exit);
+            print_break(printer, value, head);
         else if (!ir_op_is(op, TRAIT_PROJECTION))
             print_instruction(printer, value);
     }
