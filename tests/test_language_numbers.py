@@ -134,6 +134,28 @@ def test_functions_of_python_numbers_are_doubles(device, needs):
     assert_as_python(device, scaled, f64(floats()), floats(), f64, rtol=1e-15)
 
 
+def test_python_floats_that_are_chosen_at_run_time_stay_doubles(device, needs):
+    needs(f64)
+    weights, tableau = (4 / 9, 1 / 9, 1, 1 / 36, 0.1), ((0.1, 0.2, 1), (0.3, 0, 2))
+
+    def chosen(x, n):
+        sign, weight = 1 if n > 2 else -1, weights[n]
+        items = weight, weights[:3][n % 3], tableau[n % 2][n % 3]
+        formulas = sign * 0.1, -weight, 3 * weight / weights[-n], sign / 3
+        return *(x * each for each in (*items, *formulas)), f32(x) * weight, int(weight * 10)
+
+    assert_as_python(device, chosen, f64(floats()), integers(0, 5), f64, rtol=1e-15)
+
+
+def test_a_table_of_python_integers_takes_the_type_that_it_meets(device):
+    masks, steps = (1, 0xEDB88320, 3, 4, 0xFFFFFFFF), (200, 100)
+
+    def looked_up(x, n):
+        return u32(x) ^ masks[n], x + steps[n % 2]
+
+    assert_as_python(device, looked_up, integers(0, 256, dtype=u8), integers(0, 5), u32)
+
+
 def test_more_of_math_and_numpy(device):
     def several(x, n):
         whole = math.gcd(n, -12), round(int(n) * 5, -1), math.prod((n, n, 2)), 2 * (n,) == (n, n)

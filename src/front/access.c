@@ -221,7 +221,8 @@ Value row_as_tuple(Lowerer *l, const Node *site, Value value, uint32_t count) {
     return call_written(l, site, "items_of_row", (Value[]){value, value_integer(count)}, 2);
 }
 
-static const Type *common_item_type(Lowerer *l, Value whole, uint32_t count) {
+static const Type *common_item_type(Lowerer *l, Value whole) {
+    uint32_t count = item_count(l, whole.type);
     const Type *type = count ? item_at(l, whole, 0).type : NULL;
     for (uint32_t i = 1; type && i < count; i++)
         type = type_join(l, type, item_at(l, whole, i).type);
@@ -230,7 +231,7 @@ static const Type *common_item_type(Lowerer *l, Value whole, uint32_t count) {
                "the items of %s have no one type, so the index must be a constant; or loop with "
                "'for x in items'",
                type_text(l, whole.type));
-    return type_harden(l, type);
+    return type;
 }
 
 static Value table_item(Lowerer *l, Value tuple, const Type *type, IrValue index, IrValue valid) {
@@ -244,6 +245,41 @@ static Value table_item(Lowerer *l, Value tuple, const Type *type, IrValue index
     reference.index = index;
     reference.valid = valid;
     return load(l, reference_to(l, type, reference));
+}
+
+Value item_as(Lowerer *l, Value whole, const Type *type, IrValue index, IrValue valid) {
+    uint32_t count = item_count(l, whole.type);
+    if (whole.type->kind == TYPE_TUPLE && count > MAX_SELECTED_ITEMS && value_is_constant(l, whole))
+        return table_item(l, whole, type, index, valid);
+    Value chosen = value_cast(l, item_at(l, whole, 0), type);
+    for (uint32_t i = 1; i < count; i++)
+        chosen = value_select(l, ir_with(l->w.b, IR_EQ, index, i),
+                              value_cast(l, item_at(l, whole, i), type), chosen);
+    if (type->kind != TYPE_VIEW)
+        return value_select(l, valid, chosen, value_zero(l, type));
+    IrValue *parts = arena_copy(l->arena, chosen.parts, type->parts * sizeof *parts);
+    parts[VIEW_VALID] = ir_binary(l->w.b, IR_AND, parts[VIEW_VALID], valid);
+    return value_of(l, type, parts);
+}
+
+static Value column_of(Lowerer *l, Value rows, uint32_t column) {
+    Value *items = NEW_ARRAY(l->arena, Value, rows.type->length);
+    for (uint32_t i = 0; i < rows.type->length; i++)
+        items[i] = rows.items[i].items[column];
+    return value_tuple(l, items, rows.type->length);
+}
+
+// A row with Python numbers is chosen column by column, so that each of them stays weak.
+static Value item_at_run_time(Lowerer *l, Value whole, IrValue index, IrValue valid) {
+    const Type *type = common_item_type(l, whole);
+    if (type->kind == TYPE_TUPLE && type_harden(l, type) != type) {
+        Value *items = NEW_ARRAY(l->arena, Value, type->length);
+        for (uint32_t i = 0; i < type->length; i++)
+            items[i] = item_at_run_time(l, column_of(l, whole, i), index, valid);
+        return value_tuple(l, items, type->length);
+    }
+    Value deferred = deferred_item(l, type, whole, index, valid);
+    return deferred.type ? deferred : item_as(l, whole, type_harden(l, type), index, valid);
 }
 
 // A vector's or matrix's item, where it stands in memory, at an index that is only known at run
@@ -279,18 +315,7 @@ Value value_index(Lowerer *l, Value base, Value index) {
     IrValue at = checked_index(l, index, ir_i32(l->w.b, count), name, &valid);
     if (base.reference)
         return item_in_place(l, reference_checked(l, base), at, valid);
-    const Type *type = common_item_type(l, base, count);
-    if (base.type->kind == TYPE_TUPLE && count > MAX_SELECTED_ITEMS && value_is_constant(l, base))
-        return table_item(l, base, type, at, valid);
-    Value chosen = value_cast(l, item_at(l, base, 0), type);
-    for (uint32_t i = 1; i < count; i++)
-        chosen = value_select(l, ir_with(l->w.b, IR_EQ, at, i),
-                              value_cast(l, item_at(l, base, i), type), chosen);
-    if (type->kind != TYPE_VIEW)
-        return value_select(l, valid, chosen, value_zero(l, type));
-    IrValue *parts = arena_copy(l->arena, chosen.parts, type->parts * sizeof *parts);
-    parts[VIEW_VALID] = ir_binary(l->w.b, IR_AND, parts[VIEW_VALID], valid);
-    return value_of(l, type, parts);
+    return item_at_run_time(l, base, at, valid);
 }
 
 static Value slice_of(Lowerer *l, Value whole, const Subscript *slice) {

@@ -184,6 +184,15 @@ VariableList assignments_undo(Lowerer *l, uint32_t mark);
 VariableList assignments_common(Lowerer *l, VariableList a, VariableList b);
 void assignments_redo(Lowerer *l, VariableList list);
 
+// --- deferred.c. Each gives a value of the weak `type`, or one with a NULL type if this is to be
+// computed at once.
+Value deferred_choice(Lowerer *l, const Type *type, IrValue condition, Value then, Value otherwise);
+Value deferred_item(Lowerer *l, const Type *type, Value tuple, IrValue index, IrValue valid);
+// For a negation, `y` is void.
+Value deferred_arithmetic(Lowerer *l, const Type *type, Operator op, Value x, Value y);
+// Computes one, in the scalar of `to`.
+IrValue deferred_build(Lowerer *l, const struct Deferred *deferred, const Type *to);
+
 // --- names.c
 const Namespace *namespace_of_module(Lowerer *l);
 Value lower_name(Lowerer *l, const Node *node);
@@ -237,6 +246,8 @@ Value lower_conditional(Lowerer *l, const Node *node);
 Value lower_member(Lowerer *l, const Node *node);
 Value lower_index(Lowerer *l, const Node *node, bool is_target);
 Value value_index(Lowerer *l, Value base, Value index);
+// The item at a checked index, as `type`. It is zero unless `valid`.
+Value item_as(Lowerer *l, Value whole, const Type *type, IrValue index, IrValue valid);
 // A row of a buffer as a tuple of so many items. Any other value is returned as it is.
 Value row_as_tuple(Lowerer *l, const Node *site, Value value, uint32_t count);
 // The items of a tuple, a vector or a matrix.

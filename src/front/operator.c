@@ -209,7 +209,7 @@ static IrValue integer_power(IrBuilder *b, IrValue x, IrValue y) {
     return ir_select(b, vanishes, ir_int(b, type, 0), result);
 }
 
-static IrValue arithmetic(Lowerer *l, Operator op, IrValue x, IrValue y) {
+IrValue scalar_arithmetic(Lowerer *l, Operator op, IrValue x, IrValue y) {
     static const uint8_t ops[OPERATOR_COUNT] = {[OPERATOR_ADD] = IR_ADD,
                                                 [OPERATOR_SUBTRACT] = IR_SUB,
                                                 [OPERATOR_MULTIPLY] = IR_MUL,
@@ -279,10 +279,13 @@ Value value_binary(Lowerer *l, Operator op, Value x, Value y) {
     const Type *type = arithmetic_type(l, op, x.type, y.type);
     if (!type)
         refuse_operands(l, op, x, y);
+    Value deferred = deferred_arithmetic(l, type, op, x, y);
+    if (deferred.type)
+        return deferred;
     const IrValue *p = value_cast(l, x, type).parts, *q = value_cast(l, y, type).parts;
     IrValue *parts = new_parts(l, type->parts);
     for (uint32_t i = 0; i < type->parts; i++)
-        parts[i] = arithmetic(l, op, p[i], q[i]);
+        parts[i] = scalar_arithmetic(l, op, p[i], q[i]);
     return value_of(l, type, parts);
 }
 
@@ -303,6 +306,10 @@ Value value_unary(Lowerer *l, Operator op, Value x) {
         refuse(l, "'%s' does not apply to %s", operator_spelling(op), type_text(l, x.type));
     if (value_is_literal(x))
         return literal_unary(op, x);
+    Value deferred =
+        op == OPERATOR_NEGATE ? deferred_arithmetic(l, x.type, op, x, value_void()) : (Value){0};
+    if (deferred.type)
+        return deferred;
     if (l->is_c)
         x = value_cast(l, x, type_promote(l, x.type, x.type));
     else if (x.type->scalar == MOTIF_BOOL && op != OPERATOR_INVERT)

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-// A choice among more weak numbers than this makes one is an int or a float.
-enum { MAX_CHOICE_DEPTH = 6 };
-
 IrValue *new_parts(Lowerer *l, uint32_t count) {
     return NEW_ARRAY(l->arena, IrValue, count);
 }
@@ -94,7 +91,7 @@ bool value_is_constant(Lowerer *l, Value value) {
     for (uint32_t i = 0; value.parts && i < value.type->parts; i++)
         if (!ir_is_constant(l->w.b, value.parts[i], NULL))
             return false;
-    return !value.choice && !value.reference;
+    return !value.deferred && !value.reference;
 }
 
 double literal_real(Value literal) {
@@ -152,11 +149,8 @@ static IrValue literal_as(Lowerer *l, Value literal, const Type *to) {
 }
 
 static IrValue part_as(Lowerer *l, Value value, uint32_t part, const Type *to) {
-    const Choice *choice = value.choice;
-    if (choice) {
-        IrValue then = part_as(l, choice->then, 0, to);
-        return ir_select(l->w.b, choice->condition, then, part_as(l, choice->otherwise, 0, to));
-    }
+    if (value.deferred)
+        return deferred_build(l, value.deferred, to);
     if (!value.parts)
         return literal_as(l, value, to);
     IrValue scalar = value.whole && scalar_is_float(to->scalar) ? value.whole : value.parts[part];
@@ -351,22 +345,15 @@ const Type *values_unify_float(Lowerer *l, Value *values, uint32_t count) {
     return values_unify(l, values, count);
 }
 
-static uint32_t choice_depth(Value value) {
-    return value.choice ? value.choice->depth : value.parts ? MAX_CHOICE_DEPTH : 0;
-}
-
 Value value_select(Lowerer *l, IrValue condition, Value then, Value otherwise) {
     if (then.type->kind == TYPE_POINTER || otherwise.type->kind == TYPE_POINTER)
         pointers_unify(l, &then, &otherwise);
     const Type *type = type_join(l, then.type, otherwise.type);
     if (!type)
         refuse_mixture(l, "no one type holds both", then.type, otherwise.type);
-    uint32_t depth = 1 + (choice_depth(then) > choice_depth(otherwise) ? choice_depth(then)
-                                                                       : choice_depth(otherwise));
-    if (type->weak && depth <= MAX_CHOICE_DEPTH) {
-        Choice choice = {condition, depth, then, otherwise};
-        return (Value){type, .choice = arena_copy(l->arena, &choice, sizeof choice)};
-    }
+    Value deferred = deferred_choice(l, type, condition, then, otherwise);
+    if (deferred.type)
+        return deferred;
     const IrValue *x = value_parts(l, value_cast(l, then, type));
     const IrValue *y = value_parts(l, value_cast(l, otherwise, type));
     IrValue *parts = new_parts(l, type->parts);

@@ -16,7 +16,7 @@ struct Value {
     // Its scalars. NULL for a literal, a tuple, a reference and what exists only while compiling.
     const IrValue *parts;
     const struct Reference *reference; // it stands in memory, and has not been loaded
-    const struct Choice *choice;       // a weak number that is one of two, chosen at run time
+    const struct Deferred *deferred;   // a weak number that is only known at run time
     const struct Loan *loan;           // for a struct that is an argument, where it came from
     IrValue whole; // for the int that round() or math.floor() gives, the float that it came from
     union {
@@ -32,12 +32,6 @@ struct Value {
         const struct Namespace *namespace;
     };
 };
-
-typedef struct Choice {
-    IrValue condition;
-    uint32_t depth;
-    Value then, otherwise;
-} Choice;
 
 IrBuilder *builder_of(Lowerer *l);
 // Fails the compile at the current expression, with the chain of calls that led there.
@@ -60,7 +54,7 @@ Value value_part(Lowerer *l, Value value, uint32_t part);
 const IrValue *value_parts(Lowerer *l, Value value);
 
 static inline bool value_is_literal(Value value) {
-    return value.type->weak && !value.parts && !value.choice && !value.reference;
+    return value.type->weak && !value.parts && !value.deferred && !value.reference;
 }
 
 // The inverse of value_parts.
@@ -91,6 +85,8 @@ const Type *values_unify_float(Lowerer *l, Value *values, uint32_t count);
 // and one of vectors gives 0 or -1.
 Value value_unary(Lowerer *l, Operator op, Value x);
 Value value_binary(Lowerer *l, Operator op, Value x, Value y);
+// On two scalars of one type, for any operator but a comparison.
+IrValue scalar_arithmetic(Lowerer *l, Operator op, IrValue x, IrValue y);
 Value value_select(Lowerer *l, IrValue condition, Value then, Value otherwise);
 // An IR op on each part of one to three numbers of one type.
 Value value_map(Lowerer *l, IrOp op, const Value *args, uint32_t count);
