@@ -5,9 +5,12 @@ import importlib
 import math
 import os
 import pickle
+import runpy
 import subprocess
 import sys
 import types
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import motif
@@ -278,3 +281,22 @@ def test_a_pickle_carries_all_that_a_kernel_needs(tmp_path):
 generic, from_text, x = pickle.load(open(sys.argv[1], "rb"))
 generic(x, grid=1); from_text(x[1:], grid=1); print(x.numpy(), generic.options["math"])"""
     assert python("-c", script, tmp_path / "p") == "[12.  3.] exact\n"
+
+
+def test_reading_source_on_many_threads_neither_repeats_nor_silences_warnings(tmp_path):
+    functions = []
+    for number in range(8):
+        file = tmp_path / f"noisy{number}.py"
+        file.write_text("shape = lambda x: x + 1\npattern = '\\d'\n" + "filler = [1, 2]\n" * 1000)
+        with pytest.warns(match="invalid escape"):
+            functions.append(runpy.run_path(str(file))["shape"])
+
+    @motif.kernel
+    def kernel(out: Buffer, function):
+        out[0] = function(3.0)
+
+    with warnings.catch_warnings(record=True, action="always") as heard:
+        with ThreadPoolExecutor(8) as pool:
+            assert set(pool.map(lambda function: result(kernel, function), functions)) == {4}
+        warnings.warn("still heard", stacklevel=1)
+    assert [str(each.message) for each in heard] == ["still heard"]

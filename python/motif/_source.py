@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import threading
+import warnings
 from collections.abc import Iterable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
@@ -87,10 +89,10 @@ _compiled: dict[str, tuple[list[str], frozenset[CodeType]]] = {}
 def _compiles_to(lines: list[str], code: CodeType) -> bool:
     if any(name[0] == "@" for name in (*code.co_names, *code.co_varnames)):
         return True  # pytest rewrote its assertions, so there is nothing to compare
-    file = code.co_filename
-    if file not in _compiled or _compiled[file][0] is not lines:
-        _compiled[file] = lines, frozenset(_code_objects_of(lines, file))
-    return code in _compiled[file][1] or _ran_in_pieces(code, _compiled[file][1])
+    known = _compiled.get(code.co_filename)
+    if known is None or known[0] is not lines:
+        known = _compiled[code.co_filename] = lines, frozenset(_code_objects_of(lines))
+    return code in known[1] or _ran_in_pieces(code, known[1])
 
 
 def _ran_in_pieces(code: CodeType, candidates: frozenset[CodeType]) -> bool:
@@ -111,12 +113,23 @@ def _instructions(code: CodeType) -> Iterator[tuple[str, int | None]]:
     return ((each.opname, each.arg) for each in dis.get_instructions(code))
 
 
-def _code_objects_of(lines: list[str], file: str) -> Iterator[CodeType]:
-    import warnings
+# Some releases of CPython raise SystemError if two threads build syntax trees at once.
+_parsing = threading.RLock()
+os.register_at_fork(
+    before=_parsing.acquire, after_in_parent=_parsing.release, after_in_child=_parsing.release
+)
 
+
+def _compile_quietly(text: str, flags: int = 0) -> Any:
+    """Python has warned of this text already. Threads cannot share `catch_warnings`."""
+    warnings.filterwarnings("ignore", module="<read again by motif>")
+    with _parsing:
+        return compile(text, "<read again by motif>", "exec", flags, dont_inherit=True)
+
+
+def _code_objects_of(lines: list[str]) -> Iterator[CodeType]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            pending = [compile("".join(lines), file, "exec", dont_inherit=True)]
+        pending = [_compile_quietly("".join(lines))]
     except (SyntaxError, ValueError):
         return
     while pending:
@@ -147,7 +160,7 @@ def _lambda_source(code: CodeType, lines: list[str]) -> Source:
 
     text = "".join(lines)
     try:
-        tree = ast.parse(text)
+        tree = _compile_quietly(text, ast.PyCF_ONLY_AST)
     except SyntaxError:
         raise _missing("this lambda") from None
     spans = [
