@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import motif
@@ -54,6 +55,17 @@ def test_ctrl_c_from_another_thread_stops_a_long_kernel():
     assert np.count_nonzero(out == 0) > 1  # of the items that ended, at most one gives 0
     churn(out, 0, device="cpu")
     np.testing.assert_array_equal(out, np.arange(len(out)))
+
+
+def test_ctrl_c_stops_many_runs_of_a_short_graph():
+    with motif.record("cpu") as graph:
+        churn(motif.zeros(4, np.uint32), 1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    start = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        graph.run(2**31)
+    assert time.monotonic() - start < 30
 
 
 def test_threads_compile_and_launch_one_kernel_at_once(device):

@@ -48,6 +48,17 @@ def test_a_graph_replays_with_new_scalars_and_arrays(device):
         graph.set(gain=1)
 
 
+def test_a_graph_goes_on_after_a_fault_and_reports_the_first(device):
+    x, y = motif.full(4, 1.0, device=device), motif.zeros(4, device=device)
+    with motif.record(device) as graph:
+        axpy(x, y, 1, grid=5)
+        axpy(y, x[:3], 1, grid=4)
+    with pytest.raises(IndexError, match="index 4 "):
+        graph.run(2)
+        device.synchronize()
+    assert list(x.numpy()) == [5, 5, 5, 1]
+
+
 def test_a_grid_that_is_read_from_an_array(device):
     x, y = motif.full(4, 1.0, device=device), motif.zeros(4, device=device)
     count = motif.array([1], device=device)

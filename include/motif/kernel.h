@@ -132,8 +132,9 @@ typedef struct motif_launch_config {
     // Instead of `grid`: one to three i32 or u32 lengths that earlier work leaves on the device.
     // The launch, or each run of its graph, waits for that work.
     motif_array *grid_array;
-    // Optional. A host device asks this now and then during a long kernel, on the calling thread,
-    // and abandons the kernel if it is true. Work that it gives the launch's queue runs at once.
+    // Optional. A host device asks this now and then during a long kernel, or many runs of its
+    // graph, on the calling thread, and abandons the rest if it is true. Work that it gives the
+    // launch's queue runs at once.
     bool (*interrupted)(void);
 } motif_launch_config;
 

@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+static const double seconds_between_interrupts = 0.05;
+
 typedef struct NativeGraph {
     Tracked tracked;
     BackendGraph *handle;
@@ -118,6 +120,19 @@ static motif_status run_once(const Recording *recording, motif_queue *queue) {
     return MOTIF_OK;
 }
 
+// A host kernel asks `interrupted` only if it is long, and many short ones may take as long.
+static motif_status run_on_host(const Recording *recording, uint32_t times, motif_queue *queue) {
+    for (double asked = times > 1 ? seconds_now() : 0; times > 0; times--) {
+        TRY(run_once(recording, queue));
+        if (times == 1 || seconds_now() - asked < seconds_between_interrupts)
+            continue;
+        if (recording->interrupted && recording->interrupted())
+            return error_set(MOTIF_ERROR_INTERRUPTED, "the graph was interrupted");
+        asked = seconds_now();
+    }
+    return MOTIF_OK;
+}
+
 motif_status motif_graph_run(motif_graph *graph, uint32_t times, motif_queue *queue) {
     const Recording *recording = &graph->recording;
     TRY(queue_resolve(graph->queue.device, queue, &queue));
@@ -134,6 +149,10 @@ motif_status motif_graph_run(motif_graph *graph, uint32_t times, motif_queue *qu
     if (queue->device->backend->graph_create && repeats && steps && !recording->reads_grids &&
         !recording->loads_textures && !queue->recording && !profile_is_running())
         return run_native(graph, times, queue);
+    if (queue->device->info.host) {
+        findings_hold();
+        return findings_let_go(run_on_host(recording, times, queue));
+    }
     for (; times > 0; times--)
         TRY(run_once(recording, queue));
     return MOTIF_OK;

@@ -265,10 +265,8 @@ static motif_status submit_to_host(motif_queue *queue, const Command *command, c
     motif_status status = code && code->runner != queue->device
                               ? interpret(code->runner, command)
                               : queue->device->backend->submit(queue->handle, command, 1);
-    if (report_is_written(&queue->report)) {
-        report_collect(&queue->report, queue->device);
-        *findings = report_take(&queue->report);
-    }
+    if (report_is_written(&queue->report))
+        *findings = report_take_at_once(&queue->report, queue->device);
     return status;
 }
 

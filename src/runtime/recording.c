@@ -103,6 +103,7 @@ static void keep_call(Arena *arena, void *context) {
         call.config.grid_array = keep_array(recording, call.config.grid_array);
     add_call(recording, call);
     motif_program_retain(call.kernel->program);
+    recording->interrupted = call.config.interrupted ?: recording->interrupted;
     recording->reads_grids |= call.config.grid_array != NULL;
 }
 

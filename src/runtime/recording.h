@@ -30,6 +30,7 @@ typedef struct Recording {
     bool reads_grids;               // some call has a grid array, and so has no steps
     bool loads_textures;            // which depends on what was written before each run
     bool within_call;
+    bool (*interrupted)(void); // of any launch that has one
 } Recording;
 
 // These leave the calls and steps as they were if they fail.

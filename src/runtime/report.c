@@ -171,3 +171,29 @@ motif_status findings_deliver(Findings *findings, motif_status earlier) {
     discard(findings);
     return status;
 }
+
+static _Thread_local struct {
+    uint32_t depth;
+    Findings *findings;
+} held;
+
+void findings_hold(void) {
+    held.depth++;
+}
+
+motif_status findings_let_go(motif_status earlier) {
+    Findings *findings = held.findings;
+    if (--held.depth || !findings)
+        return earlier;
+    held.findings = NULL;
+    return findings_deliver(findings, earlier);
+}
+
+Findings *report_take_at_once(Report *report, motif_device *device) {
+    report->findings = held.findings;
+    report_collect(report, device);
+    if (!held.depth)
+        return report_take(report);
+    held.findings = report_take(report);
+    return NULL;
+}

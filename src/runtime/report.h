@@ -28,5 +28,12 @@ Findings *report_take(Report *report);
 // Prints and frees the findings, and fails with `earlier` or else their fault. No lock is held.
 motif_status findings_deliver(Findings *findings, motif_status earlier);
 
+// Between these two, which nest, a host device keeps what this thread's kernels report. So a graph
+// or a sequence goes on after a fault, as it does on a GPU. The second is findings_deliver().
+void findings_hold(void);
+motif_status findings_let_go(motif_status earlier);
+// For a host device: collects and takes the findings, or gives NULL if they are held.
+Findings *report_take_at_once(Report *report, motif_device *device);
+
 // Appends a site's format with a record's values.
 void report_format(Text *text, const Site *site, const uint32_t *values);

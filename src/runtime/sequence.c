@@ -153,9 +153,10 @@ motif_status sequence_visit(Launch *launch, const motif_argument *arguments, uin
     run.nothing = (Allocation){{launch->device}, 1};
     ScratchSet *set;
     TRY(scratch_borrow(config->queue, &set));
+    findings_hold();
     motif_status status = find_scratch(&run, set);
     if (status == MOTIF_OK)
         status = visit_steps(&run, visit ? visit : run_step, context);
     scratch_give_back(config->queue, set);
-    return status;
+    return findings_let_go(status);
 }
