@@ -7,10 +7,6 @@
 // A longer line, such as MOTIF_KERNEL makes, is shown only around the caret.
 enum { CONTEXT_BYTES = 100 };
 
-static bool continues_character(char byte) {
-    return (byte & 0xc0) == 0x80;
-}
-
 static const char *find_line(Position at) {
     const char *line = at.file->text;
     for (uint32_t number = at.file->first_line; line && number < at.line; number++) {
@@ -30,20 +26,20 @@ static uint32_t column_in_characters(Position at) {
         return at.column;
     uint32_t column = 1;
     for (const char *caret = find_caret(line, at); line < caret; line++)
-        column += !continues_character(*line);
+        column += !utf8_continues(*line);
     return column;
 }
 
 static void write_excerpt(Text *text, const char *line, const char *caret) {
     const char *from = caret - min_of(caret - line, CONTEXT_BYTES);
     const char *to = caret + min_of((int64_t)strcspn(caret, "\n"), CONTEXT_BYTES);
-    while (from < caret && continues_character(*from))
+    while (from < caret && utf8_continues(*from))
         from++;
-    while (continues_character(*to))
+    while (utf8_continues(*to))
         to++;
     text_format(text, "\n%.*s\n", (int)(to - from), from);
     for (; from < caret; from++)
-        if (!continues_character(*from))
+        if (!utf8_continues(*from))
             text_put(text, *from == '\t' ? "\t" : " ");
     text_put(text, "^");
 }

@@ -22,6 +22,11 @@ void text_float(Text *text, double value, motif_scalar scalar);
 // A C string literal that holds exactly `string`, whatever bytes it has.
 void text_quote(Text *text, const char *string);
 
+// Whether a byte of UTF-8 is other than a character's first.
+static inline bool utf8_continues(char byte) {
+    return (byte & 0xc0) == 0x80;
+}
+
 // Never NULL.
 const char *text_string(const Text *text);
 Bytes text_bytes(const Text *text);

@@ -19,7 +19,7 @@ const char *plain_name(Arena *arena, const char *wish, size_t limit) {
             continue;
         }
         uint32_t point = *at & (*at >= 0xf0 ? 0x07 : *at >= 0xe0 ? 0x0f : 0x1f);
-        while ((at[1] & 0xc0) == 0x80)
+        while (utf8_continues((char)at[1]))
             point = point << 6 | (*++at & 0x3f);
         text_format(&text, "u%04X", point);
     }

@@ -5,6 +5,7 @@
 #include "base/scalar.h"
 
 #include <math.h>
+#include <string.h>
 
 static void every_half_survives_a_round_trip(void **state) {
     (void)state;
@@ -49,12 +50,23 @@ ARENA_TEST(a_caret_counts_characters_and_keeps_tabs) {
     assert_int_equal(motif_last_error()->column, 6);
 }
 
+ARENA_TEST(a_long_message_is_cut_between_characters) {
+    Text text = {.arena = arena};
+    for (int i = 0; i < 4096; i++)
+        text_code_point(&text, 0xe9);
+    error_set(MOTIF_ERROR_VALUE, "%s", text.data);
+    error_locate(text.data, 1, 1);
+    assert_int_equal(strlen(motif_last_error()->message), 4094);
+    assert_int_equal(strlen(motif_last_error()->file), 1022);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_half_survives_a_round_trip),
         cmocka_unit_test(floats_print_as_short_as_they_can),
         cmocka_unit_test(a_map_keeps_its_keys_as_it_grows),
         cmocka_unit_test(a_caret_counts_characters_and_keeps_tabs),
+        cmocka_unit_test(a_long_message_is_cut_between_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
