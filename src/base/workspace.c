@@ -1,6 +1,7 @@
 #include "base/workspace.h"
 
 #include "base/file.h"
+#include "base/setting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,11 +16,6 @@ extern char **environ;
 #endif
 
 enum { MAX_OUTPUT_BYTES = 1 << 28, MAX_LOG_BYTES = 1 << 24 };
-
-static const char *setting(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 Workspace workspace_plan(Arena *arena, const char *input_name, const char *output_name) {
     const char *parent = setting("MOTIF_DUMP_DIR") ?: setting("TMPDIR") ?: "/tmp";

@@ -1,5 +1,6 @@
 // The order of the passes.
 #include "base/file.h"
+#include "base/setting.h"
 #include "compile/as_written.h"
 #include "compile/compile.h"
 #include "compile/maths.h"
@@ -202,7 +203,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     unit->sample = request->sample;
     unit->ragged = request->ragged;
     unit->window = request->window;
-    const char *forced = getenv("MOTIF_SCHEDULE");
+    const char *forced = setting("MOTIF_SCHEDULE");
     unit->schedule = forced && !request->schedule ? strtoul(forced, NULL, 10) : request->schedule;
     IrFunction *function = arena_copy(arena, kernel, sizeof *kernel);
     function->unit = unit;
@@ -214,7 +215,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
         function = lower_stage(function, request->as_written);
     else if (request->as_written)
         function = lower_as_written(function);
-    else if (unit->target.format == CODE_IR && unit->sample && !getenv("MOTIF_CHECK_SCHEDULED"))
+    else if (unit->target.format == CODE_IR && unit->sample && !setting("MOTIF_CHECK_SCHEDULED"))
         function = lower_for_check(function);
     else
         function = lower_optimised(function);
@@ -223,7 +224,7 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     interface.first_set = request->as_written ? request->first_set : 0;
     interface.first_binding = request->as_written ? request->first_binding : 0;
     Bytes code = emit(function, &interface);
-    const char *folder = getenv("MOTIF_DUMP_CODE");
+    const char *folder = setting("MOTIF_DUMP_CODE");
     if (folder)
         dump_code(unit, folder, interface.entry, code);
     if (folder && unit->target.format == CODE_IR && request->sample)

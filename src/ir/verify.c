@@ -2,10 +2,10 @@
 #include "ir/verify.h"
 
 #include "base/file.h"
+#include "base/setting.h"
 #include "ir/text.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -206,10 +206,10 @@ static void dump(const char *folder, const char *pass, const IrFunction *functio
 }
 
 IrFunction *ir_after(const char *pass, IrFunction *function) {
-    const char *folder = getenv("MOTIF_DUMP_DIR");
+    const char *folder = setting("MOTIF_DUMP_DIR");
     if (folder)
         dump(folder, pass, function);
-    if (getenv("MOTIF_VERIFY"))
+    if (setting("MOTIF_VERIFY"))
         ir_verify(function, pass);
     return function;
 }

@@ -7,9 +7,9 @@
 #include "artifact/codec.h"
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/setting.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -101,13 +101,13 @@ static void load(Arena *arena, void *context) {
 
 // These settings change the code, and are no part of the key.
 static bool schedule_is_forced(void) {
-    return getenv("MOTIF_SCHEDULE") || getenv("MOTIF_TILES") || getenv("MOTIF_CHECK_SCHEDULED");
+    return setting("MOTIF_SCHEDULE") || setting("MOTIF_TILES") || setting("MOTIF_CHECK_SCHEDULED");
 }
 
 // Someone who asks for the compiler's dumps wants it to run.
 Loaded *cache_load(Launch *launch, Speculation speculation) {
     Lookup lookup = {launch, speculation};
-    if (!getenv("MOTIF_DUMP_DIR") && !schedule_is_forced())
+    if (!setting("MOTIF_DUMP_DIR") && !schedule_is_forced())
         arena_run_once(load, &lookup);
     arena_release(&lookup.arena);
     return lookup.loaded;

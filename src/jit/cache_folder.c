@@ -3,6 +3,7 @@
 #include "jit/cache.h"
 
 #include "base/file.h"
+#include "base/setting.h"
 
 #include <motif/compiler.h>
 
@@ -28,11 +29,6 @@ typedef struct {
     LIST(Entry) entries;
     uint64_t bytes;
 } Listing;
-
-static const char *setting(const char *name) {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 static char *root_folder(Arena *arena) {
     const char *chosen = setting("MOTIF_CACHE_DIR"), *caches = setting("XDG_CACHE_HOME");

@@ -4,8 +4,7 @@
 
 #include "base/integer.h"
 #include "base/scalar.h"
-
-#include <stdlib.h>
+#include "base/setting.h"
 
 // An operand with a unit axis added to a vector, and broadcast over the product's batch axes.
 static motif_view as_stack(const motif_view *view, int side, const motif_view *batch) {
@@ -163,7 +162,7 @@ static motif_status multiply(Feed *feed, motif_array *a, motif_array *b, motif_s
     recipe->form.shaped = false;
     recipe->form.factor = a->view.scalar;
     recipe->form.payload = product;
-    recipe->form.always_tiles = getenv("MOTIF_MATMUL_TILES");
+    recipe->form.always_tiles = setting("MOTIF_MATMUL_TILES");
 
     motif_view batch;
     Factor left = {0}, right = {0};

@@ -2,6 +2,7 @@
 #include "runtime/device.h"
 
 #include "base/integer.h"
+#include "base/setting.h"
 #include "runtime/queue.h"
 
 #include <stdio.h>
@@ -124,8 +125,8 @@ void target_hold_to_android(Target *target) {
 }
 
 static motif_status apply_limits(DeviceInfo *details) {
-    const char *limits = getenv("MOTIF_LIMITS");
-    if (!limits || !*limits || details->target.format != CODE_SPIRV)
+    const char *limits = setting("MOTIF_LIMITS");
+    if (!limits || details->target.format != CODE_SPIRV)
         return MOTIF_OK;
     if (strcmp(limits, "android") != 0)
         return error_set(MOTIF_ERROR_DEVICE, "MOTIF_LIMITS is '%s'; it can only be 'android'",

@@ -1,6 +1,7 @@
 // Turns a name into a device, and chooses one where there is no name.
 #include "runtime/device.h"
 
+#include "base/setting.h"
 #include "runtime/builtin.h"
 #include "runtime/output.h"
 #include "runtime/queue.h"
@@ -85,8 +86,8 @@ motif_device *device_first_sound(motif_device *const *devices, uint32_t count) {
 
 // Drivers are loaded in order of preference, and only until one has a sound GPU.
 static motif_status choose(motif_device **device) {
-    const char *named = getenv("MOTIF_DEVICE");
-    if (named && *named) {
+    const char *named = setting("MOTIF_DEVICE");
+    if (named) {
         motif_status status = find_named(named, device);
         return status ? error_set(status, "MOTIF_DEVICE: %s", motif_last_error()->message) : status;
     }

@@ -1,7 +1,8 @@
 // The instruction sets that kernels are compiled for, and which of them this processor has.
 #include "backend/cpu/cpu.h"
 
-#include <stdlib.h>
+#include "base/setting.h"
+
 #include <string.h>
 
 const char *cpu_isa_name(CpuIsa isa) {
@@ -28,10 +29,10 @@ bool cpu_runs(CpuIsa isa) {
 }
 
 motif_status cpu_choose_isa(CpuIsa *isa) {
-    const char *wish = getenv("MOTIF_CPU_ISA");
+    const char *wish = setting("MOTIF_CPU_ISA");
     for (int candidate = ISA_COUNT - 1; candidate >= 0; candidate--) {
         *isa = (CpuIsa)candidate;
-        if (cpu_runs(*isa) && (!wish || !*wish || strcmp(wish, cpu_isa_name(*isa)) == 0))
+        if (cpu_runs(*isa) && (!wish || strcmp(wish, cpu_isa_name(*isa)) == 0))
             return MOTIF_OK;
     }
     return error_set(MOTIF_ERROR_DEVICE,

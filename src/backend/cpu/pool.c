@@ -4,6 +4,7 @@
 #include "backend/cpu/pool.h"
 
 #include "base/integer.h"
+#include "base/setting.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -280,9 +281,9 @@ static long usable_processors(void) {
 }
 
 motif_status pool_choose_size(uint32_t *threads) {
-    const char *wish = getenv("MOTIF_THREADS");
+    const char *wish = setting("MOTIF_THREADS");
     long count = (long)min_of(max_of(usable_processors(), 1), MAX_THREADS);
-    if (wish && *wish) {
+    if (wish) {
         char *end;
         count = strtol(wish, &end, 10);
         if (*end || count < 1 || count > MAX_THREADS)

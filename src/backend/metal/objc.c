@@ -1,9 +1,8 @@
 // Opens the Metal framework, which brings Foundation and the Objective-C runtime with it.
 #include "backend/metal/objc.h"
 
+#include "base/setting.h"
 #include "base/symbols.h"
-
-#include <stdlib.h>
 
 Objc objc;
 
@@ -16,7 +15,7 @@ motif_status objc_load(void) {
         {"objc_autoreleasePoolPop", offsetof(Objc, pop_pool)},
         {"MTLCopyAllDevices", offsetof(Objc, copy_all_devices), true},
         {"MTLCreateSystemDefaultDevice", offsetof(Objc, create_default_device)}};
-    const char *libraries[] = {getenv("MOTIF_METAL_LIBRARY"), NULL};
+    const char *libraries[] = {setting("MOTIF_METAL_LIBRARY"), NULL};
 #ifdef __APPLE__
     if (!libraries[0])
         libraries[0] = "/System/Library/Frameworks/Metal.framework/Metal";

@@ -3,13 +3,13 @@
 #include "opt/passes.h"
 
 #include "base/integer.h"
+#include "base/setting.h"
 #include "ir/assume.h"
 #include "ir/rewrite.h"
 #include "opt/collectives.h"
 #include "opt/tiles/product.h"
 #include "opt/variance.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_STAGES = 5, LINE_PADDING = 4, WARPGROUP_ARCHITECTURE = 90 };
@@ -22,7 +22,7 @@ typedef struct {
 
 static MatrixUnits best_units(const Target *target, motif_scalar scalar) {
     static const char *const names[] = {"portable", NULL, "warps", "warpgroups"};
-    const char *forced = getenv("MOTIF_TILES");
+    const char *forced = setting("MOTIF_TILES");
     for (MatrixUnits units = 0; forced && units < COUNT_OF(names); units++)
         if (names[units] && !strcmp(forced, names[units]) && (!units || target->format == CODE_PTX))
             return units;
