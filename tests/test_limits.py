@@ -2,9 +2,10 @@
 
 import re
 import resource
+import threading
 
 from processes import python
-from sources import failure, in_kernel
+from sources import c_kernel, failure, in_kernel
 
 
 def doubling(first, step):
@@ -99,3 +100,28 @@ def refusals():
 
 def test_input_past_a_limit_is_refused_within_a_gigabyte():
     python("-c", "import test_limits; test_limits.refusals()", OPENBLAS_NUM_THREADS="1")
+
+
+def long_chains():
+    """A truth, a loop's bound and a launch condition, each of which has a link for every line."""
+    head = "kernel void k(global int *x, int n) { int i = get_global_id(0), s = n; bool ok = 1;\n"
+    for line, last in [
+        ("ok &= i < n + {};", "if (ok) x[i] = 1;"),
+        ("s = s * n + {};", "for (int k = 0; k < s; k++) x[k] += 1;"),
+        ("x[n * {} + i] = 1;", ""),
+    ]:
+        c_kernel(f"{head}{repeat(line, 12_000)}{last} }}").emit("ptx", optimized=True)
+    print("compiled")
+
+
+def on_a_small_stack(function):
+    threading.stack_size(512 << 10)  # as macOS gives a thread
+    thread = threading.Thread(target=function)
+    thread.start()
+    thread.join()
+
+
+def test_a_long_kernel_needs_no_deep_stack():
+    script = "from test_limits import *; on_a_small_stack(long_chains)"
+    # ptxas would take minutes over this code.
+    assert python("-c", script, MOTIF_DUMP_CODE="", MOTIF_VERIFY="") == "compiled\n"

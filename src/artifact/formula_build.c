@@ -106,13 +106,22 @@ Formula formula_divide_up(FormulaTable *table, Formula a, Formula b) {
     return formula(table, FORMULA_DIV, formula(table, FORMULA_ADD, a, slack), b);
 }
 
+// A chain of formulas may be as long as the kernel, so this keeps its own stack.
 Formula formula_import(FormulaTable *table, const FormulaTable *from, Formula f, Formula *copies) {
-    if (!copies[f]) {
-        FormulaNode node = from->nodes.items[f];
+    LIST(Formula) waiting = {0};
+    for (Formula next = f; !copies[f];) {
+        FormulaNode node = from->nodes.items[next];
         Formula *operands[] = {&node.a, &node.b, &node.c};
-        for (uint32_t i = 0; i < formula_operand_count(node.op) && i < COUNT_OF(operands); i++)
-            *operands[i] = formula_import(table, from, *operands[i], copies);
-        copies[f] = formula_add_node(table, node) + 1;
+        uint32_t count = formula_operand_count(node.op), i = 0;
+        for (; i < count && i < COUNT_OF(operands) && copies[*operands[i]]; i++)
+            *operands[i] = copies[*operands[i]] - 1;
+        if (i < count && i < COUNT_OF(operands)) {
+            PUSH(table->arena, waiting, next);
+            next = *operands[i];
+        } else {
+            copies[next] = formula_add_node(table, node) + 1;
+            next = waiting.count ? waiting.items[--waiting.count] : f;
+        }
     }
     return copies[f] - 1;
 }

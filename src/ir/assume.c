@@ -16,27 +16,33 @@ int64_t ir_sample(IrUnit *unit, Formula value, int64_t otherwise) {
     return unit->sample ? sampled(unit, value) : otherwise;
 }
 
+// `all` is a chain, each link of which adds one part, and is newer than its parts.
 static bool includes(const FormulaTable *table, Formula all, Formula fact) {
-    // A conjunction is newer than its parts.
-    for (const FormulaNode *node; all > fact; all = node->b) {
-        node = &table->nodes.items[all];
-        if (node->op != FORMULA_AND)
-            return false;
-        if (includes(table, node->a, fact))
+    const FormulaNode *nodes = table->nodes.items;
+    while (all > fact && nodes[all].op == FORMULA_AND) {
+        Formula a = nodes[all].a, b = nodes[all].b;
+        if (a == fact || b == fact)
             return true;
+        all = nodes[a].op == FORMULA_AND ? a : b;
     }
     return all == fact;
 }
 
+// A fact may be a chain as long as the kernel, so this keeps its own stack.
 static void conjoin(FormulaTable *table, Formula *all, Formula fact) {
-    FormulaNode node = table->nodes.items[fact];
-    if (includes(table, *all, fact))
-        return;
-    if (node.op == FORMULA_AND) {
-        conjoin(table, all, node.a);
-        conjoin(table, all, node.b);
-    } else {
-        *all = formula(table, FORMULA_AND, *all, fact);
+    LIST(Formula) parts = {0};
+    PUSH(table->arena, parts, fact);
+    while (parts.count) {
+        Formula part = parts.items[--parts.count];
+        FormulaNode node = table->nodes.items[part];
+        if (includes(table, *all, part))
+            continue;
+        if (node.op == FORMULA_AND) {
+            PUSH(table->arena, parts, node.b);
+            PUSH(table->arena, parts, node.a);
+        } else {
+            *all = formula(table, FORMULA_AND, *all, part);
+        }
     }
 }
 

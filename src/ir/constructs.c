@@ -3,6 +3,8 @@
 
 // Up to this many cheap instructions are computed on both paths rather than branched around.
 enum { SPECULATED_INSTRUCTIONS = 6 };
+// A condition may be a chain as long as the kernel, which every branch on it would walk again.
+enum { LEARNED_DEPTH = 64 };
 
 static Frame *frame_of(const IrBuilder *b) {
     return &LAST(b->state->frames);
@@ -60,16 +62,16 @@ void ir_flag_construct(IrBuilder *b, uint8_t flags) {
 }
 
 // Notes that a condition has this value for the rest of the open region.
-static void learn(IrBuilder *b, IrValue condition, bool truth) {
+static void learn(IrBuilder *b, IrValue condition, bool truth, int depth) {
     const IrInst *inst = ir_inst(b, condition);
     Node *node = node_of(b, condition);
     if (inst->op == IR_CONST || (node->known_in && region_at(b, node->known_in)->open))
         return;
     node->known_in = frame_of(b)->region;
     node->truth = truth;
-    if (inst->op == IR_NOT || inst->op == (truth ? IR_AND : IR_OR))
+    if (depth > 0 && (inst->op == IR_NOT || inst->op == (truth ? IR_AND : IR_OR)))
         for (uint32_t i = 0; i < inst->count; i++)
-            learn(b, inst->args[i], inst->op == IR_NOT ? !truth : truth);
+            learn(b, inst->args[i], inst->op == IR_NOT ? !truth : truth, depth - 1);
 }
 
 // --- Branches.
@@ -77,7 +79,7 @@ static void learn(IrBuilder *b, IrValue condition, bool truth) {
 void ir_if(IrBuilder *b, IrValue condition) {
     condition = building_known(b, condition);
     open_construct(b, (IrInst){IR_IF, IR_ARGS(condition)});
-    learn(b, condition, true);
+    learn(b, condition, true, LEARNED_DEPTH);
 }
 
 void ir_else(IrBuilder *b, const IrValue *yields, uint32_t count) {
@@ -86,7 +88,7 @@ void ir_else(IrBuilder *b, const IrValue *yields, uint32_t count) {
     RegionId region = building_open(b, branch);
     region_at(b, region)->depth--;
     frame_of(b)->region = node_of(b, branch)->regions[1] = region;
-    learn(b, ir_inst(b, branch)->args[0], false);
+    learn(b, ir_inst(b, branch)->args[0], false, LEARNED_DEPTH);
 }
 
 static bool is_cheap(IrOp op) {
@@ -192,7 +194,7 @@ void ir_break(IrBuilder *b, IrValue condition, const IrValue *results, uint32_t 
     frame_of(b)->breaks = true;
     IrValue exit = building_add(b, &(IrInst){IR_BREAK, .count = 1 + count, .args = args});
     building_link(b, frame_of(b)->region, exit);
-    learn(b, args[0], false);
+    learn(b, args[0], false, LEARNED_DEPTH);
 }
 
 // Marks the carried values that every turn leaves as they began.
