@@ -56,6 +56,16 @@ def test_arithmetic_and_promotion(device):
     equal(out, np.array([row.astype("f4") for row in expected]))
 
 
+def test_a_literal_takes_the_widest_float_among_the_arguments(device):
+    @motif.kernel
+    def blend(a: Buffer[bf16], b: Buffer):
+        b[0] = motif.mix(a[0], b[0], 0.1)
+
+    b = np.ones(1, f32)
+    blend(np.zeros(1, bf16), b, grid=1, device=device)
+    assert b[0] == f32(0.1)
+
+
 def test_in_c(device):
     text = "kernel void twice(global bfloat2 *x) { x[get_global_id(0)] *= (bfloat)2; }"
     x = np.arange(8).astype(bf16).reshape(4, 2)

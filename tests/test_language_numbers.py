@@ -134,6 +134,35 @@ def test_functions_of_python_numbers_are_doubles(device, needs):
     assert_as_python(device, scaled, f64(floats()), floats(), f64, rtol=1e-15)
 
 
+def test_every_function_of_python_numbers_is_exact(device, needs):
+    needs(f64)
+
+    def scaled(x, _):
+        whole = np.floor(16777217.5), np.rint(16777217.2), np.minimum(2**40, 2**41), np.sign(1e-60)
+        picked = np.maximum(0.1, 0.2), np.clip(0.1, 0, 1), math.copysign(0.1, -1), np.fabs(-0.1)
+        others = round(0.123456789, 8), np.round(123456789.123, 1), math.isinf(1e39), np.sqrt(3)
+        return tuple(x * each for each in (*whole, *picked, *others))
+
+    assert_as_python(device, scaled, f64(floats()), floats(), f64)
+
+
+def test_rounding_a_double_loses_nothing(device, needs):
+    needs(f64)
+    needs(i64)
+
+    def rounded(x, _):
+        return i64(math.floor(x)), round(x) + i64(1), u64(math.ceil(abs(x))), round(x, -5)
+
+    assert_as_python(device, rounded, f64(floats()) * 1e12, floats(), f64)
+
+
+def test_numpy_functions_of_integers(device):
+    def several(n, k):
+        return np.bitwise_count(n), np.fmod(n, k)
+
+    assert_as_python(device, several, integers(-(2**31), 2**31), integers(-9, 9, 1))
+
+
 def test_python_floats_that_are_chosen_at_run_time_stay_doubles(device, needs):
     needs(f64)
     weights, tableau = (4 / 9, 1 / 9, 1, 1 / 36, 0.1), ((0.1, 0.2, 1), (0.3, 0, 2))

@@ -225,15 +225,18 @@ def test_rows_are_folded_as_numpy_folds_them(device):
         products = row[:1] @ m[0, :1], np.prod(row[:2])
         return *of_buffers, *of_generators, *of_rows, *products, shape[0]
 
+    def widening(row):
+        return row.sum(), np.linalg.norm(row)
+
     @motif.kernel
     def fold(m: Buffer[i32, 2], narrow: Buffer[u8, 2], out: Buffer[f32, 2]):
         i = motif.global_id(0)
-        for k, result in enumerate((*folds(m, i), narrow[i].sum())):
+        for k, result in enumerate((*folds(m, i), *widening(narrow[i]))):
             out[i, k] = result
 
-    m, out = integers(0, 256)[:35].reshape(7, 5), np.zeros((7, 15), f32)
+    m, out = integers(0, 256)[:35].reshape(7, 5), np.zeros((7, 16), f32)
     fold(m, u8(m), out, grid=7, device=device)
-    close(out, [(*folds(m, i), m[i].sum()) for i in range(7)])
+    close(out, [(*folds(m, i), *widening(u8(m[i]))) for i in range(7)])
 
 
 def insertion_sort(items):

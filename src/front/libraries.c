@@ -63,10 +63,7 @@ static const char *own_name(const char *full_name) {
                                            {"numpy.arctan", "atan"},
                                            {"numpy.arctan2", "atan2"},
                                            {"numpy.arctanh", "atanh"},
-
                                            {"numpy.rint", "round"},
-                                           {"numpy.bitwise_count", "popcount"},
-
                                            {"numpy.deg2rad", "radians"},
                                            {"numpy.rad2deg", "degrees"},
                                            {"numpy.power", "pow"},

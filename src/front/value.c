@@ -153,7 +153,9 @@ static IrValue part_as(Lowerer *l, Value value, uint32_t part, const Type *to) {
         return deferred_build(l, value.deferred, to);
     if (!value.parts)
         return literal_as(l, value, to);
-    IrValue scalar = value.whole && scalar_is_float(to->scalar) ? value.whole : value.parts[part];
+    IrValue scalar = value.parts[part];
+    if (value.whole && to->scalar >= MOTIF_I64) // what holds more than an int
+        scalar = to->scalar == MOTIF_U64 ? ir_convert(l->w.b, MOTIF_I64, value.whole) : value.whole;
     return ir_type(l->w.b, scalar) == to->scalar ? scalar : ir_convert(l->w.b, to->scalar, scalar);
 }
 
@@ -334,9 +336,8 @@ const Type *values_unify(Lowerer *l, Value *values, uint32_t count) {
 const Type *values_unify_float(Lowerer *l, Value *values, uint32_t count) {
     motif_scalar scalar = MOTIF_VOID;
     for (uint32_t i = 0; i < count; i++)
-        if (scalar_is_float(values[i].type->scalar) && !values[i].type->weak &&
-            values[i].type->scalar > scalar)
-            scalar = values[i].type->scalar;
+        if (scalar_is_float(values[i].type->scalar) && !values[i].type->weak)
+            scalar = scalar_promote(scalar ?: values[i].type->scalar, values[i].type->scalar);
     for (uint32_t i = 0; i < count; i++)
         if (type_is_number(values[i].type) &&
             (values[i].type->weak || !scalar_is_float(values[i].type->scalar)))

@@ -10,8 +10,34 @@ static double log_gamma(double x) {
     return lgamma_r(x, &(int){0});
 }
 
-// Of Python numbers, math and NumPy give a double, which constants are often made of.
-static bool fold_as_python(const Call *call, Value *result) {
+// Of Python numbers, math and NumPy give a Python number, which constants are often made of.
+static bool takes_python_numbers(const Call *call) {
+    for (uint32_t i = 0; i < call->count; i++)
+        if (!value_is_literal(call->args[i]))
+            return false;
+    return !strncmp(call->name, "math.", 5) || !strncmp(call->name, "numpy.", 6);
+}
+
+// Converts the arguments to one type, with `floats` never an integer. Python numbers get 64 bits,
+// and the builder folds what is made of them.
+static const Type *unify_arguments(Lowerer *l, const Call *call, bool floats, bool exact) {
+    for (uint32_t i = 0; exact && i < call->count; i++) {
+        bool is_float = floats || scalar_is_float(call->args[i].type->scalar);
+        call->args[i] =
+            value_cast(l, call->args[i], type_scalar(l, is_float ? MOTIF_F64 : MOTIF_I64));
+    }
+    return (floats ? values_unify_float : values_unify)(l, call->args, call->count);
+}
+
+static Value as_python_number(Lowerer *l, Value value) {
+    uint64_t bits;
+    if (value.type->scalar == MOTIF_BOOL || !ir_is_constant(l->w.b, value.parts[0], &bits))
+        return value;
+    return value.type->scalar == MOTIF_F64 ? value_real(float_from_bits(MOTIF_F64, bits))
+                                           : value_integer((int64_t)bits);
+}
+
+static Value fold_library_function(const Call *call) {
 #define ONE(name) {#name, name}
 #define TWO(name)                                                                                  \
     {                                                                                              \
@@ -20,41 +46,37 @@ static bool fold_as_python(const Call *call, Value *result) {
     static const struct {
         const char *name;
         double (*one)(double), (*two)(double, double);
-    } functions[] = {ONE(sqrt),  ONE(cbrt),  ONE(exp),   ONE(exp2),   ONE(expm1),
-                     ONE(log),   ONE(log2),  ONE(log10), ONE(log1p),  ONE(sin),
-                     ONE(cos),   ONE(tan),   ONE(asin),  ONE(acos),   ONE(atan),
-                     ONE(sinh),  ONE(cosh),  ONE(tanh),  ONE(asinh),  ONE(acosh),
-                     ONE(atanh), ONE(erf),   ONE(erfc),  ONE(tgamma), {"lgamma", log_gamma},
-                     ONE(fabs),  TWO(atan2), TWO(hypot), TWO(fmod)};
+    } functions[] = {
+        ONE(cbrt),  ONE(exp),   ONE(exp2), ONE(expm1), ONE(log),    ONE(log2),
+        ONE(log10), ONE(log1p), ONE(sin),  ONE(cos),   ONE(tan),    ONE(asin),
+        ONE(acos),  ONE(atan),  ONE(sinh), ONE(cosh),  ONE(tanh),   ONE(asinh),
+        ONE(acosh), ONE(atanh), ONE(erf),  ONE(erfc),  ONE(tgamma), {"lgamma", log_gamma},
+        TWO(atan2), TWO(hypot), TWO(fmod)};
 #undef ONE
 #undef TWO
-    Value x = call->args[0], y = call->args[call->count - 1];
-    if (!value_is_literal(x) || !value_is_literal(y) ||
-        (strncmp(call->name, "math.", 5) != 0 && strncmp(call->name, "numpy.", 6) != 0))
-        return false;
+    double x = literal_real(call->args[0]), y = literal_real(call->args[call->count - 1]);
     for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (!strcmp(functions[i].name, call->builtin->name)) {
-            *result =
-                value_real(functions[i].one ? functions[i].one(literal_real(x))
-                                            : functions[i].two(literal_real(x), literal_real(y)));
-            return true;
-        }
-    return false;
+        if (!strcmp(functions[i].name, call->builtin->name))
+            return value_real(functions[i].one ? functions[i].one(x) : functions[i].two(x, y));
+    return (Value){0};
 }
 
-static Value lower_float_function(Lowerer *l, const Call *call) {
-    Value folded;
-    if (fold_as_python(call, &folded))
+static Value lower_library_function(Lowerer *l, const Call *call) {
+    Value folded = takes_python_numbers(call) ? fold_library_function(call) : (Value){0};
+    if (folded.type)
         return folded;
     values_unify_float(l, call->args, call->count);
-    return call->builtin->data ? value_map(l, call->builtin->data, call->args, call->count)
-                               : value_map_call(l, call->builtin->name, call->args, call->count);
+    return value_map_call(l, call->builtin->name, call->args, call->count);
 }
 
-static Value lower_rounding(Lowerer *l, const Call *call) {
-    const Type *type = values_unify(l, call->args, 1);
-    return scalar_is_float(type->scalar) ? value_map(l, call->builtin->data, call->args, 1)
-                                         : call->args[0];
+// `data` is the op. One that rounds leaves integers as they are.
+static Value lower_float_op(Lowerer *l, const Call *call) {
+    IrOp op = call->builtin->data;
+    bool exact = takes_python_numbers(call), rounds = op >= IR_FLOOR && op <= IR_ROUND;
+    Value result = scalar_is_float(unify_arguments(l, call, !rounds, exact)->scalar)
+                       ? value_map(l, op, call->args, call->count)
+                       : call->args[0];
+    return exact ? as_python_number(l, result) : result;
 }
 
 static Value lower_abs(Lowerer *l, const Call *call) {
@@ -181,9 +203,9 @@ static IrValue smoothstep(IrBuilder *b, const IrValue *x) {
 
 // `data` is whether integers become floats.
 static Value lower_composed(Lowerer *l, const Call *call) {
-    const Type *type =
-        (call->builtin->data ? values_unify_float : values_unify)(l, call->args, call->count);
-    return builtin_map_parts(l, call, type);
+    bool exact = takes_python_numbers(call);
+    Value result = builtin_map_parts(l, call, unify_arguments(l, call, call->builtin->data, exact));
+    return exact ? as_python_number(l, result) : result;
 }
 
 static Value lower_angle(Lowerer *l, const Call *call) {
@@ -202,7 +224,7 @@ static Value lower_where(Lowerer *l, const Call *call) {
     return value_map(l, IR_SELECT, operands, 3);
 }
 
-#define LIBRARY(name) {name, lower_float_function, 1, 1, 0, "x"}
+#define LIBRARY(name) {name, lower_library_function, 1, 1, 0, "x"}
 const Builtin maths_builtins[] = {
     LIBRARY("rsqrt"),
     LIBRARY("exp"),
@@ -230,16 +252,16 @@ const Builtin maths_builtins[] = {
     LIBRARY("tgamma"),
     LIBRARY("lgamma"),
     LIBRARY("sigmoid"),
-    {"atan2", lower_float_function, 2, 2, 0, "y x"},
-    {"hypot", lower_float_function, 2, 2, 0, "x y"},
-    {"fmod", lower_float_function, 2, 2, 0, "x y"},
-    {"sqrt", lower_float_function, 1, 1, IR_SQRT, "x"},
-    {"fabs", lower_float_function, 1, 1, IR_ABS, "x"},
-    {"fma", lower_float_function, 3, 3, IR_FMA, "a b c"},
-    {"floor", lower_rounding, 1, 1, IR_FLOOR, "x"},
-    {"ceil", lower_rounding, 1, 1, IR_CEIL, "x"},
-    {"trunc", lower_rounding, 1, 1, IR_TRUNC, "x"},
-    {"round", lower_rounding, 1, 1, IR_ROUND, "x"},
+    {"atan2", lower_library_function, 2, 2, 0, "y x"},
+    {"hypot", lower_library_function, 2, 2, 0, "x y"},
+    {"fmod", lower_library_function, 2, 2, 0, "x y"},
+    {"sqrt", lower_float_op, 1, 1, IR_SQRT, "x"},
+    {"fabs", lower_float_op, 1, 1, IR_ABS, "x"},
+    {"fma", lower_float_op, 3, 3, IR_FMA, "a b c"},
+    {"floor", lower_float_op, 1, 1, IR_FLOOR, "x"},
+    {"ceil", lower_float_op, 1, 1, IR_CEIL, "x"},
+    {"trunc", lower_float_op, 1, 1, IR_TRUNC, "x"},
+    {"round", lower_float_op, 1, 1, IR_ROUND, "x"},
     {"abs", lower_abs, 1, 1, 0, "x"},
     {"pow", lower_operator, 2, 2, OPERATOR_POWER, "x y"},
     {"degrees", lower_angle, 1, 1, false, "x"},

@@ -12,23 +12,30 @@ static Value lower_len(Lowerer *l, const Call *call) {
     return value_integer(count);
 }
 
+static Value rounded(Lowerer *l, Value x) {
+    return value_is_literal(x) ? value_real(nearbyint(x.real)) : builtin_call(l, "round", &x, 1);
+}
+
+// As NumPy does it, which only ever scales by a whole power of ten.
+static Value round_to_digits(Lowerer *l, const Call *call) {
+    Value x = call->args[0];
+    int64_t digits = value_known_integer(l, call->args[1], "the number of digits", -30, 30);
+    Value scale = value_real(pow(10, fabs((double)digits)));
+    if (type_is_integer(x.type))
+        return digits >= 0 ? x
+                           : call_written(l, call->node, "round_integer",
+                                          (Value[]){x, value_integer((Integer)scale.real)}, 2);
+    x = rounded(l, value_binary(l, digits < 0 ? OPERATOR_DIVIDE : OPERATOR_MULTIPLY, x, scale));
+    return value_binary(l, digits < 0 ? OPERATOR_MULTIPLY : OPERATOR_DIVIDE, x, scale);
+}
+
 // Python's round, floor, ceil and trunc give an int. A Python int has no limit, so one that goes
-// straight back to a float does not saturate on the way.
+// straight on to a float or to 64 bits does not saturate on the way.
 static Value lower_to_integer(Lowerer *l, const Call *call) {
     Value x = call->args[0];
     IrOp op = call->builtin->data;
-    if (call->count > 1) {
-        Value scale = value_real(pow(
-            10, (double)value_known_integer(l, call->args[1], "the number of digits", -30, 30)));
-        if (type_is_integer(x.type))
-            return scale.real >= 1
-                       ? x
-                       : call_written(l, call->node, "round_integer",
-                                      (Value[]){x, value_integer((Integer)round(1 / scale.real))},
-                                      2);
-        x = value_binary(l, OPERATOR_MULTIPLY, x, scale);
-        return value_binary(l, OPERATOR_DIVIDE, builtin_call(l, "round", &x, 1), scale);
-    }
+    if (call->count > 1)
+        return round_to_digits(l, call);
     if (type_is_number(x.type) && !scalar_is_float(x.type->scalar))
         return x;
     if (value_is_literal(x) && fabs(x.real) < 0x1p64)
@@ -59,6 +66,20 @@ static Value lower_operator(Lowerer *l, const Call *call) {
                                  : value_binary(l, op, call->args[0], call->args[call->count - 1]);
 }
 
+// Calls Motif's function `name` on behalf of `call`, whose own name says whose rules apply.
+static Value call_as(Lowerer *l, const Call *call, const char *name, Value *args, uint32_t count) {
+    Function function = {.builtin = builtin_find(name), .name = call->name};
+    return call_value(l, value_function(l, function), call->node, args, NULL, count);
+}
+
+static Value lower_fmod(Lowerer *l, const Call *call) {
+    Value *args = call->args;
+    if (!scalar_is_integer(args[0].type->scalar) || !scalar_is_integer(args[1].type->scalar))
+        return call_as(l, call, "fmod", args, 2);
+    values_unify(l, args, 2);
+    return value_map(l, IR_REM, args, 2);
+}
+
 static Value lower_float_power(Lowerer *l, const Call *call) {
     return value_binary(l, OPERATOR_POWER,
                         value_binary(l, OPERATOR_MULTIPLY, call->args[0], value_real(1)),
@@ -66,20 +87,17 @@ static Value lower_float_power(Lowerer *l, const Call *call) {
 }
 
 static Value lower_logarithm(Lowerer *l, const Call *call) {
-    Value log = value_function(l, (Function){.builtin = builtin_find("log"), .name = call->name});
-    Value result = call_value(l, log, call->node, call->args, NULL, 1);
+    Value result = call_as(l, call, "log", call->args, 1);
     return call->count == 1 ? result
                             : value_binary(l, OPERATOR_DIVIDE, result,
-                                           call_value(l, log, call->node, call->args + 1, NULL, 1));
+                                           call_as(l, call, "log", call->args + 1, 1));
 }
 
 static Value lower_hypot(Lowerer *l, const Call *call) {
-    Value hypot =
-        value_function(l, (Function){.builtin = builtin_find("hypot"), .name = call->name});
     Value pair[2] = {call->args[0], value_real(0)};
     for (uint32_t i = call->count > 1; i < call->count; i++) {
         pair[1] = i ? call->args[i] : pair[1];
-        pair[0] = call_value(l, hypot, call->node, pair, NULL, 2);
+        pair[0] = call_as(l, call, "hypot", pair, 2);
     }
     return pair[0];
 }
@@ -135,6 +153,7 @@ const Builtin python_builtins[] = {
     {"numpy.multiply", lower_operator, 2, 2, OPERATOR_MULTIPLY},
     {"numpy.divide", lower_operator, 2, 2, OPERATOR_DIVIDE},
     {"numpy.floor_divide", lower_operator, 2, 2, OPERATOR_FLOOR_DIVIDE},
+    {"numpy.fmod", lower_fmod, 2, 2},
     {"numpy.mod", lower_operator, 2, 2, OPERATOR_REMAINDER},
     {"numpy.remainder", lower_operator, 2, 2, OPERATOR_REMAINDER},
     {"numpy.negative", lower_operator, 1, 1, OPERATOR_NEGATE},
