@@ -11,6 +11,7 @@
 #include "base/integer.h"
 #include "ir/assume.h"
 #include "ir/rewrite.h"
+#include "opt/address.h"
 
 #include <string.h>
 
@@ -91,19 +92,8 @@ static bool assume_aligned(const IrFunction *function) {
     return all == FORMULA_TRUE || ir_assume(unit, all);
 }
 
-// Restates an address with a stride of `size` bytes, which it is known to be a multiple of.
 static Access counted_in(IrBuilder *b, Access a, uint32_t size) {
-    uint32_t unit = size;
-    while (a.at.stride % unit || a.at.offset % (int32_t)unit)
-        unit /= 2;
-    a.index = ir_with(b, IR_MUL, a.index, a.at.stride / unit);
-    a.at.stride = size;
-    if (unit < size) {
-        IrValue units = ir_with(b, IR_ADD, a.index, a.at.offset / (int32_t)unit);
-        units = shift_by(b, IR_SHR, ir_bitcast(b, MOTIF_U32, units), __builtin_ctz(size / unit));
-        a.index = ir_bitcast(b, MOTIF_I32, units);
-        a.at.offset = 0;
-    }
+    a.index = restate_address(b, &a.at, a.index, size);
     return a;
 }
 
@@ -129,7 +119,7 @@ static Access place(const Lowering *l, Access a) {
     }
     if (memory->space == SPACE_BUFFER && l->target->format == CODE_SPIRV && size == 1)
         require_countable(b->unit, memory, FORMULA_FALSE, size);
-    return a.at.stride % size || a.at.offset % (int32_t)size ? counted_in(b, a, size) : a;
+    return is_counted_in(a.at, size) ? a : counted_in(b, a, size);
 }
 
 // --- Scalars as bits.
@@ -371,7 +361,7 @@ static IrValue split(const Lowering *l, Access a, uint32_t width) {
 static IrValue lower_full_words(const Lowering *l, Access a) {
     IrBuilder *b = l->b;
     uint32_t size = scalar_size(a.at.stored), each = 4 / size, count = ir_lanes(a.type) / each;
-    Access whole = as_word(a.at.stride % 4 || a.at.offset % 4 ? counted_in(b, a, 4) : a, MOTIF_U32);
+    Access whole = as_word(is_counted_in(a.at, 4) ? a : counted_in(b, a, 4), MOTIF_U32);
     whole.type = ir_vector(MOTIF_U32, count);
     whole.at.alignment = count > 1 ? 4 * count : 0;
     IrValue loaded = a.op == IR_LOAD ? emit(l, whole) : IR_NONE, parts[IR_MAX_LANES] = {0};

@@ -3,6 +3,7 @@
 // index that is only likely to be regular is tested as the kernel runs.
 #include "base/integer.h"
 #include "ir/assume.h"
+#include "opt/address.h"
 #include "opt/cpu/bundle.h"
 
 enum { MAX_SHUFFLED_STEP = 8, MAX_PRIVATE_BYTES = 1 << 28 };
@@ -61,6 +62,11 @@ Address address_of(Vectoriser *v, IrValue old, uint32_t part) {
     IrValue index = inst->args[ACCESS_INDEX];
     Address at = {inst->access, *lanes_of(v, index, part), v->shapes[index]};
     at.access.alignment = 0;
+    uint32_t size = scalar_size(at.access.stored);
+    if (!is_counted_in(at.access, size)) {
+        at.index.first = at.index.value = restate_address(v->b, &at.access, at.index.value, size);
+        at.shape = (Shape){is_uniform(v, index) ? SHAPE_UNIFORM : SHAPE_VARYING};
+    }
     return v->privates[at.access.memory].bytes ? private_address(v, at, part) : at;
 }
 
@@ -194,7 +200,7 @@ void vectorise_load(Vectoriser *v, IrValue old) {
 // next to that of `old`.
 static IrValue neighbouring_store(const Vectoriser *v, IrValue old, int direction) {
     const IrInst *store = old_inst(v, old), *other = store + direction;
-    while (ir_op_is(other->op, TRAIT_PURE))
+    while (other > v->from->insts && ir_op_is(other->op, TRAIT_PURE))
         other += direction;
     IrAccess next = moved(store->access, direction);
     bool follows = other->op == IR_STORE && other->access.memory == next.memory &&
