@@ -304,3 +304,37 @@ def test_masks_that_are_spilled_keep_their_value(device):
     x, out = np.ones((64, 4096), np.uint8), np.zeros((64, 4096), np.float32)
     motif.compile(WINDOW, "c").window(x, np.ones((5, 5), np.float32), out, device=device)
     assert (out == 25).all()
+
+
+def test_words_at_constant_places_among_bytes(device):
+    """Pointers that may also start at any byte count in bytes."""
+    kernel = c_kernel("""kernel void k(global uchar *bytes, global int *out, int at) {
+        int i = get_global_id(0), own[4] = {0};
+        int *mine = (int *)((uchar *)own + 8);
+        *mine = i;
+        mine = (int *)((uchar *)own + at);
+        global int *word = (global int *)(bytes + 8);
+        *word = get_group_id(0) + 5 + i / 40;
+        word = (global int *)(bytes + at);
+        out[i] = own[i & 3] + *mine + *word;
+    }""")
+    words, out = np.zeros(4, np.int32), np.zeros(40, np.int32)
+    kernel(words.view(np.uint8), out, 12, grid=40, local_size=40, device=device)
+    assert words.tolist() == [0, 0, 5, 0]
+    assert out.tolist() == [i * (i % 4 == 2) for i in range(40)]
+
+
+def test_a_large_private_array_beside_a_product(device):
+    """Packed panels would need a copy of it for each of a tile's thousands of items."""
+    kernel = c_kernel("""kernel void k(global float *out, global float *a, int n) {
+        int x = get_global_id(0), y = get_global_id(1);
+        float own[16000], sum = 0;
+        for (int k = 0; k < n; k++)
+            sum += a[y * n + k] * a[k * n + x];
+        own[x] = sum;
+        own[n + y] = 0;
+        out[y * n + x] = own[x];
+    }""")
+    a, out = numbers(256, 256), np.zeros((256, 256), np.float32)
+    kernel(out, a, 256, grid=(256, 256), device=device)
+    assert_array_equal(out, a @ a)

@@ -1,6 +1,14 @@
 // What instructions may do to memory.
 #include "opt/transform.h"
 
+int64_t private_bytes(const IrFunction *function) {
+    int64_t bytes = 0;
+    EACH (memory, function->memories)
+        if (memory->space == SPACE_PRIVATE && (memory->read || memory->written))
+            bytes += memory->bytes;
+    return bytes;
+}
+
 bool memories_overlap(const IrFunction *function, uint32_t a, uint32_t b) {
     const IrMemory *x = &function->memories.items[a], *y = &function->memories.items[b];
     return a == b ||

@@ -51,6 +51,9 @@ IrFunction *normalise_indices(IrFunction *function);
 // The same, but offsets stay as they are.
 IrFunction *simplify_indices(IrFunction *function);
 
+// Of the private memory that a work-item uses.
+int64_t private_bytes(const IrFunction *function);
+
 // Whether nothing writes the memory while the kernel runs.
 bool memory_is_constant(const IrFunction *function, uint32_t memory);
 

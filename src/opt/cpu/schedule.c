@@ -28,7 +28,9 @@ enum {
     PACKED_ROWS = 264,
     FEW_PACKED_ROWS = 48,
     // Of a panel, which should stay in the second-level cache.
-    STRIP_BYTES = 256 << 10
+    STRIP_BYTES = 256 << 10,
+    // With panels, each item of a tile has its own private memory, and not just each of a bundle.
+    MOST_PACKED_PRIVATE_BYTES = 256
 };
 
 // What `tune` may try instead of the schedule's own choice.
@@ -229,7 +231,8 @@ static void choose_bundle(Schedule *s, const IrFunction *function) {
 static bool choose_packed_tile(Schedule *s, const IrFunction *function) {
     BundleSize size = s->tiling.bundle;
     if (size.rows == 1 || s->tiling.interior || s->alternative == NO_PANELS ||
-        s->survey.row_shared <= 1 || !extent_reaches(s, size.row_axis, 3 * (int64_t)size.rows))
+        private_bytes(function) > MOST_PACKED_PRIVATE_BYTES || s->survey.row_shared <= 1 ||
+        !extent_reaches(s, size.row_axis, 3 * (int64_t)size.rows))
         return false;
     uint32_t sides = panel_sides(function, size);
     if (!sides)

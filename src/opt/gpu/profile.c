@@ -127,7 +127,7 @@ static void note_loop(Profile *p, IrValue loop) {
 static void find_traits(Profile *p) {
     const IrFunction *f = p->survey.function;
     uint32_t *loads = NEW_ARRAY(f->unit->arena, uint32_t, f->memories.count);
-    if (has_private_memory(f))
+    if (private_bytes(f))
         p->obstacle = "it has an array that is indexed at run time";
     IR_EACH (value, f) {
         const IrInst *inst = &f->insts[value];

@@ -10,13 +10,6 @@
 // Unrolling is worth more where it lets an array live in registers.
 enum { UNROLL_BUDGET = 256, UNROLL_BUDGET_FOR_ARRAYS = 2048 };
 
-bool has_private_memory(const IrFunction *function) {
-    EACH (memory, function->memories)
-        if (memory->space == SPACE_PRIVATE && (memory->read || memory->written))
-            return true;
-    return false;
-}
-
 static IrFunction *unroll_for_arrays(IrFunction *function) {
     RUN(unroll_loops, UNROLL_BUDGET_FOR_ARRAYS);
     return RUN(promote_private);
@@ -26,7 +19,7 @@ static IrFunction *schedule_workgroups(IrFunction *function) {
     ir_explain(function->unit, "a workgroup kernel keeps its groups and its structure");
     if (!function->unit->options.no_optimize) {
         RUN(keep_in_registers, NULL);
-        if (has_private_memory(function))
+        if (private_bytes(function))
             function = unroll_for_arrays(function);
         else
             RUN(unroll_loops, UNROLL_BUDGET);
@@ -48,7 +41,7 @@ IrFunction *schedule_for_gpu(IrFunction *function) {
     RUN(isolate_domain, &domain);
     RUN(flatten_branches);
     RUN(keep_in_registers, &domain);
-    if (has_private_memory(function))
+    if (private_bytes(function))
         function = unroll_for_arrays(function);
     if (unit->speculation == SPECULATE_NOTHING)
         ir_explain(unit, "one work-item to a thread, since this variant serves every launch");

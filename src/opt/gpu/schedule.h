@@ -32,8 +32,6 @@ static inline uint32_t schedule_items(const Schedule *s) {
     return s->items[0] * s->items[1] * s->items[2];
 }
 
-bool has_private_memory(const IrFunction *function);
-
 // One work-item to a thread, in the groups that the user gave or else the usual ones.
 Schedule plain_schedule(const IrFunction *function);
 // The best schedule for the launch, or the alternative that the unit asks for.
