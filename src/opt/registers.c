@@ -38,6 +38,10 @@ static bool is_invariant(const IrFunction *f, IrValue loop, IrValue value, int *
 
 typedef enum { APART, SAME, UNSURE } Relation;
 
+static int64_t bytes_covered(const IrFunction *f, const IrInst *access) {
+    return (int64_t)scalar_size(access->access.stored) * ir_lanes(ir_data_type(f, access));
+}
+
 static Relation relate(const Keeper *k, const IrInst *a, const IrInst *b) {
     IrAccess x = a->access, y = b->access;
     if (!memories_overlap(k->f, x.memory, y.memory))
@@ -49,7 +53,7 @@ static Relation relate(const Keeper *k, const IrInst *a, const IrInst *b) {
         a->op == IR_ATOMIC || b->op == IR_ATOMIC)
         return UNSURE;
     int64_t bytes = (int32_t)steps * (int64_t)x.stride + x.offset - y.offset;
-    if (bytes >= scalar_size(y.stored) || -bytes >= scalar_size(x.stored))
+    if (bytes >= bytes_covered(k->f, b) || -bytes >= bytes_covered(k->f, a))
         return APART;
     bool alike = x.stored == y.stored && ir_data_type(k->f, a) == ir_data_type(k->f, b) &&
                  a->args[ACCESS_PREDICATE] == b->args[ACCESS_PREDICATE];
