@@ -154,8 +154,7 @@ static void place_chunks(const Product *p, const Panel *panel, IrValue first, Ir
     }
 }
 
-// With no `chunks` the hardware copies them.
-static void place_strip(const Product *p, IrValue first, IrValue stage, const IrValue *chunks) {
+void deposit_strip(const Product *p, IrValue first, IrValue stage, const IrValue *chunks) {
     IrBuilder *b = p->b;
     for (const Panel *panel = p->panels; panel < p->panels + 2; panel++) {
         ir_if(b, panel->aligned);
@@ -180,7 +179,7 @@ void stage_strip_ahead(const Product *p, IrValue first, IrValue stage) {
     ir_else(b, NULL, 0);
     // A rounded product may take one strip of zeros after its last.
     ir_if(b, ir_binary(b, IR_LT, ir_i32(b, p->shape.rounded ? -(int64_t)p->depth : 0), remaining));
-    place_strip(p, first, stage, NULL);
+    deposit_strip(p, first, stage, NULL);
     ir_end_if(b, NULL, 0, NULL);
     ir_end_if(b, NULL, 0, NULL);
 }
@@ -203,8 +202,4 @@ IrValue *fetch_strip(const Product *p, IrValue first) {
         }
     }
     return chunks.items;
-}
-
-void deposit_strip(const Product *p, IrValue first, IrValue stage, const IrValue *chunks) {
-    place_strip(p, first, stage, chunks);
 }

@@ -46,6 +46,7 @@ void stage_strip_ahead(const Product *p, IrValue first, IrValue stage);
 // The same in two steps, with the chunks in registers between them.
 uint32_t strip_chunks(const Product *p);
 IrValue *fetch_strip(const Product *p, IrValue first);
+// With no `chunks` the hardware copies them.
 void deposit_strip(const Product *p, IrValue first, IrValue stage, const IrValue *chunks);
 
 // The rows and columns of the block that each subgroup computes; false if there are too many.
