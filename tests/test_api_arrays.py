@@ -94,6 +94,15 @@ def test_copies_and_conversions(device):
     assert all(each.numpy().tolist() == [-1.5, 300] for each in copies)
 
 
+@pytest.mark.parametrize("start", [0, 1, 2, 4])
+def test_long_copies_start_and_end_at_any_byte(device, start):
+    host = np.resize(np.arange(251, dtype=np.uint8), 5 << 20)
+    source, target = motif.array(host, device=device), motif.zeros(host.shape, np.uint8, device)
+    target[start + 8 :] = source[: -start - 8]
+    assert not target[: start + 8].numpy().any()
+    assert (target[start + 8 :].numpy() == host[: -start - 8]).all()
+
+
 def test_memory_is_given_back(device):
     gc.collect()
     device.synchronize()

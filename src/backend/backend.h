@@ -24,6 +24,7 @@ typedef struct {
     uint64_t memory_bytes;
     uint64_t max_buffer_bytes;
     Target target;
+    bool copies_slowly; // a long COMMAND_COPY takes several times as long as a kernel does
 } DeviceInfo;
 
 typedef enum {

@@ -10,7 +10,13 @@
 
 #include <string.h>
 
-enum { FEW_RUNS = 64, KERNEL_RANK = 3, SEED_BYTES = 4096, LONG_FILL = 1 << 20 };
+enum {
+    FEW_RUNS = 64,
+    KERNEL_RANK = 3,
+    SEED_BYTES = 4096,
+    LONG_FILL = 1 << 20,
+    LONG_COPY = 1 << 22
+};
 
 static motif_status copy_bytes(const motif_array *to, int64_t to_offset, const motif_array *from,
                                int64_t from_offset, int64_t bytes, motif_queue *queue) {
@@ -83,7 +89,9 @@ motif_status array_copy_apart(motif_array *to, motif_array *from, motif_queue *q
     uint64_t words = max_of((int64_t)array_range(to).bytes, (int64_t)array_range(from).bytes) /
                      scalar_size(word_for(&plan, to, from));
     motif_kernel *kernel = NULL;
-    if (view_bytes(&to->view) / plan.run > FEW_RUNS && words <= INT32_MAX)
+    int64_t bytes = view_bytes(&to->view);
+    bool slow = queue->device->details.copies_slowly && bytes >= LONG_COPY;
+    if ((slow || bytes / plan.run > FEW_RUNS) && words <= INT32_MAX)
         TRY(builtin_kernel("copy", &kernel));
     return kernel ? copy_by_kernel(kernel, &plan, to, from, queue)
                   : copy_by_commands(&plan, to, from, queue);

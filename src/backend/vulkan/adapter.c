@@ -281,6 +281,7 @@ static void describe(const Survey *s, DeviceInfo *info) {
              VK_API_VERSION_PATCH(p->apiVersion), p->driverVersion,
              hash_bytes(p->pipelineCacheUUID, VK_UUID_SIZE));
     info->kind = kind_of(p->deviceType);
+    info->copies_slowly = p->vendorID == VENDOR_NVIDIA;
     for (uint32_t i = 0; i < a->memory.memoryHeapCount; i++) {
         const VkMemoryHeap *heap = &a->memory.memoryHeaps[i];
         if (heap->flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT && heap->size > info->memory_bytes)
