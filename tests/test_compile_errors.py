@@ -48,6 +48,7 @@ def assert_refused(head, marked, cause, language):
         ("n[i] = n[i] §& 0xFFFFFFFF", "4294967295 does not fit in i32"),
         ("n[i] = §u8(300)", "300 does not fit in u8"),
         ("for j in §range(a[0]): pass", "range() needs integers"),
+        ("for j, x in §enumerate(a, first=1): pass", "no parameter called 'first'"),
         ("for j in §size: pass", "write range(...)"),
         ("§while True: a[i] = 1", "never ends"),
         ("t = §shared(f32, size)", "known at compile time"),
@@ -121,6 +122,7 @@ def test_c_is_refused_at_the_fault(body, cause):
         ("def bump(self): self.x += 1", "for p in ps: p.§bump()", "'p' is a copy"),
         ("def __init__(self, r): pass", "ps[0] = §P(1)", "cannot have __init__"),
         ("def bump(self): self.x += 1", "t = ps[0], ps[1]; t[0].§bump()", "the tuple 't'"),
+        ("def bump(self): self.x += 1", "(ps[0] if ps[0].x else ps[1]).§bump()", "only a copy"),
         ("LIMIT = 3", "ps[0].y = P.§LIMIT", "P has no 'LIMIT'"),
     ],
 )

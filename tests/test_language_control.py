@@ -107,6 +107,32 @@ def test_sequences(device):
     assert_as_python(device, walked, integers(-6, 6), integers(-6, 6, 1))
 
 
+def test_a_walrus_in_a_comprehension_assigns_outside_it(device):
+    def searched(x, y):
+        found = last = -1
+        hit = any((found := k * x) > y for k in range(4))
+        items = [last := last + k * y for k in range(3)]
+        return hit, found, last, *items, sum(own for k in range(x) if (own := k - y) > 0)
+
+    assert_as_python(device, searched, integers(-6, 6), integers(-6, 6, 1))
+
+
+def test_rows_of_unequal_lengths(device):
+    @motif.kernel
+    def weigh(a: Buffer[i32], out: Buffer[i32], strict: motif.Const[int]):
+        i = motif.global_id(0)
+        row, first = a[i:], a[:3]
+        out[i] = row @ first if len(row) == len(first) else 0
+        for weight, x in zip((1, 10, 100), row, strict=strict):
+            out[i] += weight * x
+
+    a, out = i32([1, 2, 3, 4]), np.zeros(4, i32)
+    weigh(a, out, False, grid=4, device=device)
+    assert out.tolist() == [321, 452, 43, 4]
+    with pytest.raises(motif.KernelError, match=r"a strict zip\(\) of 3 items with 4"):
+        weigh(a, out, True, grid=1, device=device)
+
+
 def test_functions_are_values(device):
     def twice(f, x):
         return f(f(x))

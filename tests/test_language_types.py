@@ -180,6 +180,40 @@ def test_methods_and_operators(device):
 
 
 @motif.struct
+class Stock:
+    count: int
+    price: int = 7
+
+    def __add__(self, more):
+        return Stock(self.count + more)
+
+    def __iadd__(self, more):
+        return Stock(self.count + more, self.price)
+
+    def __eq__(self, other):
+        return self.count == other.count
+
+    def __lt__(self, other):
+        return self.count < other.count
+
+
+def test_operators_are_looked_for_as_python_does(device):
+    def compared(x, n):
+        mine, theirs = Stock(x, 3), Stock(n)
+        mine += 1
+        return mine.price, (mine + 1).price, mine > theirs, mine != theirs
+
+    assert_as_python(device, compared, integers(0, 4), integers(0, 4, 1))
+
+
+def test_a_struct_without_arguments_has_its_defaults(device):
+    def fields(x, _):
+        return Stock().count, Stock().price
+
+    assert_as_python(device, fields, floats(), floats(), reference=lambda x, _: (0, 7))
+
+
+@motif.struct
 class Counter:
     count: int
 

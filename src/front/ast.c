@@ -98,6 +98,15 @@ static void bind_target(Analysis *a, Node *target, bool copies) {
             bind_target(a, *item, copies);
 }
 
+// Whether it is a `:=` in a comprehension, to a variable of the function around that.
+static bool assigns_outward(const Analysis *a, const Node *node) {
+    const FunctionScope *scope = a->scope;
+    while (scope && scope->function->flags & FLAG_COMPREHENSION)
+        scope = scope->outer;
+    return node->flags & FLAG_WALRUS && scope && scope != a->scope &&
+           map_get(&scope->variables, node->a->name);
+}
+
 // In Python a name is local if the function binds it anywhere.
 static void find_variables(Analysis *a, Node *node) {
     if (!node)
@@ -109,7 +118,7 @@ static void find_variables(Analysis *a, Node *node) {
     if (node->kind == NODE_FUNCTION)
         return;
     a->scope->loops += is_loop(node);
-    if (node->kind == NODE_ASSIGN || node->kind == NODE_FOR)
+    if ((node->kind == NODE_ASSIGN && !assigns_outward(a, node)) || node->kind == NODE_FOR)
         bind_target(a, node->a, node->kind == NODE_FOR || node->b->kind == NODE_INDEX);
     descend(a, node);
     find_variables(a, node->a);
@@ -144,9 +153,12 @@ static void note_write(Analysis *a, Node *target) {
         root->declaration->mutated = true;
 }
 
+// A Python variable hides the global that the parser may have found for its name.
 static void resolve_name(Analysis *a, Node *name) {
-    for (FunctionScope *scope = a->scope; scope && !name->declaration; scope = scope->outer)
-        name->declaration = map_get(&scope->variables, name->name);
+    Node *variable = NULL;
+    for (FunctionScope *scope = a->scope; scope && !variable; scope = scope->outer)
+        variable = map_get(&scope->variables, name->name);
+    name->declaration = variable ?: name->declaration;
     note_mention(a, name);
 }
 

@@ -51,9 +51,8 @@ typedef enum {
     NODE_VIEW_TYPE,    // a buffer of a, with `rows` axes
     NODE_ARRAY_TYPE,   // of b? elements of a
     // `name`?, with a list of NODE_DECLARE, and aligned to a?. No field is aligned beyond
-    // `integer`,
-    // unless that is 0. All mentions of one tag share a node. A Python class also lists its
-    // methods.
+    // `integer`, unless that is 0. All mentions of one tag share a node. A Python class also
+    // lists its methods.
     NODE_STRUCT,
 
     // Statements. An expression serves as one too.
@@ -145,7 +144,10 @@ typedef enum {
     FLAG_METHOD = 1 << 15,
     FLAG_PROPERTY = 1 << 16, // a method
     FLAG_STATIC = 1 << 17,   // likewise
-    FLAG_OF_CLASS = 1 << 18  // likewise
+    FLAG_OF_CLASS = 1 << 18, // likewise
+    // A function that stands for a comprehension, or a `:=`, which binds outside such a function.
+    FLAG_COMPREHENSION = 1 << 19,
+    FLAG_WALRUS = 1 << 20
 } NodeFlag;
 
 // Ways of leaving a statement other than by its end.

@@ -235,6 +235,15 @@ static Value call_builtin(Lowerer *l, const Function *function, const Node *site
     return is_c && function->is_python ? value_harden(l, result) : result;
 }
 
+static Value *defaults_or_zeros(Lowerer *l, const Function *constructor, const Type *type) {
+    Value *fields = NEW_ARRAY(l->arena, Value, type->length);
+    for (uint32_t i = 0; i < type->length; i++) {
+        fields[i] = default_of(l, constructor, i, type->fields[i].declaration);
+        fields[i] = fields[i].type ? fields[i] : value_zero(l, type->fields[i].type);
+    }
+    return fields;
+}
+
 static Value construct_struct(Lowerer *l, const Type *type, const Value *args, const char **names,
                               uint32_t count) {
     if (struct_member(type, "__init__") || struct_member(type, "__post_init__"))
@@ -242,11 +251,10 @@ static Value construct_struct(Lowerer *l, const Type *type, const Value *args, c
                "a struct is made from its fields alone, so %s cannot have __init__ or "
                "__post_init__; write a @staticmethod",
                type_text(l, type));
-    if (!count && !type->fields[0].declaration->b)
-        return value_zero(l, type);
     Function constructor = {type->definition, .name = type_text(l, type),
                             .namespace = type->namespace};
-    args = match_declared(l, &constructor, args, names, count);
+    args = count ? match_declared(l, &constructor, args, names, count)
+                 : defaults_or_zeros(l, &constructor, type);
     IrValue *parts = new_parts(l, type->parts), *next = parts;
     for (uint32_t i = 0; i < type->length; next += type->fields[i++].type->parts)
         memcpy(next, value_convert(l, args[i], type->fields[i].type).parts,

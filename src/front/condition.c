@@ -19,7 +19,7 @@ static bool is_cheap_within(const Node *node, int *budget) {
     bool plain = node->kind <= NODE_CONDITIONAL || node->kind == NODE_TUPLE;
     bool may_race = node->declaration && node->declaration->space == ADDRESS_LOCAL;
     if (!plain || may_race || --*budget < 0 || node->op == OPERATOR_DEREFERENCE ||
-        (node->op >= OPERATOR_DIVIDE && node->op <= OPERATOR_POWER))
+        (node->op >= OPERATOR_DIVIDE && node->op <= OPERATOR_MATMUL))
         return false;
     for (uint32_t i = 0; i < node->list.count; i++)
         if (!is_cheap_within(node->list.items[i], budget))

@@ -170,7 +170,10 @@ static Value lower_by_kind(Lowerer *l, const Node *node) {
     case NODE_REFUSED: refuse(l, "%s", node->name);
     case NODE_FORMAT: refuse(l, "an f-string can only be given straight to print or assert");
     case NODE_SLICE: refuse(l, "only a buffer, an array, a vector or a tuple can be sliced");
-    case NODE_STARRED: refuse(l, "'*' spreads a tuple only in a call, or in a tuple");
+    case NODE_STARRED:
+        refuse(
+            l,
+            "'*' spreads a tuple only in a tuple, or in a call of anything but zip() and its like");
     default: refuse(l, "this cannot stand in an expression");
     }
 }

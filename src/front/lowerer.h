@@ -72,6 +72,7 @@ typedef struct Loan {
     Value place;        // a reference, unless it is in a variable that has no memory yet
     Variable *variable; // that it is part of, or NULL
     const Node *name;   // of that variable, in the call
+    bool is_chosen;     // by a conditional expression, which gives a copy
 } Loan;
 
 typedef struct Frame {

@@ -33,7 +33,7 @@ bool find_method(Lowerer *l, const Node *site, const Type *type, Value self, con
     return true;
 }
 
-static bool find_operator(Lowerer *l, const Node *site, Value self, Operator op, bool reflected,
+static bool find_operator(Lowerer *l, const Node *site, Value self, Operator op, const char *prefix,
                           Value *method) {
     static const char *const names[OPERATOR_COUNT] = {
         NULL,  "add",    "sub", "mul", "truediv", "floordiv", "mod",
@@ -42,22 +42,39 @@ static bool find_operator(Lowerer *l, const Node *site, Value self, Operator op,
         "pos", "invert"};
     return self.type->kind == TYPE_STRUCT && !l->is_c && names[op] &&
            find_method(l, site, self.type, self,
-                       arena_format(l->arena, "__%s%s__", reflected ? "r" : "", names[op]), method);
+                       arena_format(l->arena, "__%s%s__", prefix, names[op]), method);
 }
 
 Value lower_unary_operator(Lowerer *l, const Node *site, Value x) {
     Value method;
-    return find_operator(l, site, x, site->op, false, &method)
+    return find_operator(l, site, x, site->op, "", &method)
                ? call_value(l, method, site, NULL, NULL, 0)
                : value_unary(l, site->op, x);
 }
 
-Value lower_binary_operator(Lowerer *l, const Node *site, Value x, Value y) {
+// Tries the methods in Python's order. Its type is NULL if neither side has one.
+static Value call_operator(Lowerer *l, const Node *site, Operator op, Value x, Value y) {
+    static const Operator mirrored[OPERATOR_COUNT] = {[OPERATOR_EQUAL] = OPERATOR_EQUAL,
+                                                      OPERATOR_NOT_EQUAL,
+                                                      OPERATOR_GREATER,
+                                                      OPERATOR_GREATER_EQUAL,
+                                                      OPERATOR_LESS,
+                                                      OPERATOR_LESS_EQUAL};
     Value method;
-    if (find_operator(l, site, x, site->op, false, &method))
+    if ((site->kind == NODE_ASSIGN && find_operator(l, site, x, op, "i", &method)) ||
+        find_operator(l, site, x, op, "", &method))
         return call_value(l, method, site, &y, NULL, 1);
-    if (find_operator(l, site, y, site->op, true, &method))
+    if (find_operator(l, site, y, mirrored[op] ?: op, mirrored[op] ? "" : "r", &method))
         return call_value(l, method, site, &x, NULL, 1);
+    Value equal =
+        op == OPERATOR_NOT_EQUAL ? call_operator(l, site, OPERATOR_EQUAL, x, y) : (Value){0};
+    return equal.type ? value_unary(l, OPERATOR_NOT, equal) : equal;
+}
+
+Value lower_binary_operator(Lowerer *l, const Node *site, Value x, Value y) {
+    Value result = call_operator(l, site, site->op, x, y);
+    if (result.type)
+        return result;
     if (site->op == OPERATOR_MATMUL && x.type->kind == TYPE_VIEW)
         return call_written(l, site, "dot_of_rows", (Value[]){x, y}, 2);
     return value_binary(l, site->op, x, y);

@@ -1,6 +1,8 @@
 // Ranges, buffers and tuples, and their zips and reversals, as a count and an item for each turn.
 #include "front/sequence.h"
 
+#include <string.h>
+
 static IrValue turns_of(Lowerer *l, Sequence *range, Value stop) {
     IrBuilder *b = l->w.b;
     const Type *type = range->start.type->weak ? stop.type : range->start.type;
@@ -74,6 +76,8 @@ static Sequence zip_of(Lowerer *l, const Sequence *inner, uint32_t count) {
             zip.count = zip.count ? ir_binary(l->w.b, IR_MIN, zip.count, each->count) : each->count;
         zip.unrolls |= each->unrolls;
     }
+    // Beside a buffer, a tuple is indexed at run time.
+    zip.unrolls = zip.unrolls && ir_is_constant(l->w.b, zip.count, NULL);
     return zip;
 }
 
@@ -86,33 +90,63 @@ bool makes_sequence(Value callee) {
     return false;
 }
 
+// What follows the first `used` arguments of a call: nothing, or one that is called `keyword`.
+static const Node *option_of(Lowerer *l, const Node *call, uint32_t used, const char *keyword) {
+    if (used == call->list.count)
+        return NULL;
+    const Node *option = call->list.items[used];
+    bool is_named = option->kind == NODE_KEYWORD;
+    if (is_named && (!keyword || strcmp(option->name, keyword) != 0))
+        refuse(l, "this call has no parameter called '%s'", option->name);
+    if (!keyword || used + 1 < call->list.count)
+        refuse(l, "this call has too many arguments");
+    return is_named ? option->a : option;
+}
+
+static Sequence lower_zip(Lowerer *l, const Node *call, uint32_t count) {
+    Sequence *inner = NEW_ARRAY(l->arena, Sequence, count);
+    for (uint32_t i = 0; i < count; i++)
+        inner[i] = lower_sequence(l, call->list.items[i]);
+    Sequence zip = zip_of(l, inner, count);
+    const Node *strict = option_of(l, call, count, "strict");
+    if (strict && value_known_integer(l, lower_value(l, strict), "'strict'", 0, 1))
+        for (uint32_t i = 1; i < count; i++) {
+            Value lengths[] = {value_scalar(l, inner[0].count), value_scalar(l, inner[i].count)};
+            call_written(l, call, "check_zipped", lengths, 2);
+        }
+    return zip;
+}
+
+static Sequence lower_enumerate(Lowerer *l, const Node *call) {
+    Sequence *inner = NEW_ARRAY(l->arena, Sequence, 2);
+    inner[1] = lower_sequence(l, call->list.items[0]);
+    const Node *start = option_of(l, call, 1, "start");
+    inner[0] = (Sequence){SEQUENCE_RANGE, .start = start ? lower_value(l, start) : value_integer(0),
+                          .step = value_integer(1)};
+    return zip_of(l, inner, 2);
+}
+
 static Sequence sequence_of_call(Lowerer *l, const Node *node, Value callee) {
     if (!makes_sequence(callee))
         return sequence_of_value(l, lower_call(l, node, callee));
     uint32_t count = node->list.count;
+    while (count && node->list.items[count - 1]->kind == NODE_KEYWORD)
+        count--;
     if (is_python_builtin(callee, "builtins.range")) {
+        option_of(l, node, count, NULL);
         const Value *args = lower_values(l, &node->list, &count);
         return range_of(l, args, count);
     }
-    bool zips = is_python_builtin(callee, "builtins.zip"),
-         reverses = is_python_builtin(callee, "builtins.reversed");
-    if (!count || (!zips && count > (reverses ? 1 : 2)))
-        refuse(l, "%s() is given %u arguments", callee.function->name, count);
-    Sequence *inner = NEW_ARRAY(l->arena, Sequence, count + 1);
-    uint32_t used = 0;
-    for (; used < (zips ? count : 1) && node->list.items[used]->kind != NODE_KEYWORD; used++)
-        inner[used + 1] = lower_sequence(l, node->list.items[used]);
-    if (!used)
+    if (!count)
         refuse(l, "%s() takes its sequence by position", callee.function->name);
-    if (reverses)
-        return (Sequence){SEQUENCE_REVERSED, inner[1].count, inner[1].unrolls, .inner = inner + 1};
-    if (zips)
-        return zip_of(l, inner + 1, used);
-    const Node *start = count < 2 ? NULL : node->list.items[1];
-    inner[0] = (Sequence){SEQUENCE_RANGE, .step = value_integer(1)};
-    inner[0].start =
-        start ? lower_value(l, start->kind == NODE_KEYWORD ? start->a : start) : value_integer(0);
-    return zip_of(l, inner, 2);
+    if (is_python_builtin(callee, "builtins.zip"))
+        return lower_zip(l, node, count);
+    if (is_python_builtin(callee, "builtins.enumerate"))
+        return lower_enumerate(l, node);
+    option_of(l, node, 1, NULL);
+    Sequence inner = lower_sequence(l, node->list.items[0]);
+    return (Sequence){SEQUENCE_REVERSED, inner.count, inner.unrolls,
+                      .inner = arena_copy(l->arena, &inner, sizeof inner)};
 }
 
 Sequence lower_sequence(Lowerer *l, const Node *node) {

@@ -157,7 +157,8 @@ Value variable_lend(Lowerer *l, const Node *node, Value operand) {
     if (l->is_c || value.type->kind != TYPE_STRUCT)
         return value;
     const Node *name = ast_root(node);
-    Loan loan = {operand, is_local(name) ? variable_of(l, name->declaration) : NULL, name};
+    Loan loan = {operand, is_local(name) ? variable_of(l, name->declaration) : NULL, name,
+                 node->kind == NODE_CONDITIONAL};
     value.loan = arena_copy(l->arena, &loan, sizeof loan);
     return value;
 }
@@ -166,6 +167,8 @@ bool variable_borrow(Lowerer *l, Variable *parameter, Value argument) {
     const Loan *loan = argument.loan;
     if (!loan || !parameter->mutated || parameter->rebound)
         return false;
+    if (loan->is_chosen)
+        refuse(l, "this would change only a copy of the struct that is chosen; write an 'if'");
     if (loan->variable && loan->variable->value.type->kind == TYPE_TUPLE && !loan->place.reference)
         refuse(l,
                "this would change an item of the tuple '%s'; keep the structs in "

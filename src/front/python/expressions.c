@@ -80,6 +80,12 @@ static Node *returning(PyParser *p, Node *value) {
     return py_node(p, NODE_RETURN, value->at, value, NULL);
 }
 
+static Node *comprehension(PyParser *p, Position at, Node *body) {
+    Node *function = py_node(p, NODE_FUNCTION, at, NULL, body);
+    function->flags = FLAG_COMPREHENSION;
+    return function;
+}
+
 static Node *generator(PyParser *p, Node *element) {
     Node *result = returning(p, element), *loop = clauses(p, result);
     if (loop->b != result)
@@ -87,7 +93,7 @@ static Node *generator(PyParser *p, Node *element) {
                 "a comprehension in a kernel has one 'for' and no 'if'; write a loop");
     Node *take =
         py_node(p, NODE_ASSIGN, loop->at, loop->a, py_named(p, NODE_NAME, loop->at, ".item"));
-    Node *function = py_node(p, NODE_FUNCTION, loop->at, NULL, py_block(p, take, result, NULL));
+    Node *function = comprehension(p, loop->at, py_block(p, take, result, NULL));
     PUSH(p->arena, function->list, py_named(p, NODE_DECLARE, loop->at, ".item"));
     return py_node(p, NODE_GENERATOR, loop->at, function, loop->c);
 }
@@ -111,7 +117,7 @@ static Node *folded_generator(PyParser *p, const char *fold, Node *element) {
             py_node(p, NODE_IF, at, any ? element : negated, returning(p, py_truth(p, at, any)));
         body = py_block(p, clauses(p, test), returning(p, py_truth(p, at, !any)), NULL);
     }
-    return py_node(p, NODE_CALL, at, py_node(p, NODE_FUNCTION, at, NULL, body), NULL);
+    return py_node(p, NODE_CALL, at, comprehension(p, at, body), NULL);
 }
 
 static Node *bracketed(PyParser *p, Position at, bool square) {
@@ -300,7 +306,9 @@ Node *py_named_expression(PyParser *p) {
     Node *node = py_expression(p);
     if (node->kind != NODE_NAME || !py_accept(p, ":="))
         return node;
-    return py_node(p, NODE_ASSIGN, at, node, py_expression(p));
+    node = py_node(p, NODE_ASSIGN, at, node, py_expression(p));
+    node->flags = FLAG_WALRUS;
+    return node;
 }
 
 Node *py_expressions(PyParser *p) {
