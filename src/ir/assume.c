@@ -16,26 +16,15 @@ int64_t ir_sample(IrUnit *unit, Formula value, int64_t otherwise) {
     return unit->sample ? sampled(unit, value) : otherwise;
 }
 
-// `all` is a chain, each link of which adds one part, and is newer than its parts.
-static bool includes(const FormulaTable *table, Formula all, Formula fact) {
-    const FormulaNode *nodes = table->nodes.items;
-    while (all > fact && nodes[all].op == FORMULA_AND) {
-        Formula a = nodes[all].a, b = nodes[all].b;
-        if (a == fact || b == fact)
-            return true;
-        all = nodes[a].op == FORMULA_AND ? a : b;
-    }
-    return all == fact;
-}
-
-// A fact may be a chain as long as the kernel, so this keeps its own stack.
-static void conjoin(FormulaTable *table, Formula *all, Formula fact) {
+// A fact's parts may be shared, and their chain as long as the kernel, so each is visited once and
+// without recursion.
+static void conjoin(FormulaTable *table, Formula *all, Map *known, Formula fact) {
     LIST(Formula) parts = {0};
     PUSH(table->arena, parts, fact);
     while (parts.count) {
         Formula part = parts.items[--parts.count];
         FormulaNode node = table->nodes.items[part];
-        if (includes(table, *all, part))
+        if (map_insert(table->arena, known, &part, sizeof part)->number++)
             continue;
         if (node.op == FORMULA_AND) {
             PUSH(table->arena, parts, node.b);
@@ -47,7 +36,7 @@ static void conjoin(FormulaTable *table, Formula *all, Formula fact) {
 }
 
 void ir_require(IrUnit *unit, Formula fact) {
-    conjoin(&unit->formulas, &unit->condition, fact);
+    conjoin(&unit->formulas, &unit->condition, &unit->required, fact);
 }
 
 bool ir_could_assume(IrUnit *unit, Formula fact) {
@@ -59,7 +48,7 @@ bool ir_could_assume(IrUnit *unit, Formula fact) {
 bool ir_prefer(IrUnit *unit, Formula fact, bool otherwise) {
     bool holds = ir_sample(unit, fact, otherwise) != 0;
     if (unit->sample && unit->speculation != SPECULATE_NOTHING)
-        conjoin(&unit->formulas, &unit->preference,
+        conjoin(&unit->formulas, &unit->preference, &unit->preferred,
                 holds ? fact : formula(&unit->formulas, FORMULA_NOT, fact, 0));
     return holds;
 }

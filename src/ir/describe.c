@@ -35,13 +35,15 @@ static void describe_fact(Text *text, const IrUnit *unit, const FormulaNode *nod
         text_format(text, "%s(%s)", formula_spelling(node->op), first->name);
 }
 
-// Shared parts are written out each time, so a long formula is cut short.
-static void describe(Text *text, const IrUnit *unit, Formula f, int context, size_t limit) {
+// Shared parts are written out each time, so a long formula is cut short. Each level takes a
+// little of the room that is left, which bounds the depth too.
+static void describe(Text *text, const IrUnit *unit, Formula f, int context, int64_t limit) {
     const FormulaNode *node = &unit->formulas.nodes.items[f];
     const Formula operands[] = {node->a, node->b, node->c};
     uint32_t count = formula_operand_count(node->op);
     Infix infix = infixes[node->op];
-    if (text->size > limit) {
+    limit -= 4;
+    if ((int64_t)text->size > limit) {
         text_put(text, "...");
     } else if (!count) {
         describe_fact(text, unit, node);
@@ -62,5 +64,5 @@ static void describe(Text *text, const IrUnit *unit, Formula f, int context, siz
 }
 
 void ir_describe_formula(Text *text, const IrUnit *unit, Formula formula) {
-    describe(text, unit, formula, 0, text->size + 2000);
+    describe(text, unit, formula, 0, (int64_t)text->size + 2000);
 }

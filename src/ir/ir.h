@@ -225,6 +225,7 @@ typedef struct {
     const LaunchFacts *sample; // the launch that it is compiled for; NULL ahead of time
     LIST(int64_t) sampled;     // the formulas' values at that launch
     Formula condition, preference;
+    Map required, preferred; // the formulas that each of those already has as parts
     uint32_t schedule;       // which of the optimiser's candidates to apply; 0 is its own choice
     uint32_t schedule_count; // how many it had
     Text explanation;

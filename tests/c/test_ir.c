@@ -1,6 +1,7 @@
 // The builder, the evaluator and the text form, tested in IR text.
 #include "testing.h"
 
+#include "ir/assume.h"
 #include "ir/evaluate.h"
 #include "ir/rewrite.h"
 #include "ir/text.h"
@@ -88,6 +89,26 @@ ARENA_TEST(pure_work_is_hoisted_on_request) {
     assert_int_equal(function->insts[4].op, IR_FOR);
 }
 
+ARENA_TEST(a_part_that_facts_share_is_required_once) {
+    IrUnit *unit = ir_unit(arena, "shared");
+    FormulaTable *table = &unit->formulas;
+    Formula grid = formula(table, FORMULA_GRID, 0, 0), fact = FORMULA_TRUE;
+    for (int i = 0; i < 64; i++) {
+        Formula more = formula(table, FORMULA_AND, fact, formula_with(table, FORMULA_LE, grid, i));
+        fact = formula(table, FORMULA_AND, fact, more);
+    }
+    ir_require(unit, fact);
+    Formula once = unit->condition;
+    ir_require(unit, fact);
+    assert_int_equal(unit->condition, once);
+    Text text = {.arena = arena};
+    ir_describe_formula(&text, unit, once);
+    int parts = 0;
+    for (const char *at = text.data; (at = strstr(at, "<=")); at++)
+        parts++;
+    assert_int_equal(parts, 64);
+}
+
 static int64_t on_i32(IrOp op, int64_t x, int64_t y) {
     return (int64_t)ir_evaluate(op, MOTIF_I32, MOTIF_I32, (uint64_t[]){x, y});
 }
@@ -133,6 +154,7 @@ int main(void) {
                                        cmocka_unit_test(branches_dissolve),
                                        cmocka_unit_test(loops_keep_only_what_is_needed),
                                        cmocka_unit_test(pure_work_is_hoisted_on_request),
+                                       cmocka_unit_test(a_part_that_facts_share_is_required_once),
                                        cmocka_unit_test(edges_are_defined),
                                        cmocka_unit_test(the_verifier_names_the_rule)};
     return cmocka_run_group_tests(tests, NULL, NULL);
