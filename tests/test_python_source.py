@@ -51,6 +51,41 @@ def test_a_file_reads_the_same_however_it_was_saved(text, tmp_path):
     np.testing.assert_allclose(out, np.pi + np.arange(3) / 2 + 8, rtol=1e-6)
 
 
+USES_N = "\n@motif.kernel\ndef k(out: Buffer[i32]):\n    out[0] = N"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "N = 1\nN = 2; M = N + 1\nN = M",
+        "K = 1; N = K + 1;\nK = 5",
+        "N = 1\nfrom os import (sep); N = 3",
+        "A = B = 2; N = A + B",
+        "k = 7\nN = sum(k for k in range(4))",
+        "N = 2\nif True:\n    M: N = 1\n    (lambda: 0).N = 3",
+    ],
+)
+def test_constants_are_what_running_the_file_makes_them(text):
+    out, names = np.zeros(1, np.int32), {}
+    motif.compile(text + USES_N).k(out, grid=1, device="check")
+    exec(text, names)
+    assert out[0] == names["N"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "while N < 5: N *= 2",
+        "def configure():\n    global M, N\n    N = 5\nconfigure()",
+        "print(N := 3)",
+        "try:\n    from settings import (M, N)\nexcept ImportError:\n    pass",
+        "if __name__ != '__main__':\n    N = 2",
+    ],
+)
+def test_a_constant_that_skipped_code_changes_is_refused(change):
+    assert "'N' is set by code that would have to run" in str(failure(f"N = 1\n{change}{USES_N}"))
+
+
 def test_packages_and_starred_imports(tmp_path):
     files = {
         "kit/__init__.py": "from . import sizes\nfrom .deep.mixing import mix",

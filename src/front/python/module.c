@@ -151,6 +151,11 @@ static bool is_motif(const Node *node, const char *name) {
     return module->name && !strcmp(module->name, "motif");
 }
 
+static bool is_motif_decorator(const Node *node) {
+    return is_motif(node, "kernel") || is_motif(node, "vertex") || is_motif(node, "fragment") ||
+           is_motif(node, "struct");
+}
+
 static void add_kernel(Reader *r, Node *kernel, const Node *decorator, motif_stage stage) {
     PyParser *p = &r->parser;
     if (kernel->kind == NODE_REFUSED)
@@ -213,7 +218,7 @@ static void read_import(Reader *r) {
     py_expect(p, "import");
     if (from && py_accept(p, "*"))
         PUSH(p->arena, r->module->starred, from);
-    py_accept(p, "(");
+    bool bracketed = py_accept(p, "(");
     for (bool more = true; more && p->token->kind == PY_NAME; more = py_accept(p, ",")) {
         Node *node = py_named(p, from ? NODE_MEMBER : NODE_IMPORT, p->token->at, NULL);
         node->name = dotted_name(p);
@@ -226,6 +231,8 @@ static void read_import(Reader *r) {
         else
             bind(r, name, node);
     }
+    if (bracketed)
+        py_accept(p, ")");
 }
 
 static void bind_target(Reader *r, const Node *target, Node *value) {
@@ -246,7 +253,7 @@ static void read_assignments(Reader *r, Node *node) {
     if ((node->kind != NODE_ASSIGN && node->kind != NODE_DECLARE) || !node->b)
         return;
     Node *value = node->b;
-    if (value->kind == NODE_NAME && !value->declaration) // bound earlier on the same line
+    if (value->kind == NODE_NAME && *value->name == '.') // the temporary of `a = b = value`
         value->declaration = map_get(&r->module->globals, value->name);
     if (node->op) {
         value = py_node(&r->parser, NODE_BINARY, node->at, node->a, value);
@@ -261,29 +268,84 @@ static bool is_assignment(const PyToken *token) {
            !py_operator(token, token->size);
 }
 
-// A skipped statement may bind the names before an assignment's sign or a loop's `in`, and those
-// that it defines.
+// Whether a name that comes before an assignment's sign, or before a loop's `in`, is a target.
+static bool is_target(const PyToken *name, const PyToken *line, const PyToken *sign) {
+    if (name->kind != PY_NAME || (name > line && py_is(name - 1, ".")))
+        return false;
+    bool is_annotation = name > line + 1 && py_is(line + 1, ":") && !py_is_keyword(line);
+    return !is_annotation && (name + 1 == sign || strchr(",:)", *name[1].text));
+}
+
+// Whether a line's import replaces a name. Any other that it binds is simply unknown.
+static bool replaces_by_import(const Reader *r, const PyToken *name, const PyToken *line) {
+    if (!py_is(line, "from") || name->kind != PY_NAME || py_is(name + 1, "as") ||
+        (!py_is(name - 1, "import") && !py_is(name - 1, ",") && !py_is(name - 1, "(")))
+        return false;
+    return map_get(&r->module->globals, arena_copy(r->parser.arena, name->text, name->size));
+}
+
+static const char set_by_running[] =
+    "is set by code that would have to run; give it a plain constant value";
+
+// A skipped statement may bind the targets of its assignments and loops, and what it defines or
+// imports.
 static void refuse_bound_names(Reader *r, const PyToken *token, const PyToken *end) {
-    const char *reason = "is set by code that would have to run; give it a plain constant value";
-    const PyToken *pending = token;
+    const PyToken *line = token, *pending = token;
     for (int brackets = 0; token < end; token++) {
-        bool is_symbol = token->kind == PY_SYMBOL;
-        brackets += is_symbol ? (strchr("([{", *token->text) != NULL) -
-                                    (strchr(")]}", *token->text) != NULL)
-                              : 0;
+        if (token->kind == PY_SYMBOL)
+            brackets +=
+                (strchr("([{", *token->text) != NULL) - (strchr(")]}", *token->text) != NULL);
         if (py_is(token, "def") || py_is(token, "class") ||
-            (py_is(token, "as") && !py_is(pending, "import")))
-            bind_refusal(r, token + 1, reason);
+            (py_is(token, "as") && !py_is(line, "import")))
+            bind_refusal(r, token + 1, set_by_running);
+        if (token > line && py_is(token, ":="))
+            bind_refusal(r, token - 1, set_by_running);
+        if (token > line && replaces_by_import(r, token, line))
+            bind_refusal(r, token, set_by_running);
         if (brackets)
             continue;
         bool binds = is_assignment(token) || (py_is(token, "in") && py_is(pending, "for"));
         for (; binds && pending < token; pending++)
-            if (pending->kind == PY_NAME &&
-                (pending + 1 == token || strchr(",:)", *pending[1].text)))
-                bind_refusal(r, pending, reason);
-        if (token->kind <= PY_DEDENT)
-            pending = token + 1;
+            if (is_target(pending, line, token))
+                bind_refusal(r, pending, set_by_running);
+        if (token->kind <= PY_DEDENT || py_is(token, ";"))
+            line = pending = token + 1;
     }
+}
+
+// The function that says so may have run at any time.
+static void refuse_declared_globals(Reader *r, const PyToken *token) {
+    for (bool declares = false; token->kind != PY_END; token++) {
+        if (declares && token->kind == PY_NAME)
+            bind_refusal(r, token, set_by_running);
+        declares = py_is(token, "global") || (declares && !py_ends_statement(token));
+    }
+}
+
+// Each of a line's statements sees what those before it have bound. Returns where this one ends.
+static const PyToken *read_simple_statement(Reader *r) {
+    PyParser *p = &r->parser;
+    const PyToken *start = p->token;
+    Node *node = NULL;
+    if (py_is(start, "import") || py_is(start, "from"))
+        read_import(r);
+    else
+        node = attempt(p, py_simple_statement);
+    bool is_whole = p->token > start && py_ends_statement(p->token);
+    bool line_goes_on = is_whole && py_is(p->token, ";") && p->token[1].kind > PY_NEWLINE;
+    const PyToken *end = line_goes_on ? p->token + 1 : statement_end(start);
+    if (!node)
+        return end;
+    if (is_whole &&
+        (node->kind == NODE_ASSIGN || node->kind == NODE_DECLARE || node->kind == NODE_BLOCK))
+        read_assignments(r, node);
+    else
+        refuse_bound_names(r, start, end);
+    return end;
+}
+
+static bool runs_only_as_script(const PyToken *token) {
+    return py_is(token, "if") && py_is(token + 1, "__name__") && py_is(token + 2, "==");
 }
 
 static bool starts_like_c(const PyToken *token) {
@@ -293,11 +355,11 @@ static bool starts_like_c(const PyToken *token) {
 
 static void read_statement(Reader *r) {
     PyParser *p = &r->parser;
-    const PyToken *start = p->token, *end = statement_end(start);
+    const PyToken *start = p->token, *end = NULL;
     bool decorates = py_accept(p, "@");
     if (decorates) {
         Node *decorator = attempt(p, py_expression);
-        if (!r->decorator || !is_motif(r->decorator, "kernel"))
+        if (!r->decorator || !is_motif_decorator(r->decorator))
             r->decorator = decorator;
     } else if (start->kind == PY_INDENT) {
         py_unexpected(p, "a statement");
@@ -306,20 +368,11 @@ static void read_statement(Reader *r) {
                 "this is not Python; for OpenCL C, name the language \"c\", or the file *.cl");
     } else if (py_is(start, "def") || py_is(start, "class")) {
         read_definition(r);
-    } else if (py_is(start, "import") || py_is(start, "from")) {
-        do
-            read_import(r);
-        while (py_accept(p, ";") && (py_is(p->token, "import") || py_is(p->token, "from")));
-    } else if (!py_is(start, "if") || !py_is(start + 1, "__name__")) {
-        Node *node = attempt(p, py_statement);
-        if (node->kind == NODE_REFUSED || end != line_end(start) || py_is(start, "if") ||
-            py_is(start, "for"))
-            refuse_bound_names(r, start, end);
-        else
-            read_assignments(r, node);
+    } else if (!runs_only_as_script(start)) {
+        end = read_simple_statement(r);
     }
     r->decorator = decorates ? r->decorator : NULL;
-    p->token = end;
+    p->token = end ?: statement_end(start);
 }
 
 static PyParser parser_of(Arena *arena, const SourceFile *file, bool bracketed) {
@@ -380,6 +433,8 @@ void python_parse(Arena *arena, Module *module, const SourceFile *file,
         read_define(&r, *define);
     r.parser = parser_of(arena, file, false);
     r.parser.globals = &module->globals;
+    const PyToken *first = r.parser.token;
     while (r.parser.token->kind != PY_END)
         read_statement(&r);
+    refuse_declared_globals(&r, first);
 }

@@ -43,5 +43,7 @@ Node *py_targets(PyParser *p);       // of a `for`
 Node *py_pattern_value(PyParser *p); // ends before a `|`
 void py_check_target(PyParser *p, Node *node);
 void py_parameters(PyParser *p, Node *function, const char *closer);
+Node *py_simple_statement(PyParser *p); // ends before a `;`
+bool py_ends_statement(const PyToken *token);
 Node *py_statement(PyParser *p);
 Node *py_function(PyParser *p);

@@ -75,11 +75,11 @@ static Node *expression_statement(PyParser *p) {
     return node;
 }
 
-static bool ends_statement(const PyToken *token) {
+bool py_ends_statement(const PyToken *token) {
     return token->kind <= PY_NEWLINE || py_is(token, ";");
 }
 
-static Node *simple_statement(PyParser *p) {
+Node *py_simple_statement(PyParser *p) {
     Position at = p->token->at;
     for (size_t i = 0; i < COUNT_OF(unsupported); i++)
         if (py_is(p->token, unsupported[i].word))
@@ -96,7 +96,7 @@ static Node *simple_statement(PyParser *p) {
         return node;
     }
     if (py_accept(p, "return"))
-        return py_node(p, NODE_RETURN, at, ends_statement(p->token) ? NULL : py_expressions(p),
+        return py_node(p, NODE_RETURN, at, py_ends_statement(p->token) ? NULL : py_expressions(p),
                        NULL);
     if (!py_accept(p, "assert"))
         return expression_statement(p);
@@ -107,7 +107,7 @@ static Node *simple_statement(PyParser *p) {
 static Node *simple_statements(PyParser *p) {
     Node *block = ast_node(p->arena, NODE_BLOCK, p->token->at);
     do
-        PUSH(p->arena, block->list, simple_statement(p));
+        PUSH(p->arena, block->list, py_simple_statement(p));
     while (py_accept(p, ";") && p->token->kind != PY_NEWLINE);
 
     if (p->token->kind != PY_NEWLINE)
