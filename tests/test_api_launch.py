@@ -331,3 +331,13 @@ def test_names_that_python_normalises_are_found():
     graph.set(**{mu: 4})
     graph.run()
     assert x.item() == 8
+
+
+def test_what_is_not_a_kernel_a_callback_or_an_axis_is_named(tmp_path):
+    for kernels in vecadd.__wrapped__, [vecadd.__wrapped__], {"vecadd": vecadd}:
+        with pytest.raises(TypeError, match="takes a Program or kernels.*vecadd"):
+            motif.export(kernels, tmp_path / "out.motif")
+    with pytest.raises(TypeError, match="notify takes a function"):
+        motif.device("check").default_queue.notify(None)
+    with pytest.raises(ValueError, match="axis"):
+        motif.sum(X, axis=-(2**31), device="check")

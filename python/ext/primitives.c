@@ -26,7 +26,11 @@ static int as_operator(PyObject *object, void *result) {
 static int as_axis(PyObject *object, void *result) {
     int *axis = result;
     *axis = MOTIF_ALL_AXES;
-    return object == Py_None || PyArg_Parse(object, "i", axis);
+    if (object == Py_None)
+        return true;
+    bool parsed = PyArg_Parse(object, "i", axis);
+    *axis += *axis == MOTIF_ALL_AXES; // for the library to refuse
+    return parsed;
 }
 
 FUNCTION(reduce_array) {

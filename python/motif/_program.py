@@ -140,7 +140,10 @@ def export(
     """
     if isinstance(kernels, Program):
         kernels = kernels.kernels.values()
-    compiled = [each._current() for each in ([kernels] if isinstance(kernels, Kernel) else kernels)]
-    handles = tuple(each.handle for each in compiled)
+    listed = list(kernels) if isinstance(kernels, Iterable) else [kernels]
+    for each in listed:
+        if not isinstance(each, Kernel):
+            raise TypeError(f"motif.export takes a Program or kernels, not {each!r}")
+    handles = tuple(each._current().handle for each in listed)
     encoded = tuple(map(str.encode, [targets] if isinstance(targets, str) else targets))
     _native.export_kernels(handles, format, os.fsencode(path), encoded, package)

@@ -113,6 +113,8 @@ class Queue(_native.Handle):
 
     def notify(self, callback: Callable[[BaseException | None], object]) -> None:
         """Calls `callback`, on any thread, once the work so far is over: with its error or None."""
+        if not callable(callback):
+            raise TypeError(f"notify takes a function of an error or None, not {callback!r}")
         _native.queue_notify(self, callback)
 
     def timer(self) -> Timer:

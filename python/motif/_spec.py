@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 from . import _native
 from ._kernel import Kernel
@@ -17,8 +17,7 @@ Edge = Literal["clamp", "wrap", "mirror", "zero"]
 
 # In the order of the C enumerations.
 TEMPLATES = ("elementwise", "reduction", "scan", "stencil", "convolve2d", "sort", "geometry_emit")
-DIRECTIONS = ("in", "out", "inout")
-EDGES = ("clamp", "wrap", "mirror", "zero")
+DIRECTIONS, EDGES = get_args(Direction), get_args(Edge)
 
 
 def _type_text(kind: Any, tagged: bool = True) -> str:
