@@ -164,6 +164,16 @@ def test_c_output_makes_its_folder_and_compiles_under_any_name(run, tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    ("prefix", "function"),
+    [("DSP", "DSP_local"), ("cuda_fx", "cuda_fx_local"), ("thread", "thread_local_")],
+)
+def test_c_functions_start_with_the_users_prefix(prefix, function, tmp_path):
+    text = "import motif\n@motif.kernel\ndef local(a: motif.Buffer):\n    a[0] = 1"
+    motif.export(motif.compile(text), tmp_path / "fx", "c", ["ptx"], prefix)
+    assert f"motif_status {function}(" in (tmp_path / "fx.h").read_text()
+
+
 def test_explain_and_bench_find_arguments_that_fit(run):
     assert "row_sums(a[4096], out[4096], n=64)" in run("explain kernels.py -d cpu --size 64")
     lines = run("bench kernels.py -k scale -d cpu -d check --arg n=5 --arg a=2x3").splitlines()

@@ -1,16 +1,19 @@
 // The "c" format: an archive as a string in a source file, and a header of typed functions.
 #include "export/export.h"
 
+#include "base/embedded.h"
 #include "base/integer.h"
 #include "base/scalar.h"
 #include "base/template.h"
 #include "emit/c_family/printer.h"
+#include "emit/naming.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define PARTS "export/c.in"
 
-enum { BYTES_PER_LINE = 24 };
+enum { BYTES_PER_LINE = 24, LONGEST_NAME = 256 };
 
 typedef struct {
     Arena *arena;
@@ -20,13 +23,32 @@ typedef struct {
     Text declarations, definitions;
 } Writer;
 
-// The wish, changed until neither C nor C++ nor `taken` has it.
-static const char *claim(Arena *arena, Map *taken, const char *wish) {
-    const char *name = c_family_identifier(arena, wish);
+static const char *unique(Arena *arena, Map *taken, const char *name) {
     while (map_get(taken, name))
         name = arena_format(arena, "%s_", name);
     map_set(arena, taken, name, (void *)name);
     return name;
+}
+
+// The wish, changed until neither C nor C++ nor `taken` has it.
+static const char *claim(Arena *arena, Map *taken, const char *wish) {
+    return unique(arena, taken, c_family_identifier(arena, wish));
+}
+
+// The user's own, unless it cannot start a name or would meet the library's.
+static const char *prefix_of(Arena *arena, const char *wish) {
+    const char *name = plain_name(arena, wish, LONGEST_NAME);
+    bool ours = strncasecmp(name, "motif", 5) == 0 && (!name[5] || name[5] == '_');
+    return !*name ? "v" : ours || isdigit(*name) ? arena_format(arena, "v_%s", name) : name;
+}
+
+// The prefix keeps a name at the top level apart from all but the likes of `thread_local`.
+static const char *claim_prefixed(Writer *w, const char *wish) {
+    const char *own = plain_name(w->arena, wish, LONGEST_NAME);
+    const char *name = arena_format(w->arena, "%s_%s", w->prefix, own);
+    bool reserved =
+        strcmp(own, "t") == 0 || find_word(embedded_text("emit/c_family/reserved.in"), name);
+    return unique(w->arena, &w->taken, reserved ? arena_format(w->arena, "%s_", name) : name);
 }
 
 static const char *scalar_in_c(motif_scalar scalar) {
@@ -69,7 +91,7 @@ static const char *define_struct(Writer *w, const motif_type *type) {
                *key = arena_format(w->arena, "%s%s", type->name, body);
     const char *name = map_get(&w->structs, key);
     if (!name) {
-        name = claim(w->arena, &w->taken, arena_format(w->arena, "%s_%s", w->prefix, type->name));
+        name = claim_prefixed(w, type->name);
         map_set(w->arena, &w->structs, key, (void *)name);
         text_format(&w->declarations, "\ntypedef struct %s {\n%s} %s;\n", name, body, name);
     }
@@ -136,8 +158,7 @@ static void add_function(Writer *w, const Signature *signature, uint32_t index, 
     for (uint32_t i = 0; i < signature->parameter_count; i++)
         add_parameter(w, &call, &signature->parameters[i], host);
     const char *function =
-        claim(arena, &w->taken,
-              arena_format(arena, "%s_%s%s", w->prefix, signature->name, host ? "_host" : ""));
+        claim_prefixed(w, arena_format(arena, "%s%s", signature->name, host ? "_host" : ""));
     const char *parameters = text_string(&call.parameters);
     text_put(&w->declarations, host ? "" : "\n");
     TEMPLATE(&w->declarations, PARTS, "declaration", "function", function, "parameters",
@@ -185,9 +206,9 @@ void export_c(Export *job) {
     const char *name = slash ? slash + 1 : stem;
     if (!*name || strpbrk(name, "\"\\\r\n") || strstr(name, "??"))
         arena_fail(arena, MOTIF_ERROR_VALUE, "'%s' is not a name that a C file can include", name);
-    Writer w = {arena, c_family_identifier(arena, job->config->package ?: name),
-                .declarations = {arena}, .definitions = {arena}};
-    const char *opener = claim(arena, &w.taken, arena_format(arena, "%s_program", w.prefix));
+    Writer w = {arena, prefix_of(arena, job->config->package ?: name), .declarations = {arena},
+                .definitions = {arena}};
+    const char *opener = claim_prefixed(&w, "program");
 
     Archive archive = export_archive(arena, &job->request);
     for (uint32_t i = 0; i < archive.kernels.count; i++) {
