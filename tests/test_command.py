@@ -187,3 +187,11 @@ def test_cache(run, tmp_path, monkeypatch):
     run("explain kernels.py -k scale -d cpu")
     assert run("cache").startswith(f"{tmp_path / 'cache'}\n1 entries")
     assert "\n0 entries" in run("cache --clear")
+
+
+@pytest.mark.parametrize(("options", "length"), [("", 1024**2), ("--size 100000", 100000)])
+def test_made_up_buffers_do_not_grow_without_end(run, tmp_path, options, length):
+    (tmp_path / "next.cl").write_text(
+        "kernel void next(global char *a, global char *b) { b[get_global_id(0)] = a[-1]; }"
+    )
+    assert f"length is {length}\n" in run(f"explain next.cl -d cpu {options}", status=1)

@@ -1,12 +1,13 @@
 // Arguments for a kernel that the command runs. Integers and axes are --size, floats are 1, and
 // buffers hold zeros. A flat buffer gets that many elements, or its square or cube if the kernel
-// then indexes out of bounds, which does no harm.
+// then indexes out of bounds, which does no harm. The usual size is never cubed: that would take
+// gigabytes for each buffer of a kernel that is merely one element out.
 #include "cli/cli.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_SIZE = 1024, LOCAL_BYTES = 4096, MOST_POWER = 3 };
+enum { USUAL_SIZE = 1024, LOCAL_BYTES = 4096 };
 
 uint32_t read_sizes(const char *text, int64_t *sizes) {
     for (uint32_t count = 0; count < 3; count++) {
@@ -38,7 +39,7 @@ typedef struct {
     const Request *request;
     Trial *trial;
     int64_t size;
-    int power;
+    int64_t flat, most_flat; // the length of a flat buffer, and how far that may grow
 } Maker;
 
 static int make_buffer(const Maker *m, const motif_parameter *parameter, const char *given,
@@ -49,9 +50,7 @@ static int make_buffer(const Maker *m, const motif_parameter *parameter, const c
                        .item_size = type->size,
                        .rank = parameter->rank};
     for (uint32_t axis = 0; axis < view.rank; axis++)
-        view.shape[axis] = m->size;
-    for (int i = 1; i < m->power && view.rank == 1 && view.shape[0] <= INT32_MAX; i++)
-        view.shape[0] *= m->size;
+        view.shape[axis] = view.rank == 1 ? m->flat : m->size;
     view.rank = given ? read_sizes(given, view.shape) : view.rank;
     if (!view.rank)
         return complain(MISUSED, "'%s' is a buffer, so give its shape, as in %s=512x512",
@@ -72,7 +71,7 @@ static int make_buffer(const Maker *m, const motif_parameter *parameter, const c
 
 static int read_number(const char *name, const char *given, motif_argument *argument) {
     char *end;
-    *argument = motif_int(strtoll(given, &end, 0));
+    *argument = motif_int(strtoll(given, &end, strncmp(given, "0x", 2) ? 10 : 16));
     if (*end)
         *argument = motif_float(strtod(given, &end));
     return *end || end == given ? complain(MISUSED, "'%s' takes a number, not '%s'", name, given)
@@ -122,7 +121,11 @@ static int check_request(const Request *request, const motif_kernel_info *kernel
     motif_launch_config *config = &m->trial->config;
     if (request->size && read_sizes(request->size, sizes) != 1)
         return complain(MISUSED, "--size takes a positive number, not '%s'", request->size);
-    m->size = sizes[0];
+    m->size = m->flat = sizes[0];
+    m->most_flat = m->size;
+    for (int power = 1; power < (request->size ? 3 : 2) && m->most_flat * m->size <= INT32_MAX;
+         power++)
+        m->most_flat *= m->size;
     config->grid_rank = read_sizes(request->grid ?: "", config->grid);
     if (request->grid && !config->grid_rank)
         return complain(MISUSED, "--grid takes sizes such as 640x480, not '%s'", request->grid);
@@ -149,14 +152,14 @@ int trial_prepare(const Request *request, motif_kernel *kernel, motif_device *de
     Maker m = {request, trial};
     int status =
         trial->zeros ? check_request(request, info, &m) : complain(FAILED, "out of memory");
-    for (m.power = 1; status == SUCCEEDED; m.power++) {
+    for (; status == SUCCEEDED; m.flat *= m.size) {
         release_arguments(trial);
         for (; status == SUCCEEDED && trial->count < info->parameter_count; trial->count++)
             status =
                 make_argument(&m, &info->parameters[trial->count], &trial->arguments[trial->count]);
         if (status != SUCCEEDED || launch_and_wait(kernel, trial, m.size) == MOTIF_OK)
             break;
-        if (motif_last_error()->status != MOTIF_ERROR_INDEX || m.power == MOST_POWER) {
+        if (motif_last_error()->status != MOTIF_ERROR_INDEX || m.flat == m.most_flat) {
             report_failure();
             if (motif_last_error()->status == MOTIF_ERROR_DEVICE)
                 return FAILED;
