@@ -34,13 +34,26 @@ const char *kotlin_identifier(Arena *arena, const char *name) {
 }
 
 // The wish, changed until it hides nothing that the generated code uses.
-static const char *claim(Arena *arena, Map *taken, const char *wish) {
+static char *claim_spelling(Arena *arena, Map *taken, const char *wish) {
     char *name = arena_string(arena, wish);
     for (char *c = name; (c = strpbrk(c, ".;[]/<>:\\` ,()")) != NULL;)
         *c = '_'; // an unnamed struct's name is a description
     while (map_get(taken, name) || android_lists(arena, "types", name))
         name = arena_format(arena, "%s_", name);
     map_set(arena, taken, name, name);
+    return name;
+}
+
+static const char *claim(Arena *arena, Map *taken, const char *wish) {
+    return kotlin_identifier(arena, claim_spelling(arena, taken, wish));
+}
+
+// Properties `g` and `G` would both have the getter getG().
+static const char *claim_property(Arena *arena, Map *taken, const char *wish) {
+    const char *name = claim_spelling(arena, taken, wish);
+    char *twin = arena_string(arena, name);
+    *twin ^= isalpha((unsigned char)*twin) ? 'a' ^ 'A' : 0;
+    map_set(arena, taken, twin, twin);
     return kotlin_identifier(arena, name);
 }
 
@@ -70,7 +83,7 @@ static const char *define_struct(Writer *w, const motif_type *type) {
     claim(arena, &taken, "motifFields");
     for (uint32_t i = 0; i < type->field_count; i++) {
         const motif_field *field = &type->fields[i];
-        const char *name = claim(arena, &taken, field->name);
+        const char *name = claim_property(arena, &taken, field->name);
         text_format(&fields, field->count ? "\n        val %s: List<%s>," : "\n        val %s: %s,",
                     name, value_in_kotlin(w, field->type));
         text_format(&names, "%s%s", i ? ", " : "", name);

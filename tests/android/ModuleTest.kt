@@ -81,7 +81,7 @@ class ModuleTest {
 
     @Test fun structsAndVectors() {
         val pairs = direct(16).putInt(0, 3).putInt(8, -1)
-        val settings = MotifJni.Settings(-7, listOf(0f, 0f, 2f), listOf(0, 100))
+        val settings = MotifJni.Settings(-7, Tag_ = 1, listOf(0f, 0f, 2f), listOf(0, 100))
         MotifJni.weigh(pairs, settings, listOf(0f, 0.5f))
         assertEquals(listOf(99.5f, 91.5f), listOf(pairs.getFloat(4), pairs.getFloat(12)))
         engine.tensor(pairs.shaped()).use {
@@ -90,6 +90,8 @@ class ModuleTest {
         }
         assertEquals(100f, pairs.getFloat(4))
         refused(Kind.VALUE, "'shift' needs 2 parts") { MotifJni.weigh(pairs, settings, listOf(1f)) }
+        val untyped = generateSequence(0, Int::inc).map(MotifEngine.default::kernel).first { it.name == "weigh" }
+        refused(Kind.VALUE, "does not fit i8") { untyped(pairs, listOf(300, 0, settings.axis, settings.counts), listOf(0, 0)) }
         refused(Kind.VALUE, "9 bytes") { MotifJni.weigh(ByteArray(9), settings, listOf(0f, 0f)) }
     }
 

@@ -1,5 +1,5 @@
 typedef struct {
-    char tag;
+    char tag, Tag;
     float3 axis;
     int counts[2];
 } Settings;

@@ -48,9 +48,14 @@ static motif_status store_number(Call *call, motif_scalar scalar, char *to) {
     if (tag > TAG_FLOAT || (tag == TAG_FLOAT && !scalar_is_float(scalar)))
         return error_set(MOTIF_ERROR_TYPE, "has a part that is not a %s", scalar_name(scalar));
     motif_argument number = take_number(call, tag);
-    double real = tag == TAG_FLOAT ? number.real : (double)number.integer;
-    scalar_store(scalar, to,
-                 scalar_is_float(scalar) ? float_to_bits(scalar, real) : (uint64_t)number.integer);
+    uint64_t bits = (uint64_t)number.integer;
+    bool changes_sign = number.integer < 0 && (tag == TAG_UINT) == scalar_is_signed(scalar);
+    if (scalar_is_integer(scalar) && (changes_sign || scalar_wrap(scalar, bits) != bits))
+        return error_set(MOTIF_ERROR_VALUE, "has a part that does not fit %s", scalar_name(scalar));
+    double real = tag == TAG_FLOAT  ? number.real
+                  : tag == TAG_UINT ? (double)bits
+                                    : (double)number.integer;
+    scalar_store(scalar, to, scalar_is_float(scalar) ? float_to_bits(scalar, real) : bits);
     return MOTIF_OK;
 }
 
