@@ -142,6 +142,13 @@ def test_a_bad_package_writes_nothing(package, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_module_never_replaces_a_file_of_the_users(tmp_path):
+    (rules := tmp_path / "consumer-rules.pro").write_text("-keep class mine.**\n")
+    with pytest.raises(OSError, match="consumer-rules.pro' is not earlier output"):
+        motif.export(motif.load(EXAMPLES / "vecadd.py"), tmp_path, "android")
+    assert list(tmp_path.iterdir()) == [rules] and "mine" in rules.read_text()
+
+
 @pytest.fixture(scope="module")
 def app():
     """A function that runs one class of the example app's tests."""

@@ -11,6 +11,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CARRIED "android/"
 #define PLACEHOLDER "motif.module" // the package, in the files under CARRIED
@@ -20,7 +21,8 @@ typedef struct {
     Arena *arena;
     const char *package, *package_in_kotlin, *package_folder;
     TargetFamily families[2];
-    Text lists; // of CPU kernels, for CMake
+    Text lists;   // of CPU kernels, for CMake
+    bool existed; // the folder has a build file, which writing checks is ours
 } Module;
 
 static char *replaced(Arena *arena, const char *text, const char *old, const char *with) {
@@ -37,7 +39,7 @@ static void add_file(Module *m, const char *name, Bytes contents) {
     Bytes old;
     if (file_read(m->arena, path, contents.size, &old) != MOTIF_OK || old.size != contents.size ||
         memcmp(old.data, contents.data, old.size) != 0)
-        PUSH(m->arena, m->job->files, (OutputFile){path, contents});
+        PUSH(m->arena, m->job->files, (OutputFile){path, contents, .unclaimed = !m->existed});
 }
 
 static void add_native(Module *m, const char *name, Bytes contents) {
@@ -201,6 +203,8 @@ static void lay_out(Module *m) {
 
 void export_android(Export *job) {
     Module m = {job, job->arena, .lists = {job->arena}};
+    const char *build_file = arena_format(job->arena, "%s/build.gradle.kts", job->config->path);
+    m.existed = access(build_file, F_OK) == 0;
     name_package(&m);
     choose_targets(&m);
     lay_out(&m);

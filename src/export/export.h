@@ -9,7 +9,7 @@
 typedef struct {
     const char *path;
     Bytes contents;
-
+    bool unclaimed; // nothing shows that its folder is earlier output
 } OutputFile;
 
 typedef struct {

@@ -16,7 +16,6 @@ typedef struct {
 } Unit;
 
 typedef struct {
-
     LIST(Unit) units;
     _Atomic uint32_t next;
 } Work;
