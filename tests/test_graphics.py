@@ -315,6 +315,16 @@ def test_drawing_is_in_order_with_kernels(device):
     np.testing.assert_array_equal(image.numpy(), expected)
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_arrays_of_any_layout_are_read_when_the_pass_ends(device, order):
+    image, positions = target(device), motif.zeros((3, 4), np.float32, device=device)
+    positions = positions.reshape(4, 3).T if order == "F" else positions
+    with motif.Canvas(image).render() as drawing:
+        drawing.draw(motif.Pipeline(placed, flat), positions, (1, 1, 1, 1), count=3)
+        positions[...] = FULL
+    assert image.numpy().all()
+
+
 def test_a_long_pass_with_large_arguments(device):
     @motif.fragment
     def weighted(a: motif.float4x4, b: motif.float4x4, c: motif.float4x4, steps: Buffer):

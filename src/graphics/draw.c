@@ -29,8 +29,21 @@ typedef struct {
     Launch launch;
 } Stage;
 
+typedef struct {
+    motif_pass *pass;
+    StandIn stand_in;
+} Keeping;
+
+static void keep_stand_in(Arena *arena, void *context) {
+    const Keeping *job = context;
+    PUSH(arena, job->pass->stand_ins, job->stand_in);
+    motif_array_retain(job->stand_in.copy);
+    motif_array_retain(job->stand_in.original);
+}
+
 // Makes a dense array on the device of each buffer that the stage cannot use where it is.
-static motif_status copy_buffers(Stage *stage, motif_queue *queue) {
+static motif_status copy_buffers(motif_pass *pass, Stage *stage) {
+    motif_queue *queue = pass->config.queue;
     for (uint32_t i = 0; i < stage->count; i++) {
         motif_argument *argument = &stage->arguments[i];
         bool host = argument->kind == MOTIF_ARGUMENT_HOST;
@@ -40,7 +53,8 @@ static motif_status copy_buffers(Stage *stage, motif_queue *queue) {
         TRY(view_complete(argument_view(argument), &view));
         TRY(array_like(queue->device, &view, &stage->copies[i]));
         TRY(host ? motif_array_write(stage->copies[i], &view, queue)
-                 : motif_array_copy(stage->copies[i], argument->array, queue));
+                 : arena_run(&pass->recording.arena, keep_stand_in,
+                             &(Keeping){pass, {stage->copies[i], argument->array}}));
         argument->kind = MOTIF_ARGUMENT_ARRAY;
         argument->array = stage->copies[i];
     }
@@ -57,7 +71,7 @@ static motif_status collect(motif_pass *pass, Stage *stage, Loaded **variant) {
     motif_queue *queue = pass->config.queue;
     TRY(begin_launch(stage, queue->device));
     if (stage->launch.needs_staging) {
-        TRY(copy_buffers(stage, queue));
+        TRY(copy_buffers(pass, stage));
         launch_end(&stage->launch);
         TRY(begin_launch(stage, queue->device));
     }

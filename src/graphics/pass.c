@@ -76,6 +76,10 @@ void motif_pass_cancel(motif_pass *pass) {
         return;
     EACH (held, pass->held)
         held_release(held);
+    EACH (each, pass->stand_ins) {
+        motif_array_release(each->copy);
+        motif_array_release(each->original);
+    }
     recording_clear(&pass->recording);
     motif_canvas_release(pass->canvas);
     queue_drop(pass->config.queue);
@@ -148,6 +152,8 @@ static motif_status finish(motif_pass *pass) {
     for (uint32_t i = 0; i < ATTACHMENT_COUNT; i++)
         if (pass->canvas->format.formats[i])
             TRY(describe_attachment(pass, i, &described.attachments[i]));
+    EACH (each, pass->stand_ins)
+        TRY(motif_array_copy(each->copy, each->original, queue));
     for (uint32_t i = 0; i < pass->draws.count; i++)
         if (pass->held.items[i].counts)
             TRY(clamp_counts(&pass->draws.items[i], &pass->held.items[i], queue));

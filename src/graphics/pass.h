@@ -11,6 +11,11 @@ typedef struct {
     motif_array *indices, *counts, *words;
 } Held;
 
+// A dense array that a stage reads in place of one whose strides it cannot follow.
+typedef struct {
+    motif_array *copy, *original;
+} StandIn;
+
 struct motif_pass {
     motif_canvas *canvas;
     motif_pass_config config; // with its queue resolved
@@ -22,6 +27,7 @@ struct motif_pass {
     Recording recording;
     LIST(Draw) draws;
     LIST(Held) held;
+    LIST(StandIn) stand_ins; // they are filled when the pass ends
 };
 
 void held_release(const Held *held);
