@@ -137,11 +137,13 @@ def test_print(device, capfd):
         if i == 2:
             print("100% of", i, a[i], i > 1, float2(a[i], 1), (i, None), sep=" | ")
             print(f"{i=} {a[i]:8.3f} {{{i:<3d}}} {255 + i:#06x} é\t{0.1}", end=".\n")
+            print(f"{i:03} {i:+} {i > 1:2} {'a%':>4}|{'abc':4.2}|{i + 2**24 + 1:.1f} {0.1:.12f}")
 
     show(f32([0, 0, 0.25]), grid=3, device=device)
     assert capfd.readouterr().out.splitlines() == [
         "100% of | 2 | 0.25 | True | [0.25, 1.0] | (2, None)",
         "i=2    0.250 {2  } 0x0101 é\t0.1.",
+        "002 +2  1   a%|ab  |16777219.0 0.100000000000",
     ]
 
 

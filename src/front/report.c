@@ -43,31 +43,57 @@ static void put_text(Message *message, const char *text) {
         text_append(&message->format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
 }
 
+// The letter for printf of a format that names none. 'v' knows only a width.
+static char default_conversion(Value value, const char *specification, bool has_precision) {
+    if (value.type->kind == TYPE_STRING)
+        return 's';
+    if (!scalar_is_float(value.type->scalar))
+        return *specification ? 'd' : 'v';
+    return has_precision ? 'g' : 'v';
+}
+
 // Python's [align][sign][#][0][width][.precision][type], as printf has it.
-static void put_specified(Lowerer *l, Message *message, Value value, const char *specification) {
-    const char *next = specification + (*specification == '<' || *specification == '>');
-    const char *flags = next + (*next == '-');
-    next = flags + strspn(flags, "+ #0");
-    size_t width = strspn(next, "0123456789"),
-           precision = next[width] == '.' ? strspn(next + width + 1, "0123456789") : 0;
-    next += width + (precision ? precision + 1 : 0);
-    bool is_float = scalar_is_float(value.type->scalar),
-         wants_float = *next && strchr("fFeEgG", *next);
-    if (width > 3 || precision > 2 ||
-        (*next && (next[1] || !strchr(is_float ? "fFeEgG" : "fFeEgGdxXo", *next))))
-        refuse(l,
-               "a kernel cannot format %s as '%s'; it knows a sign, a width, a precision and one "
-               "of %s",
-               type_text(l, value.type), specification,
-               is_float ? "f, e and g" : "d, x, o, f, e and g");
-    if (wants_float && !is_float)
-        value = value_cast(l, value, type_scalar(l, value.type->size == 8 ? MOTIF_F64 : MOTIF_F32));
-    char conversion = *next ? *next : precision ? 'g' : 'v';
-    if (conversion == 'd' && !scalar_is_signed(value.type->scalar))
-        conversion = 'u';
-    text_format(&message->format, "%%%s%.*s%c", *specification == '<' ? "-" : "",
-                (int)(next - flags), flags, conversion);
-    PUSH(l->arena, message->scalars, value_parts(l, value)[0]);
+static char *conversion_of(Lowerer *l, Value value, const char *specification) {
+    bool is_string = value.type->kind == TYPE_STRING,
+         is_float = scalar_is_float(value.type->scalar);
+    const char *flags = specification + (*specification == '<' || *specification == '>');
+    flags += *flags == '-';
+    const char *digits = flags + strspn(flags, "+ #0");
+    size_t width = strspn(digits, "0123456789"),
+           precision = digits[width] == '.' ? strspn(digits + width + 1, "0123456789") : 0;
+    const char *end = digits + width + (precision ? precision + 1 : 0);
+    char letter = *end ?: default_conversion(value, specification, precision);
+    const char *letters = is_string ? "s" : is_float ? "fFeEgG" : "fFeEgGdxXo";
+    if (width > 3 || precision > 2 || (*end && (end[1] || !strchr(letters, *end))) ||
+        (digits > flags && strchr("sv", letter)))
+        refuse(l, "a kernel cannot format %s as '%s'; it knows %s", type_text(l, value.type),
+               specification,
+               is_string  ? "an alignment, a width and a precision"
+               : is_float ? "a sign, a width and a precision before one of f, e and g"
+                          : "a sign, a width and a precision before one of d, x, o, f, e and g");
+    bool to_left = *specification == '<' || (is_string && *specification != '>');
+    return arena_format(l->arena, "%%%s%.*s%c", to_left ? "-" : "", (int)(end - flags), flags,
+                        letter == 'd' && !scalar_is_signed(value.type->scalar) ? 'u' : letter);
+}
+
+// What is known while compiling is formatted now, so that a Python float keeps all its digits.
+static void put_scalar(Lowerer *l, Message *message, Value value, const char *specification) {
+    char *conversion = conversion_of(l, value, specification);
+    if (value.type->kind == TYPE_STRING) {
+        put_text(message, arena_format(l->arena, conversion, value.string));
+    } else if (!value_is_literal(value) || type_is_integer(value.type)) {
+        if (value_is_literal(value) && !integer_fits(value.integer, MOTIF_I32))
+            value = value_cast(l, value, type_scalar(l, value.integer < 0 ? MOTIF_I64 : MOTIF_U64));
+        text_put(&message->format, conversion);
+        PUSH(l->arena, message->scalars, value_parts(l, value)[0]);
+    } else if (!strchr(conversion, 'v')) {
+        text_format(&message->format, conversion, value.real);
+    } else {
+        Text plain = {.arena = l->arena};
+        text_float(&plain, value.real, MOTIF_F64);
+        *strchr(conversion, 'v') = 's';
+        text_format(&message->format, conversion, plain.data);
+    }
 }
 
 static void put_value(Lowerer *l, Message *message, Value value, const char *specification);
@@ -92,18 +118,8 @@ static void put_members(Lowerer *l, Message *message, Value value, const char *s
 
 static void put_value(Lowerer *l, Message *message, Value value, const char *specification) {
     const Type *type = value.type;
-    if (value_is_literal(value) && !*specification && scalar_is_float(type->scalar))
-        text_float(&message->format, value.real, MOTIF_F64);
-    else if (value_is_literal(value) && type_is_integer(type) &&
-             !integer_fits(value.integer, MOTIF_I32))
-        put_specified(
-            l, message,
-            value_cast(l, value, type_scalar(l, value.integer < 0 ? MOTIF_I64 : MOTIF_U64)),
-            specification);
-    else if (type->kind == TYPE_SCALAR)
-        put_specified(l, message, value, specification);
-    else if (type->kind == TYPE_STRING)
-        put_text(message, value.string);
+    if (type->kind == TYPE_SCALAR || type->kind == TYPE_STRING)
+        put_scalar(l, message, value, specification);
     else if (type->kind == TYPE_VOID || type->kind == TYPE_TYPE)
         put_text(message, type_text(l, type->kind == TYPE_TYPE ? value.named : type));
     else if (type->kind <= TYPE_TUPLE)
