@@ -166,7 +166,7 @@ static void find_dimensions(Finder *s) {
 }
 
 static const Variable *id_along(const Finder *s, uint32_t axis) {
-    IrValue id = find_id(s->f, IR_GLOBAL_ID, axis);
+    IrValue id = s->survey->ids[axis];
     return id ? variable_of(s->print, id) : NULL;
 }
 
@@ -295,25 +295,11 @@ static bool find_footprint(Finder *s) {
     return lay_out(s);
 }
 
-// Threads outside the domain run such a loop too, but without its stores, so it might never end.
-static bool loops_on_written_memory(const IrFunction *f) {
-    IrValue loop_end = IR_NONE;
-    IR_EACH (value, f) {
-        const IrInst *inst = &f->insts[value];
-        if (inst->op == IR_LOOP)
-            loop_end = max_of(loop_end, inst->last);
-        if (value < loop_end && inst->op == IR_LOAD &&
-            f->memories.items[inst->access.memory].space == SPACE_BUFFER &&
-            !memory_is_constant(f, inst->access.memory))
-            return true;
-    }
-    return false;
-}
-
 Footprints find_footprints(const Survey *survey, const Domain *domain, const Schedule *schedule) {
     const IrFunction *f = survey->function;
     Footprints prints = {0};
-    if (!schedule->stage || loops_on_written_memory(f))
+    // Threads outside the domain would run such a loop without its stores, and might never end.
+    if (survey->polls || !schedule->stage)
         return prints;
     for (IrValue load = 1; load < f->count && prints.count < MAX_FOOTPRINTS; load++) {
         if (!can_be_copied(f, &f->insts[load]))
@@ -332,7 +318,7 @@ const char *why_not_staged(const Survey *survey, IrValue load) {
     Finder s = {survey, f, f->unit, NULL, &any, &(Footprint){load}};
     if (!memory_is_constant(f, f->insts[load].access.memory))
         return "the kernel may write it";
-    if (loops_on_written_memory(f))
+    if (survey->polls)
         return "a loop with no count reads a buffer that the kernel may write";
     if (!find_loop(&s))
         return "the group does not go through the loops around it together, a strip at a time";

@@ -17,7 +17,7 @@ static bool is_in_loop(const IrFunction *f, IrValue value) {
 }
 
 static int64_t stride_along(const Profile *p, const IrInst *access, uint32_t axis) {
-    return byte_stride(&p->survey, access, find_id(p->survey.function, IR_GLOBAL_ID, axis));
+    return byte_stride(&p->survey, access, p->survey.ids[axis]);
 }
 
 static bool varies_along(const Profile *p, IrValue value, uint32_t axis) {
@@ -79,7 +79,7 @@ static void find_axes(Profile *p, bool staging) {
     uint32_t end = 3;
     for (uint32_t axis = 0; axis < 3; axis++) {
         Formula extent = domain_extent(unit, p->domain, axis);
-        bool used = find_id(p->survey.function, IR_GLOBAL_ID, axis) || !axis;
+        bool used = p->survey.ids[axis] || !axis;
         bool is_long =
             used && !ir_prefer(unit, formula_with(&unit->formulas, FORMULA_LE, extent, 1), false);
         p->axes[is_long ? p->rank++ : --end] = axis;
@@ -197,7 +197,7 @@ Profile profile_of(const IrFunction *function, const Domain *domain, bool stagin
 Formula profile_alignment(const Profile *p) {
     const IrFunction *f = p->survey.function;
     IrUnit *unit = f->unit;
-    IrValue id = find_id(f, IR_GLOBAL_ID, p->axes[0]);
+    IrValue id = p->survey.ids[p->axes[0]];
     Formula aligned[2] = {FORMULA_TRUE, FORMULA_TRUE}; // of loads, and of stores
     bool stores = false;
     IR_EACH (value, f) {

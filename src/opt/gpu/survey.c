@@ -7,6 +7,20 @@
 // A short loop has constant bounds, and is small enough to unroll with all that it holds.
 enum { SHORT_TURNS = 32, SHORT_NEST = 256 };
 
+static bool loops_on_written_memory(const IrFunction *f) {
+    IrValue loop_end = IR_NONE;
+    IR_EACH (value, f) {
+        const IrInst *inst = &f->insts[value];
+        if (inst->op == IR_LOOP)
+            loop_end = max_of(loop_end, inst->last);
+        if (value < loop_end && inst->op == IR_LOAD &&
+            f->memories.items[inst->access.memory].space == SPACE_BUFFER &&
+            !memory_is_constant(f, inst->access.memory))
+            return true;
+    }
+    return false;
+}
+
 Survey survey_of(const IrFunction *function) {
     Arena *arena = function->unit->arena;
     Forms *forms = affine_analyse(function);
@@ -15,7 +29,10 @@ Survey survey_of(const IrFunction *function) {
                      affine_variances(forms),
                      NEW_ARRAY(arena, uint32_t, function->count),
                      NEW_ARRAY(arena, IrValue, function->count),
-                     NEW_ARRAY(arena, bool, function->count)};
+                     NEW_ARRAY(arena, bool, function->count),
+                     loops_on_written_memory(function)};
+    for (uint32_t axis = 0; axis < 3; axis++)
+        survey.ids[axis] = find_id(function, IR_GLOBAL_ID, axis);
     for (IrValue value = function->count - 1; value; value--) {
         const IrInst *inst = &function->insts[value];
         uint32_t *nest = &survey.nest[value];

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t *nest; // for a loop: the turns of the longest nest that it heads, or LONG_LOOP
     IrValue *user;  // for each value, its last
     bool *is_data;  // whether it is needed for more than addresses
+    bool polls;     // a LOOP reads a buffer that the kernel may write
+    IrValue ids[3]; // the GLOBAL_ID along each axis, or IR_NONE
 } Survey;
 
 enum { LONG_LOOP = 1 << 30 };
