@@ -31,7 +31,7 @@ uint32_t interface_texture(const Interface *interface, IrSample sample) {
     return number;
 }
 
-static bool is_bound(const Interface *interface, uint32_t parameter) {
+static bool binds_parameter(const Interface *interface, uint32_t parameter) {
     EACH (binding, interface->bindings)
         if (binding->kind == BINDING_PARAMETER && binding->parameter == parameter)
             return true;
@@ -45,7 +45,7 @@ static void place_textures(Interface *interface, const IrFunction *function) {
         if (function->insts[value].op != IR_SAMPLE ||
             interface_texture(interface, sample) < interface->bindings.count)
             continue;
-        if (!is_bound(interface, sample.parameter))
+        if (!binds_parameter(interface, sample.parameter))
             PUSH(arena, interface->bindings, (Binding){BINDING_PARAMETER, sample.parameter, true});
         PUSH(arena, interface->bindings,
              (Binding){BINDING_TEXTURE, sample.parameter, true, false, sample.edge});
@@ -58,8 +58,7 @@ static void place_memories(Interface *interface, const IrFunction *function) {
     for (uint32_t i = 0; i < function->memories.count; i++) {
         const IrMemory *memory = &function->memories.items[i];
         bool used = memory->read || memory->written;
-        if (memory->space == SPACE_BUFFER ? used || interface->as_written
-                                          : used && memory->space == SPACE_REPORT)
+        if (used ? ir_is_bound(memory) : interface->as_written && memory->space == SPACE_BUFFER)
             bind(interface, function, i);
         if (memory->space == SPACE_SHARED && used) {
             shared = min_of(round_up(shared, max_of(memory->alignment, 1)), INT32_MAX);

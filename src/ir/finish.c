@@ -2,7 +2,6 @@
 #include "ir/building.h"
 
 typedef struct {
-    IrBuilder *b;
     const IrInst *insts;
     const Node *nodes;
     const Region *regions;
@@ -166,8 +165,7 @@ static void lay_out(Finisher *f, const Region *region) {
 IrFunction *ir_finish(IrBuilder *b, const IrValue *results, uint32_t count) {
     IrValue yield = building_add(b, &(IrInst){IR_YIELD, .count = count, .args = results});
     BuilderState *s = b->state;
-    Finisher f = {b,
-                  s->insts.items,
+    Finisher f = {s->insts.items,
                   s->nodes.items,
                   s->regions.items,
                   .live = NEW_ARRAY(b->arena, bool, s->insts.count),

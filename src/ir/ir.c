@@ -36,6 +36,11 @@ bool ir_rule_admits(IrRule rule, motif_scalar scalar) {
     }
 }
 
+const char *ir_type_name(Arena *arena, IrType type) {
+    const char *name = scalar_name(ir_scalar(type));
+    return ir_lanes(type) > 1 ? arena_format(arena, "%sx%u", name, ir_lanes(type)) : name;
+}
+
 IrUnit *ir_unit(Arena *arena, const char *name) {
     IrUnit *unit = NEW(arena, IrUnit);
     unit->arena = arena;

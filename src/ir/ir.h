@@ -43,6 +43,9 @@ static inline IrType ir_like(IrType type, motif_scalar scalar) {
     return ir_vector(scalar, ir_lanes(type));
 }
 
+// Such as "f32" or "f32x4".
+const char *ir_type_name(Arena *arena, IrType type);
+
 typedef enum {
 #define OP(name, spelling, operands, rule, traits) IR_##name,
 #include "ir/ops.def"
@@ -146,6 +149,11 @@ typedef struct {
     uint16_t alignment;  // of shared memory, if it needs more than usual
     uint16_t tile_items; // if it is a share of a tile, the size of the group that holds that
 } IrMemory;
+
+// Whether the runtime binds it to the code, which declares any other memory for itself.
+static inline bool ir_is_bound(const IrMemory *memory) {
+    return memory->space == SPACE_BUFFER || memory->space == SPACE_REPORT;
+}
 
 // An access is at byte index * stride + offset of a memory. The index is an i32, the product does
 // not wrap, and the address is in range and aligned wherever the predicate holds: bounds checks are

@@ -6,12 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-// Such as "f32" or "f32x4".
-static const char *type_name(Arena *arena, IrType type) {
-    const char *name = scalar_name(ir_scalar(type));
-    return ir_lanes(type) > 1 ? arena_format(arena, "%sx%u", name, ir_lanes(type)) : name;
-}
-
 static void put_string(Text *text, const char *string) {
     text_put(text, " \"");
     for (const char *c = string ? string : ""; *c; c++)
@@ -139,7 +133,7 @@ static void print_instruction(Text *text, const IrFunction *function, IrValue va
         text_format(text, "%%%u = ", value);
     text_put(text, ir_ops[inst->op].spelling);
     if (inst->type != MOTIF_VOID)
-        text_format(text, " %s", type_name(text->arena, inst->type));
+        text_format(text, " %s", ir_type_name(text->arena, inst->type));
     print_immediate(text, function->unit, inst);
     if (ir_ops[inst->op].rule == RULE_ACCESS || inst->op == IR_TILE_OPERAND)
         print_access(text, &inst->access);

@@ -1,4 +1,4 @@
-// The IR's text form, which docs/ir.md describes. It holds everything in a function and its unit
+// The IR's text form, which docs/ir.md describes. It holds everything in a kernel and its unit
 // that a later pass can see, so it also serves as the cache key.
 #pragma once
 

@@ -79,25 +79,10 @@ Expr literal(Printer *printer, IrType type, uint64_t bits) {
     return (Expr){text.data, type, *text.data == '-' ? PRECEDENCE_UNARY : PRECEDENCE_ATOM};
 }
 
-static bool in_set(uint32_t set, IrType type) {
-    uint32_t other_shape = ir_lanes(type) > 1 ? T_SCALARS_ONLY : T_VECTORS_ONLY;
-    return set >> ir_scalar(type) & 1 && !(set & other_shape);
-}
-
-static const char *first_fit(const Spelling *row, const IrInst *inst, IrType from) {
-    for (; row->pattern; row++)
-        if (row->op == inst->op && in_set(row->types, inst->type) &&
-            (!row->from || in_set(row->from, from)) &&
-            (!row->combines || row->combines >> inst->imm & 1) &&
-            (inst->flags & row->flags) == row->flags)
-            return row->pattern;
-    return NULL;
-}
-
 // NULL if the dialect has no row for it. `from` is the type of operand 0.
 static const char *find_pattern(const Dialect *dialect, const IrInst *inst, IrType from) {
-    const char *own = first_fit(dialect->spellings, inst, from);
-    return own ? own : first_fit(c_operators, inst, from);
+    const char *own = spelling_find(dialect->spellings, inst, from);
+    return own ? own : spelling_find(c_operators, inst, from);
 }
 
 const char *find_function(const Dialect *dialect, const char *callee, size_t *length) {

@@ -76,10 +76,9 @@ static void print_views(Printer *printer) {
         if (ir_ops[inst->op].rule != RULE_ACCESS || inst->op == IR_PREFETCH)
             continue;
         Array *array = &printer->arrays[inst->access.memory];
-        IrSpace space = printer->function->memories.items[inst->access.memory].space;
+        const IrMemory *memory = &printer->function->memories.items[inst->access.memory];
         motif_scalar scalar = moved_scalar(printer, inst);
-        bool bound = space == SPACE_BUFFER || space == SPACE_REPORT;
-        if (!bound || scalar == array->scalar || array->views[scalar])
+        if (!ir_is_bound(memory) || scalar == array->scalar || array->views[scalar])
             continue;
         array->views[scalar] = claim_name(
             printer, arena_format(printer->arena, "%s_%s", array->name, scalar_name(scalar)));

@@ -96,7 +96,7 @@ static const char *vector_name(Printer *printer, IrType type) {
     if (ir_lanes(type) == 1)
         return NULL;
     declare_once(printer, arena_format(printer->arena, "motif_vectors(%u)", ir_lanes(type)));
-    return arena_format(printer->arena, "%sx%u", scalar_name(ir_scalar(type)), ir_lanes(type));
+    return ir_type_name(printer->arena, type);
 }
 
 // --- Accesses.

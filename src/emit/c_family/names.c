@@ -50,7 +50,7 @@ static bool looks_like_macro(const char *name) {
 
 // In a list, "floatN" stands for float2, float4x4 and the like.
 static bool is_listed(Arena *arena, const char *path, const char *name) {
-    const char *list = path ? embedded_text(path) : "";
+    const char *list = embedded_text(path);
     size_t stem = strlen(name);
     while (stem && (strchr(DIGITS, name[stem - 1]) ||
                     (stem > 1 && name[stem - 1] == 'x' && strchr(DIGITS, name[stem - 2]))))
@@ -149,8 +149,7 @@ void name_interface(Printer *printer) {
         const IrMemory *memory = &printer->function->memories.items[i];
         if (printer->arrays[i].scalar == MOTIF_VOID)
             continue;
-        bool bound = memory->space == SPACE_BUFFER || memory->space == SPACE_REPORT;
-        printer->arrays[i].name = bound ? printer->binding_names[interface->places[i]]
-                                        : claim_name(printer, memory->name);
+        printer->arrays[i].name = ir_is_bound(memory) ? printer->binding_names[interface->places[i]]
+                                                      : claim_name(printer, memory->name);
     }
 }

@@ -58,7 +58,7 @@ void print_arrays(Printer *printer, IrSpace space, const char *qualifiers) {
                    space == SPACE_TABLE ? " = {" : ";");
         if (space == SPACE_TABLE) {
             print_table_data(printer, memory, array->scalar);
-            text_put(&printer->out, printer->depth ? "    };\n" : "};\n\n");
+            text_put(&printer->out, "};\n\n");
         }
     }
 }
@@ -118,7 +118,7 @@ const char *pointer_declaration(Printer *printer, uint32_t binding, const char *
     motif_scalar scalar = bound_scalar(printer, binding);
     bool distinct = memory && memory->distinct;
     bool overlaps = memory && !distinct && !printer->interface->as_written;
-    bool restricted = distinct && restrict_word && *restrict_word;
+    bool restricted = distinct && restrict_word;
     return arena_format(printer->arena, "%s%s%s *%s%s%s", qualifier ? qualifier : "",
                         memory && memory->written ? "" : "const ",
                         overlaps ? aliasing_type(printer, scalar) : type_name(printer, scalar),

@@ -85,12 +85,6 @@ static void put_operand(Text *text, const char *pattern, const char *at, Expr op
     text_append(text, ")", enclose);
 }
 
-static void put_short_name(Text *text, IrType type) {
-    text_put(text, scalar_name(ir_scalar(type)));
-    if (ir_lanes(type) > 1)
-        text_format(text, "x%u", ir_lanes(type));
-}
-
 static void put_field(Printer *printer, Text *text, char field, const IrInst *inst,
                       const Expr *operands) {
     switch (field) {
@@ -100,8 +94,8 @@ static void put_field(Printer *printer, Text *text, char field, const IrInst *in
         text_put(text, type_name(printer, ir_like(inst->type, scalar)));
         break;
     }
-    case 't': put_short_name(text, inst->type); break;
-    case 'f': put_short_name(text, operands[0].type); break;
+    case 't': text_put(text, ir_type_name(printer->arena, inst->type)); break;
+    case 'f': text_put(text, ir_type_name(printer->arena, operands[0].type)); break;
     case 'i': text_format(text, "%u", (uint32_t)inst->imm); break;
     case 'x': text_append(text, &"xyzw"[inst->imm & 3], 1); break;
     case 'c': text_put(text, printer->dialect->combines[inst->imm]); break;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "emit/emit.h"
-#include "emit/type_sets.h"
+#include "emit/spelling.h"
 
 typedef enum {
     PRECEDENCE_CONDITIONAL,
@@ -30,19 +30,8 @@ typedef struct Expr {
     const struct Expr *modular; // the unsigned value that this signed value was cast from
 } Expr;
 
-// Sets of IrCombines.
-enum {
-    C_ADD = 1 << COMBINE_ADD,
-    C_MIN_MAX = 1 << COMBINE_MIN | 1 << COMBINE_MAX,
-    C_BITWISE = 1 << COMBINE_AND | 1 << COMBINE_OR | 1 << COMBINE_XOR,
-    C_EXCHANGE = 1 << COMBINE_EXCHANGE,
-    C_COMPARE_EXCHANGE = 1 << COMBINE_COMPARE_EXCHANGE,
-    C_LOAD = 1 << COMBINE_LOAD,
-    C_STORE = 1 << COMBINE_STORE,
-    C_FETCH = C_ADD | C_MIN_MAX | C_BITWISE
-};
-
-// A pattern is an expression, with a space on each side of every binary operator, in which
+// A Spelling's pattern is an expression, with a space on each side of every binary operator, in
+// which
 //   $0 to $9   are the operands, parenthesised as needed; one that recurs is put in a variable
 //   $*         is all of them, with commas between
 //   $T, $U     are the result's type, and the unsigned type of its width
@@ -50,14 +39,7 @@ enum {
 //   $i, $x     are `imm` as a number, and as the letter x, y, z or w
 //   $c         is the dialect's word for the IrCombine `imm`
 //   $A         is the qualifier of an atomic's memory, whose operands are (place, value, expected)
-typedef struct {
-    IrOp op;
-    uint32_t types; // of the result; an id's row may be for u32, and is then cast
-    const char *pattern;
-    uint32_t from;     // if not 0, the types of operand 0
-    uint32_t combines; // if not 0, a bit for each IrCombine that `imm` may be
-    uint32_t flags;    // the IrFlag bits that the instruction must have
-} Spelling;
+// An id's row may be for u32, and is then cast.
 
 // What the outline calls a memory, and the scalar of the array or pointer that it declares.
 typedef struct {
@@ -85,7 +67,7 @@ typedef struct {
     // The path of an embedded file. A line "//@ word..." starts a section that is printed only if
     // the code, or a later section, has one of the words; a section with no words always is.
     const char *prelude;
-    const char *reserved; // the path of a list of words that users' names must avoid, or NULL
+    const char *reserved; // the path of a list of words that users' names must avoid
 
     const char *scalars[MOTIF_SCALAR_COUNT];
     const char *vectors[MOTIF_SCALAR_COUNT];  // which the number of lanes follows
@@ -210,9 +192,12 @@ Expr apply_unary(Printer *printer, IrOp op, IrType type, Expr a);
 // The dialect's name for a function of the maths library, and its length; or NULL.
 const char *find_function(const Dialect *dialect, const char *callee, size_t *length);
 Expr negation(Printer *printer, IrValue condition);
+Expr expression_of(Printer *printer, IrValue value);
+
+// --- division.c
+
 // Of a scalar DIV, REM, FLOOR_DIV or FLOOR_MOD that was not lowered.
 Expr whole_division(Printer *printer, IrInst inst, const Expr *operands);
-Expr expression_of(Printer *printer, IrValue value);
 
 // --- accesses.c
 

@@ -31,7 +31,7 @@ static void declare_table(Text *module, const IrMemory *table, uint32_t number) 
 
 static const char *memory_base(Ptx *ptx, Text *module, uint32_t number) {
     const IrMemory *memory = &ptx->function->memories.items[number];
-    if (memory->space == SPACE_BUFFER || memory->space == SPACE_REPORT)
+    if (ir_is_bound(memory))
         return bound_pointer(ptx, ptx->interface->places[number]);
     const char *base = ptx_register(ptx, memory->space == SPACE_SHARED ? MOTIF_U32 : MOTIF_U64);
     if (memory->space == SPACE_SHARED) {

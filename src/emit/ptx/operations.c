@@ -1,20 +1,15 @@
 // Spells the ops that compute. Float arithmetic always names its rounding, because the assembler
 // may fuse a product into a sum only where neither does.
 #include "emit/ptx/ptx.h"
+#include "emit/spelling.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 // In a pattern, $d is the result and $0 to $2 are the operands; $t and $b are the result's type and
 // its untyped form, and $f is operand 0's type; $x is the axis `imm` and $n the group's size along
-// it; $m is the mask of members. The first row that fits wins.
-static const struct {
-    IrOp op;
-    uint32_t types;
-    const char *pattern;
-    uint32_t from; // if not 0, the types of operand 0
-    uint32_t flags;
-} patterns[] = {
+// it; $m is the mask of members.
+static const Spelling spellings[] = {
     {IR_GLOBAL_ID, T_I32,
      "{ .reg .b32 g, l; mov.u32 g, %ctaid.$x; mov.u32 l, %tid.$x; mad.lo.s32 $d, g, $n, l; }"},
     {IR_LOCAL_ID, T_I32, "mov.u32 $d, %tid.$x;"},
@@ -83,7 +78,7 @@ static const struct {
 
     // Conversions to integers saturate, but only from f32 to 32 bits does NaN become 0.
     {IR_CONVERT, T_INT32, "cvt.rzi.$t.f32 $d, $0;", T_F32},
-    {IR_CONVERT, T_INTEGER, "cvt.rzi.$t.$f $d, $0;", T_FLOAT, IR_TAME},
+    {IR_CONVERT, T_INTEGER, "cvt.rzi.$t.$f $d, $0;", T_FLOAT, .flags = IR_TAME},
     {IR_CONVERT, T_INTEGER,
      "{ .reg .pred n; cvt.rzi.$t.$f $d, $0; setp.nan.$f n, $0, $0; selp.$t $d, 0, $d, n; }",
      T_FLOAT},
@@ -96,17 +91,8 @@ static const struct {
 
     {IR_BARRIER, T_ANY, "bar.sync 0;"},
     {IR_SUBGROUP_SHUFFLE, T_INT32 | T_F32, "shfl.sync.idx.b32 $d, $0, $1, 31, $m;"},
-    {IR_SUBGROUP_BALLOT, T_U32, "vote.sync.ballot.b32 $d, $0, $m;"}};
-
-// NULL if the op has no pattern for these types.
-static const char *ptx_pattern(const IrInst *inst, motif_scalar from) {
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (patterns[i].op == inst->op && patterns[i].types >> ir_scalar(inst->type) & 1 &&
-            (!patterns[i].from || patterns[i].from >> from & 1) &&
-            (inst->flags & patterns[i].flags) == patterns[i].flags)
-            return patterns[i].pattern;
-    return NULL;
-}
+    {IR_SUBGROUP_BALLOT, T_U32, "vote.sync.ballot.b32 $d, $0, $m;"},
+    {0}};
 
 static motif_scalar first_scalar(const Ptx *ptx, const IrInst *inst) {
     return inst->count ? ir_scalar(ptx->function->insts[inst->args[0]].type) : MOTIF_VOID;
@@ -127,7 +113,7 @@ static const char *field(Ptx *ptx, char name, const IrInst *inst, const char *re
 }
 
 static Operand spell(Ptx *ptx, const IrInst *inst) {
-    const char *pattern = ptx_pattern(inst, first_scalar(ptx, inst));
+    const char *pattern = spelling_find(spellings, inst, first_scalar(ptx, inst));
     if (!pattern || ir_lanes(inst->type) > 1)
         arena_fail(ptx->arena, MOTIF_ERROR_INTERNAL, "%s of %u %s has no spelling in PTX",
                    ir_ops[inst->op].spelling, ir_lanes(inst->type),

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "emit/emit.h"
-#include "emit/type_sets.h"
 
 enum { PTX_MAX_LANES = 4 };
 

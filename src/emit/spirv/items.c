@@ -14,9 +14,7 @@ bool spirv_uses_subgroups(const IrFunction *function) {
 static SpvId builtin(SpirvEmitter *e, SpvBuiltIn name, IrType type) {
     MapValue *declared = map_insert(e->m->arena, &e->builtins, &name, sizeof name);
     if (!declared->number) {
-        SpvId pointer = spirv_pointer(e->m, SpvStorageClassInput, spirv_type(e->m, type));
-        SpvId variable = spirv_define(e->m, SECTION_GLOBALS, SpvOpVariable, pointer,
-                                      WORDS(SpvStorageClassInput));
+        SpvId variable = spirv_variable(e->m, SpvStorageClassInput, spirv_type(e->m, type), 0);
         spirv_decorate(e->m, WORDS(variable, SpvDecorationBuiltIn, name));
         PUSH(e->m->arena, e->inputs, variable);
         declared->number = variable;

@@ -34,10 +34,8 @@ static const SpvId *variables_of(SpirvEmitter *e, uint32_t memory, uint32_t coun
     if (known->pointer)
         return known->pointer;
     SpvId *variables = known->pointer = NEW_ARRAY(e->m->arena, SpvId, count);
-    SpvId pointer = spirv_pointer(e->m, SpvStorageClassFunction, type);
     for (uint32_t i = 0; i < count; i++)
-        variables[i] = spirv_define(e->m, SECTION_LOCALS, SpvOpVariable, pointer,
-                                    WORDS(SpvStorageClassFunction));
+        variables[i] = spirv_variable(e->m, SpvStorageClassFunction, type, 0);
     return variables;
 }
 

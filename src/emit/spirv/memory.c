@@ -17,10 +17,6 @@ static const IrMemory *memory_at(const SpirvEmitter *e, uint32_t memory) {
     return &e->function->memories.items[memory];
 }
 
-static bool is_bound(const IrMemory *memory) {
-    return storage_classes[memory->space] == SpvStorageClassStorageBuffer;
-}
-
 static uint32_t type_size(IrType type) {
     return scalar_size(ir_scalar(type)) * ir_lanes(type);
 }
@@ -28,7 +24,7 @@ static uint32_t type_size(IrType type) {
 // What one pointer of this access leads to: all of its data, or else one lane.
 static IrType element_of(const SpirvEmitter *e, const IrInst *inst) {
     IrType whole = ir_like(ir_data_type(e->function, inst), inst->access.stored);
-    bool wide = is_bound(memory_at(e, inst->access.memory)) && type_size(whole) <= WIDEST_BYTES;
+    bool wide = ir_is_bound(memory_at(e, inst->access.memory)) && type_size(whole) <= WIDEST_BYTES;
     return wide ? whole : ir_scalar(whole);
 }
 
@@ -40,12 +36,6 @@ static SpirvView *find_view(SpirvEmitter *e, uint32_t memory, IrType element) {
         number->number = e->views.count;
     }
     return &e->views.items[number->number - 1];
-}
-
-static SpvId declare_variable(SpirvModule *m, SpvStorageClass storage, SpvId type, SpvId initial) {
-    SpirvSection section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
-    return spirv_define(m, section, SpvOpVariable, spirv_pointer(m, storage, type),
-                        initial ? WORDS(storage, initial) : WORDS(storage));
 }
 
 static SpvId declare_block(SpirvModule *m, Words members, const char *name) {
@@ -64,7 +54,7 @@ SpvId spirv_declare_binding(SpirvEmitter *e, SpvStorageClass storage, SpvId type
     SpirvModule *m = e->m;
     if (m->version < 0x103)
         spirv_extension(m, "SPV_KHR_storage_buffer_storage_class");
-    SpvId variable = declare_variable(m, storage, type, 0);
+    SpvId variable = spirv_variable(m, storage, type, 0);
     spirv_decorate(m, WORDS(variable, SpvDecorationDescriptorSet,
                             e->interface->first_set + (spirv_stage(e) == MOTIF_STAGE_FRAGMENT)));
     spirv_decorate(m, WORDS(variable, SpvDecorationBinding, e->interface->first_binding + binding));
@@ -132,7 +122,7 @@ static SpvId declare_array(SpirvModule *m, const IrMemory *memory) {
     SpvId type =
         spirv_declare(m, SpvOpTypeArray, 0, WORDS(element, spirv_u32(m, count ? count : 1)));
     SpvId initial = memory->data && count ? table_contents(m, memory, type, count) : 0;
-    return declare_variable(m, storage_classes[memory->space], type, initial);
+    return spirv_variable(m, storage_classes[memory->space], type, initial);
 }
 
 static void declare_uniforms(SpirvEmitter *e) {
@@ -155,7 +145,7 @@ static void declare_uniforms(SpirvEmitter *e) {
     e->uniforms = interface->uniforms_in_buffer
                       ? spirv_declare_binding(e, SpvStorageClassStorageBuffer, block,
                                               interface->bindings.count - 1)
-                      : declare_variable(m, SpvStorageClassPushConstant, block, 0);
+                      : spirv_variable(m, SpvStorageClassPushConstant, block, 0);
 }
 
 void spirv_declare_interface(SpirvEmitter *e) {
@@ -173,7 +163,7 @@ void spirv_declare_interface(SpirvEmitter *e) {
     EACH (view, e->views) {
         const IrMemory *memory = memory_at(e, view->memory);
         view->variable =
-            is_bound(memory) ? declare_buffer(e, view, ordered) : declare_array(e->m, memory);
+            ir_is_bound(memory) ? declare_buffer(e, view, ordered) : declare_array(e->m, memory);
         spirv_name(e->m, view->variable, memory->name);
     }
     if (e->interface->uniforms.count)
@@ -226,13 +216,13 @@ static uint32_t find_pointers(SpirvEmitter *e, const IrInst *inst, SpvId *pointe
     SpvId variable = find_view(e, inst->access.memory, element)->variable;
     uint32_t count = ir_lanes(ir_data_type(e->function, inst)) / ir_lanes(element);
     // Counting in whole accesses first shows a driver that the lanes are aligned neighbours.
-    uint32_t run = is_bound(memory) ? 1 : count;
+    uint32_t run = ir_is_bound(memory) ? 1 : count;
     SpvId first = index_with(e, SpvOpIMul, address_in(e, inst, type_size(element) * run), run);
     for (uint32_t i = 0; i < count; i++) {
         SpvId index = index_with(e, SpvOpIAdd, first, i);
         pointers[i] = chain(e, storage_classes[memory->space], element,
-                            is_bound(memory) ? WORDS(variable, spirv_u32(e->m, 0), index)
-                                             : WORDS(variable, index));
+                            ir_is_bound(memory) ? WORDS(variable, spirv_u32(e->m, 0), index)
+                                                : WORDS(variable, index));
     }
     return count;
 }

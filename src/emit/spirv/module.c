@@ -120,6 +120,12 @@ SpvId spirv_pointer(SpirvModule *m, SpvStorageClass storage, SpvId pointee) {
     return spirv_declare(m, SpvOpTypePointer, 0, WORDS(storage, pointee));
 }
 
+SpvId spirv_variable(SpirvModule *m, SpvStorageClass storage, SpvId type, SpvId initial) {
+    SpirvSection section = storage == SpvStorageClassFunction ? SECTION_LOCALS : SECTION_GLOBALS;
+    return spirv_define(m, section, SpvOpVariable, spirv_pointer(m, storage, type),
+                        initial ? WORDS(storage, initial) : WORDS(storage));
+}
+
 SpvId spirv_constant(SpirvModule *m, IrType type, uint64_t bits) {
     SpvId id = spirv_type(m, type);
     if (ir_lanes(type) > 1) {

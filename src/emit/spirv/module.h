@@ -61,6 +61,8 @@ void spirv_decorate(SpirvModule *m, Words operands);
 
 SpvId spirv_type(SpirvModule *m, IrType type);
 SpvId spirv_pointer(SpirvModule *m, SpvStorageClass storage, SpvId pointee);
+// `initial` may be 0.
+SpvId spirv_variable(SpirvModule *m, SpvStorageClass storage, SpvId type, SpvId initial);
 SpvId spirv_constant(SpirvModule *m, IrType type, uint64_t bits);
 SpvId spirv_u32(SpirvModule *m, uint32_t value);
 

@@ -40,8 +40,7 @@ static SpvId variable_of(SpirvEmitter *e, Port port, SpvStorageClass storage) {
     MapValue *declared = map_insert(m->arena, &e->builtins, &port.first, sizeof port.first);
     if (declared->number)
         return declared->number;
-    SpvId pointer = spirv_pointer(m, storage, spirv_type(m, port.type));
-    SpvId variable = spirv_define(m, SECTION_GLOBALS, SpvOpVariable, pointer, WORDS(storage));
+    SpvId variable = spirv_variable(m, storage, spirv_type(m, port.type), 0);
     spirv_decorate(m, WORDS(variable, port.decoration, port.which));
     if (storage == SpvStorageClassInput && port.type == ir_vector(MOTIF_I32, 4))
         spirv_decorate(m, WORDS(variable, SpvDecorationFlat));
