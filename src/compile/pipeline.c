@@ -1,8 +1,8 @@
 // The order of the passes.
-#include "base/file.h"
 #include "base/setting.h"
 #include "compile/as_written.h"
 #include "compile/compile.h"
+#include "compile/dump.h"
 #include "compile/maths.h"
 #include "compile/package.h"
 #include "ir/rewrite.h"
@@ -11,7 +11,6 @@
 #include "ir/verify.h"
 #include "opt/transform.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -163,38 +162,6 @@ static Bytes emit(const IrFunction *function, const Interface *interface) {
     }
 }
 
-static void dump_code(const IrUnit *unit, const char *folder, const char *entry, Bytes code) {
-    static const char *const suffixes[CODE_FORMAT_COUNT] = {"ir", "c",     "spv",  "ptx",
-                                                            "cl", "metal", "comp", "cu"};
-    const char *path =
-        arena_format(unit->arena, "%s/%s-%016" PRIx64 ".%s", folder, entry,
-                     hash_bytes(code.data, code.size), suffixes[unit->target.format]);
-    arena_check(unit->arena, file_replace(path, code));
-}
-
-typedef struct {
-    const IrFunction *kernel;
-    VariantRequest request;
-} Foreign;
-
-static void compile_foreign(Arena *arena, void *context) {
-    const Foreign *foreign = context;
-    compile_variant(arena, foreign->kernel, &foreign->request);
-}
-
-// What the interpreter runs is also dumped in the two languages that need no device to be checked,
-// unless they refuse it.
-static void dump_foreign_code(Arena *arena, const IrFunction *kernel, VariantRequest request) {
-    static const CodeFormat formats[] = {CODE_PTX, CODE_GLSL};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        request.target = compile_typical_target(formats[i]);
-        request.as_written = formats[i] == CODE_GLSL;
-        request.speculation = SPECULATE_VALUES;
-        if (arena_run_once(compile_foreign, &(Foreign){kernel, request}) == MOTIF_ERROR_INTERNAL)
-            arena_unwind(arena);
-    }
-}
-
 Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantRequest *request) {
     IrUnit *unit = ir_unit_copy(arena, kernel->unit);
     unit->target = request->target;
@@ -224,10 +191,8 @@ Variant compile_variant(Arena *arena, const IrFunction *kernel, const VariantReq
     interface.first_set = request->as_written ? request->first_set : 0;
     interface.first_binding = request->as_written ? request->first_binding : 0;
     Bytes code = emit(function, &interface);
-    const char *folder = setting("MOTIF_DUMP_CODE");
-    if (folder)
-        dump_code(unit, folder, interface.entry, code);
-    if (folder && unit->target.format == CODE_IR && request->sample)
-        dump_foreign_code(arena, kernel, *request);
-    return (Variant){package_artifact(function, &interface, code), function, unit->schedule_count};
+    Variant variant = {package_artifact(function, &interface, code), function,
+                       unit->schedule_count};
+    dump_variant(arena, kernel, request, &variant.artifact);
+    return variant;
 }
