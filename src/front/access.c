@@ -1,8 +1,6 @@
 // Members and subscripts: fields, swizzles, methods, and elements of everything that has them.
 #include "front/image.h"
 
-#include "base/integer.h"
-
 #include <ctype.h>
 #include <string.h>
 
@@ -48,15 +46,18 @@ static uint32_t lettered_lanes(const char *name, const char *letters, uint8_t *l
     return name[count] ? 0 : count;
 }
 
-// OpenCL's own: halves, which take three elements as four, and s0 to sF.
+// OpenCL's own: s0 to sF, and halves. Those take three elements as four, and the missing one
+// repeats another, since a store goes by the first mention of an element.
 static uint32_t opencl_lanes(const char *name, uint32_t length, uint8_t *lanes) {
     static const char *const halves[] = {"lo", "hi", "even", "odd"};
     uint32_t count = (length + 1) / 2;
     for (uint32_t half = 0; half < COUNT_OF(halves); half++) {
         if (strcmp(name, halves[half]) != 0)
             continue;
-        for (uint32_t i = 0; i < count; i++)
-            lanes[i] = (uint8_t)min_of(half < 2 ? half * count + i : 2 * i + half - 2, length - 1);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t lane = half < 2 ? half * count + i : 2 * i + half - 2;
+            lanes[i] = (uint8_t)(lane < length ? lane : lanes[0]);
+        }
         return count;
     }
     return tolower((unsigned char)*name) == 's'

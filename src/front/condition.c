@@ -199,7 +199,10 @@ Value lower_conditional(Lowerer *l, const Node *node) {
         l->is_c ? lower_value(l, node->a) : value_scalar(l, lower_condition(l, node->a));
     if (condition.type->kind == TYPE_VECTOR)
         return vector_conditional(l, node, condition);
-    return choose(l, node, value_truth(l, condition), (Operand){node->b}, (Operand){node->c});
+    Value chosen =
+        choose(l, node, value_truth(l, condition), (Operand){node->b}, (Operand){node->c});
+    // C promotes the sides, even if they have one type.
+    return l->is_c && type_is_integer(chosen.type) ? value_unary(l, OPERATOR_PLUS, chosen) : chosen;
 }
 
 static Value compare_from(Lowerer *l, const Node *chain, uint32_t link, Value left) {

@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
     const NodeList *items;
     uint32_t next;
-    const Node
-        *designated; // what is left of the next item, after the designators that were followed
+    // What is left of the next item, after the designators that were followed.
+    const Node *designated;
 } Cursor;
 
 static uint32_t member_count(const Type *type) {
@@ -38,15 +38,32 @@ static Field member_at(Lowerer *l, const Type *type, uint32_t index) {
     return (Field){.type = element, .offset = index * element->size};
 }
 
-static uint32_t designated_member(Lowerer *l, const Type *type, const Node *designator) {
+// The field of that name, or the anonymous one that it is within. If none, the number of fields.
+static uint32_t field_holding(const Type *type, const char *name) {
+    uint32_t i = 0;
+    for (const Field *field = type->fields; i < type->length; i++, field++)
+        if (field->name ? !strcmp(field->name, name)
+                        : field_holding(field->type, name) < field->type->length)
+            break;
+    return i;
+}
+
+// Returns the member that the next designator leads to, and moves the cursor on to the rest.
+static uint32_t follow_designator(Lowerer *l, const Type *type, const Node *designator,
+                                  Cursor *cursor) {
     walk_move(l, designator->at);
+    cursor->designated = designator->b;
     if (!designator->name && type->kind == TYPE_ARRAY)
         return (uint32_t)value_known_integer(l, lower_value(l, designator->a), "this index", 0,
                                              member_count(type) - 1);
-    for (uint32_t i = 0; designator->name && type->kind == TYPE_STRUCT && i < type->length; i++)
-        if (type->fields[i].name && !strcmp(type->fields[i].name, designator->name))
-            return i;
-    refuse(l, "%s has no such member", type_text(l, type));
+    uint32_t index = designator->name && type->kind == TYPE_STRUCT
+                         ? field_holding(type, designator->name)
+                         : type->length;
+    if (index == type->length)
+        refuse(l, "%s has no such member", type_text(l, type));
+    if (!type->fields[index].name)
+        cursor->designated = designator;
+    return index;
 }
 
 static const Node *next_item(const Cursor *cursor) {
@@ -66,8 +83,7 @@ static uint32_t fill_members(Lowerer *l, Initialiser *out, const Type *type, uin
     for (const Node *item; (item = next_item(cursor));
          reached = (uint32_t)max_of(reached, ++index)) {
         if (item->kind == NODE_DESIGNATED && (braced || cursor->designated)) {
-            index = designated_member(l, type, item);
-            cursor->designated = item->b;
+            index = follow_designator(l, type, item, cursor);
         } else if (item->kind == NODE_DESIGNATED || index >= member_count(type) ||
                    (type_is_union(type) && index)) {
             walk_move(l, item->at);
@@ -118,6 +134,9 @@ static uint32_t fill_one(Lowerer *l, Initialiser *out, const Type *type, uint32_
         return 1;
     }
     Cursor inner = {&item->list};
+    if (type->kind == TYPE_ARRAY && type->element->size == 1 && item->list.count == 1 &&
+        item->list.items[0]->kind == NODE_STRING)
+        return fill_one(l, out, type, offset, &inner);
     if (!is_leaf)
         return fill_members(l, out, type, offset, &inner, true);
     Position outer = walk_enter(l, item);

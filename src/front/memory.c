@@ -369,12 +369,22 @@ static void check_writable(Lowerer *l, Value place) {
         refuse(l, "'%s' is const here, so it cannot be written", targets_name(l, through));
 }
 
+// An element that a swizzle names twice gets the first of its two values.
+static const IrValue *first_mentions(Lowerer *l, Value value, const uint8_t *lanes) {
+    IrValue *parts = new_parts(l, value.type->parts);
+    for (uint32_t i = 0; i < value.type->parts; i++)
+        parts[i] = value.parts[(const uint8_t *)memchr(lanes, lanes[i], i + 1) - lanes];
+    return parts;
+}
+
 Value store(Lowerer *l, Value place, Value value) {
     check_writable(l, place);
     value = value_convert(l, value, place.type);
     bool escapes = place.type->kind == TYPE_POINTER && !place.reference->slot;
-    access_parts(l, place,
-                 (Operation){value_parts(l, escapes ? pointer_escaping(l, value) : value)});
+    const IrValue *parts = place.reference->lanes && l->is_c
+                               ? first_mentions(l, value, place.reference->lanes)
+                               : value_parts(l, escapes ? pointer_escaping(l, value) : value);
+    access_parts(l, place, (Operation){parts});
     return value;
 }
 
