@@ -300,3 +300,36 @@ def test_reading_source_on_many_threads_neither_repeats_nor_silences_warnings(tm
             assert set(pool.map(lambda function: result(kernel, function), functions)) == {4}
         warnings.warn("still heard", stacklevel=1)
     assert [str(each.message) for each in heard] == ["still heard"]
+
+
+def test_a_structs_methods_see_their_closure_and_not_a_global_of_that_name():
+    GAIN, start = 3.0, 1.0
+
+    @motif.struct
+    class Level:
+        value: float
+
+        def raised(self, by=start):
+            return self.value * GAIN + by
+
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = Level(2.0).raised()
+
+    assert result(kernel) == result(pickle.loads(pickle.dumps(kernel))) == 7
+    GAIN, start = 5.0, 100.0
+    assert result(kernel) == Level(2.0).raised() == 11
+
+
+def test_a_bound_method_keeps_its_keyword_only_parameters():
+    class Mixer:
+        def mix(self, x, *, gain=2.0, offset):
+            return x * gain + offset
+
+    mixer = Mixer()
+
+    @motif.kernel
+    def kernel(out: Buffer):
+        out[0] = mixer.mix(1.0, offset=10.0) + mixer.mix(1.0, gain=3.0, offset=0.0)
+
+    assert result(kernel) == 15

@@ -318,8 +318,12 @@ class PartsScope(LiveScope):
     def _method(self, function: FunctionType, owner: Any) -> str:
         code, defaults = function.__code__, defaults_of(function)
         names = code.co_varnames[1 : code.co_argcount]
-        formals = (f"{n}={self._part(defaults[n])}" if n in defaults else n for n in names)
-        arguments = ", ".join([self._part(owner), *names])
+        keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+        formals = [
+            f"{n}={self._part(defaults[n])}" if n in defaults else n for n in names + keywords
+        ]
+        formals[len(names) : len(names)] = ["*"] * bool(keywords)
+        arguments = ", ".join([self._part(owner), *names, *(f"{n}={n}" for n in keywords)])
         return f"(lambda {', '.join(formals)}: {self._part(function)}({arguments}))"
 
     def _part(self, value: Any) -> str:
@@ -338,10 +342,7 @@ class FunctionScope(LiveScope):
     def __init__(self, capture: Capture, function: FunctionType) -> None:
         super().__init__(capture)
         self.function = function
-        closure = function.__closure__ or ()
-        self.cells: dict[str, CellType] = dict(
-            zip(function.__code__.co_freevars, closure, strict=True)
-        )
+        self.cells = _cells_of(function)
 
     def look_up(self, name: str) -> Any:
         if name.endswith(":"):
@@ -356,6 +357,10 @@ class FunctionScope(LiveScope):
         known = getattr(self.function, "__motif_annotations__", self.function.__annotations__)
         annotation = known.get(name, UNBOUND)
         return UNBOUND if isinstance(annotation, str) else annotation  # the text says the same
+
+
+def _cells_of(function: FunctionType) -> dict[str, CellType]:
+    return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
 def defaults_of(function: FunctionType) -> dict[str, Any]:
@@ -377,12 +382,15 @@ def settle_annotations(function: FunctionType, frame_locals: dict[str, Any]) -> 
 
 
 class StructScope(LiveScope):
-    """A struct's fields' types and defaults, and the globals of its methods."""
+    """A struct's fields' types and defaults, and the closures and globals of its methods."""
 
     def __init__(self, capture: Capture, cls: type) -> None:
         super().__init__(capture)
         self.cls = cls
         self.origin: StructOrigin = vars(cls)["__motif_struct__"]
+        self.cells: dict[str, CellType] = {}
+        for method in self.origin.methods:
+            self.cells |= _cells_of(method)
 
     def look_up(self, name: str) -> Any:
         if name.endswith(":"):
@@ -392,6 +400,10 @@ class StructScope(LiveScope):
             return vars(self.cls).get(name[:-1], UNBOUND) if is_field else UNBOUND
         if name == self.cls.__name__:
             return self.cls
+        if name in self.cells:
+            return self.capture.watch(self.cells[name], "cell_contents")
+        if name in self.origin.enclosed:  # in a method's defaults or annotations
+            return self.origin.enclosed[name]
         return self.look_up_global(self.origin.globals, name)
 
 

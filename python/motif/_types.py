@@ -177,7 +177,7 @@ else:
 
 
 class StructOrigin:
-    """Where a struct was defined, and its fields' types as they were then."""
+    """Where a struct was defined, and its fields' types and its methods as they were then."""
 
     def __init__(self, cls: type, frame: Any) -> None:
         import inspect
@@ -185,9 +185,16 @@ class StructOrigin:
         self.code = frame.f_code
         self.line: int = frame.f_lineno
         self.globals: dict[str, Any] = frame.f_globals
+        around = dict(frame.f_locals)
         self.fields = inspect.get_annotations(
-            cls, globals=frame.f_globals, locals=dict(frame.f_locals), eval_str=True
+            cls, globals=frame.f_globals, locals=around, eval_str=True
         )
+        # A property has its function in `fget`, and a static or class method in `__func__`.
+        members = (getattr(m, "fget", getattr(m, "__func__", m)) for m in vars(cls).values())
+        self.methods = [member for member in members if inspect.isfunction(member)]
+        bodies = [c for c in self.code.co_consts if getattr(c, "co_name", "") == cls.__name__]
+        # The variables of an enclosing function that the class statement uses.
+        self.enclosed = {n: around[n] for body in bodies for n in body.co_freevars if n in around}
 
 
 def is_struct(kind: type) -> builtins.bool:
