@@ -63,6 +63,8 @@ static void claim_either(Question *q, Limit a, Limit b) {
 
 // An end of a domain is often the least of several, any of which may be the one to cancel.
 static void claim_end(Question *q, Formula end) {
+    if (q->claims.count == COUNT_OF(q->claims.items))
+        return;
     FormulaNode node = q->unit->formulas.nodes.items[end];
     if (node.op == (q->upper ? FORMULA_MIN : FORMULA_MAX)) {
         claim_end(q, node.b);
