@@ -22,13 +22,46 @@ void deliver(Value total, int at, bool last, int length, global Word *partials, 
 #endif
 }
 
-// Where the order matters each item takes one unbroken piece. Otherwise neighbours read together.
+// Neighbours read together. Where the order matters, each team takes one unbroken piece.
 int place_in_stretch(int tile, int tiles, int k) {
 #ifdef ORDERED
-    return (own_item() * tiles + tile) * PER_ITEM + k;
+    return (own_team() * tiles + tile) * WIDTH * PER_ITEM + (k / RUN * WIDTH + own_lane()) * RUN + k % RUN;
 #else
     return tile * TILE + (k / RUN * THREADS + own_item()) * RUN + k % RUN;
 #endif
+}
+
+#ifdef ORDERED
+// Of two lanes `distance` apart, the lower combines their values of `a`, and the upper those of `b`.
+Value pair_off(Value a, Value b, int distance, bool whole) {
+    bool lower = !(own_lane() & distance);
+    Value other = from_lane(choose(lower, b, a), own_lane() ^ distance);
+    if (whole)
+        other.part[COMPONENTS] = 1;
+    return combine(choose(lower, a, other), choose(lower, other, b));
+}
+
+// The lanes' first runs come before their second runs, and so on. Every lane gets the total.
+Value team_total(Value *runs, bool whole) {
+    EACH(step, doublings(WIDTH)) {
+        int left = max(RUNS >> step, 1);
+        EACH(k, (left + 1) / 2) runs[k] = pair_off(runs[2 * k], runs[min(2 * k + 1, left - 1)], 1 << step, whole);
+    }
+    // Neighbouring lanes now hold the totals of neighbouring runs.
+    Value total = identity();
+    EACH(k, max(RUNS / WIDTH, 1)) {
+        EACH(step, doublings(min(RUNS, WIDTH))) runs[k] = pair_off(runs[k], runs[k], 1 << step, whole);
+        total = combine(total, runs[k]);
+    }
+    return total;
+}
+#endif
+
+// Leaves the total of each `count` neighbours among an item's values.
+void fold(Value *x, int count) {
+    EACH(step, doublings(count)) {
+        EACH(k, PER_ITEM >> (step + 1)) x[k] = combine_in_order(x[2 * k], x[2 * k + 1]);
+    }
 }
 
 Value tile_total(bool whole, int row, int start, int left, int tile, int tiles, SOURCE) {
@@ -37,15 +70,20 @@ Value tile_total(bool whole, int row, int start, int left, int tile, int tiles, 
         int place = place_in_stretch(tile, tiles, k);
         x[k] = whole || place < left ? fetch(row + start + place, start + place, SAME_SOURCE) : identity();
     }
-    EACH(step, doublings(PER_ITEM)) {
-        EACH(k, PER_ITEM >> (step + 1)) x[k] = combine_in_order(x[2 * k], x[2 * k + 1]);
-    }
+#ifdef ORDERED
+    fold(x, RUN);
+    return team_total(x, whole);
+#else
+    fold(x, PER_ITEM);
     return x[0];
+#endif
 }
 
-// Item 0 gets the total.
+// Item 0 gets the total. Where the order matters, a team's items have theirs already.
 Value group_total(Value x, local Value *slots) {
+#ifndef ORDERED
     EACH(step, doublings(WIDTH)) x = combine(x, from_lane(x, own_lane() + (1 << step)));
+#endif
     EACH(step, doublings(TEAMS)) {
         int span = WIDTH << step;
         if ((own_item() & (2 * span - 1)) == span)
