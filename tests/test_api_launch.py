@@ -341,3 +341,13 @@ def test_what_is_not_a_kernel_a_callback_or_an_axis_is_named(tmp_path):
         motif.device("check").default_queue.notify(None)
     with pytest.raises(ValueError, match="axis"):
         motif.sum(X, axis=-(2**31), device="check")
+
+
+def test_options_and_defines_of_the_wrong_kind_are_refused():
+    with pytest.raises(ValueError, match="checks must be one of False, True, not None"):
+        vecadd.with_options(checks=None)
+    text, out = "kernel void k(global float *a) { a[0] = ON; }", np.zeros(1, f32)
+    with pytest.raises(TypeError, match="defines must be a dict"):
+        motif.compile(text, "c", defines=["ON=1"])
+    motif.compile(text, "c", defines={"ON": np.True_}).k(out, grid=1, device="check")
+    assert out[0] == 1

@@ -104,7 +104,9 @@ class Image(_native.Handle):
 
     def level(self, level: int) -> Image:
         """One level as an Image that shares its memory."""
-        return _native.image_level(self, range(self.levels)[level])
+        if not -self.levels <= level < self.levels:
+            raise IndexError(f"the image has no level {level}; it has {self.levels}")
+        return _native.image_level(self, level % self.levels)
 
     def generate_levels(self) -> None:
         """Fills each smaller level with the average of the one before."""

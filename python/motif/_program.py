@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, Unpack
 
+import numpy as np
+
 from . import _native
 from ._capture import Capture
 from ._kernel import Kernel
@@ -82,17 +84,20 @@ def _build(*recipe: Any) -> Program:
     return program
 
 
+def _macro(name: str, value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        value = int(value)
+    return name if value is None else f"{name}={value}"
+
+
 def _settings(
     defines: Mapping[str, object] | None, include_dirs: Iterable[Path], options: Options
 ) -> tuple[Any, ...]:
     if isinstance(include_dirs, str | os.PathLike):
         raise TypeError("include_dirs must be a list of folders")
-    macros = tuple(
-        (
-            name if value is None else f"{name}={int(value) if type(value) is bool else value}"
-        ).encode()
-        for name, value in (defines or {}).items()
-    )
+    if not isinstance(defines or {}, Mapping):
+        raise TypeError(f"defines must be a dict of names and values, not {defines!r}")
+    macros = tuple(_macro(name, value).encode() for name, value in (defines or {}).items())
     folders = tuple(os.fsencode(os.path.abspath(folder)) for folder in include_dirs)
     return macros, folders, encode_options(options)
 

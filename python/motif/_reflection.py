@@ -32,6 +32,8 @@ def encode_options(given: Options) -> tuple[Any, ...]:
     if unknown := set(given) - set(DEFAULT_OPTIONS):
         raise TypeError(f"{min(unknown)!r} is not an option; they are {', '.join(DEFAULT_OPTIONS)}")
     options = DEFAULT_OPTIONS | given
+    for name, value in ("optimize", options["optimize"]), ("checks", options["checks"]):
+        number_of(value, (False, True), name)  # or None would remove the bounds checks
     math = number_of(options["math"], _MATH, "math")
     local_size = encode_local_size(options["local_size"])
     return local_size, math, options["optimize"], options["checks"]
