@@ -258,7 +258,7 @@ Value item_as(Lowerer *l, Value whole, const Type *type, IrValue index, IrValue 
                               value_cast(l, item_at(l, whole, i), type), chosen);
     if (type->kind != TYPE_VIEW)
         return value_select(l, valid, chosen, value_zero(l, type));
-    IrValue *parts = arena_copy(l->arena, chosen.parts, type->parts * sizeof *parts);
+    IrValue *parts = parts_copy(l, chosen);
     parts[VIEW_VALID] = ir_binary(l->w.b, IR_AND, parts[VIEW_VALID], valid);
     return value_of(l, type, parts);
 }

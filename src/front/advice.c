@@ -77,7 +77,9 @@ const char *advice_for_name(Lowerer *l, const char *name) {
     const char *advice = NULL;
     for (uint32_t i = 0; !advice && frame->function && i < frame->function->number; i++)
         advice = slip_for(l, name, frame->variables[i].name);
-    return advice ?: substitute_for(l, name) ?: slip_for_builtin(l, name, l->is_c ? c_builtin_tables : builtin_tables) ?: "";
+    advice = advice ?: substitute_for(l, name);
+    advice = advice ?: slip_for_builtin(l, name, l->is_c ? c_builtin_tables : builtin_tables);
+    return advice ?: "";
 }
 
 void refuse_library_member(Lowerer *l, const char *library, const char *name) {

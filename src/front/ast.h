@@ -211,6 +211,11 @@ const char *operator_spelling(Operator op);
 // The name that a chain of members and subscripts starts from, or NULL.
 Node *ast_root(const Node *node);
 
+// Whether a node, which may be NULL, is the name of a function's own variable.
+static inline bool ast_is_local(const Node *name) {
+    return name && name->declaration && name->declaration->owner;
+}
+
 // A copy of source text with no byte-order mark, with "\n" line ends and with one at the end.
 // Refuses text that is too long or holds a NUL.
 const SourceFile *source_file(Arena *arena, const char *name, const char *text, size_t size,

@@ -31,6 +31,13 @@ struct Builtin {
 // IR_NONE. Parts that are bools count as the truths of a comparison.
 Value builtin_map_parts(Lowerer *l, const Call *call, const Type *type);
 
+bool part_is_float(const IrBuilder *b, IrValue x);
+IrValue part_like(IrBuilder *b, IrValue x, double value); // a constant of the type of x
+IrValue part_is_nan(IrBuilder *b, IrValue x);
+IrValue part_top_bit(IrBuilder *b, IrValue x);
+// IR_MIN or IR_MAX, except that a float keeps `first` unless `second` compares beyond it.
+IrValue part_extreme(IrBuilder *b, IrOp op, IrValue first, IrValue second);
+
 // A table ends with a NULL name.
 const Builtin *builtin_in(const Builtin *table, const char *name);
 // A list of tables ends with NULL.

@@ -7,7 +7,7 @@ enum { CHEAP_NODES = 24 };
 // Arithmetic on literals and globals, such as math.pi / 3, which is done while compiling.
 static bool is_fixed(const Node *node, int *budget) {
     if (!node || node->kind <= NODE_NAME)
-        return !node || !node->declaration || !node->declaration->owner;
+        return !ast_is_local(node);
     bool plain = node->kind == NODE_MEMBER ||
                  (node->kind <= NODE_BINARY && node->op != OPERATOR_DEREFERENCE);
     return plain && --*budget >= 0 && is_fixed(node->a, budget) && is_fixed(node->b, budget);
@@ -32,24 +32,13 @@ static bool is_cheap(const Node *node) {
     return is_cheap_within(node, &(int){CHEAP_NODES});
 }
 
-// Code that runs only where a condition holds, and whose assignments are therefore uncertain.
-static uint32_t open_branch(Lowerer *l) {
-    block_open(l);
-    return l->w.assigned.count;
-}
-
-static void close_branch(Lowerer *l, uint32_t mark) {
-    assignments_undo(l, mark);
-    block_close(l);
-}
-
 Value lower_unevaluated(Lowerer *l, const Node *node) {
     uint32_t axes = l->w.axes;
     l->w.unevaluated++;
     ir_if(l->w.b, ir_bool(l->w.b, false));
-    uint32_t mark = open_branch(l);
+    uint32_t mark = branch_open(l);
     Value operand = lower_operand(l, node);
-    close_branch(l, mark);
+    branch_close(l, mark);
     ir_end_if(l->w.b, NULL, 0, NULL);
     l->w.unevaluated--;
     l->w.axes = axes;
@@ -59,7 +48,7 @@ Value lower_unevaluated(Lowerer *l, const Node *node) {
 // Ends an IF whose first region computed `truth`. Elsewhere the answer is `otherwise`.
 static IrValue finish_truth(Lowerer *l, uint32_t mark, IrValue truth, bool otherwise) {
     IrValue rest = ir_bool(l->w.b, otherwise);
-    close_branch(l, mark);
+    branch_close(l, mark);
     ir_else(l->w.b, &truth, 1);
     ir_end_if(l->w.b, &rest, 1, &truth);
     return truth;
@@ -73,7 +62,7 @@ static IrValue short_circuit(Lowerer *l, IrValue left, const Node *node) {
     if (known_truth(l, left) >= 0 || is_cheap(node->b))
         return ir_binary(b, is_or ? IR_OR : IR_AND, left, lower_condition(l, node->b));
     ir_if(b, is_or ? ir_unary(b, IR_NOT, left) : left);
-    uint32_t mark = open_branch(l);
+    uint32_t mark = branch_open(l);
     return finish_truth(l, mark, lower_condition(l, node->b), is_or);
 }
 
@@ -121,10 +110,10 @@ static Value choose_by_branch(Lowerer *l, const Node *site, IrValue condition,
     bool assigned[2];
     ir_if(l->w.b, condition);
     for (int side = 0; side < 2; side++) {
-        uint32_t mark = open_branch(l);
+        uint32_t mark = branch_open(l);
         values[side] = evaluate(l, sides[side]);
         assigned[side] = assign_side(l, &result, values[side]);
-        close_branch(l, mark);
+        branch_close(l, mark);
         if (!side)
             ir_else(l->w.b, NULL, 0);
     }
@@ -213,7 +202,7 @@ static Value compare_from(Lowerer *l, const Node *chain, uint32_t link, Value le
     IrValue truth = link + 1 < chain->list.count ? value_truth(l, result) : IR_NONE;
     if (truth && known_truth(l, truth)) {
         ir_if(l->w.b, truth);
-        uint32_t mark = open_branch(l);
+        uint32_t mark = branch_open(l);
         result = value_scalar(
             l,
             finish_truth(l, mark, value_truth(l, compare_from(l, chain, link + 1, right)), false));

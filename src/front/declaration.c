@@ -191,9 +191,6 @@ static Value as_table(Lowerer *l, const char *name, const Type *type,
 
 Value lower_c_global(Lowerer *l, const Node *declaration) {
     Position outer = walk_enter(l, declaration);
-    if (!(declaration->flags & FLAG_CONST) && declaration->space != ADDRESS_CONSTANT)
-        refuse(l,
-               "a variable that outlives a call must be 'constant'; keep what changes in a buffer");
     const Type *type = lower_type(l, declaration->a);
     Initialiser initialiser = lower_initialiser(l, &type, declaration->b);
     Value value = as_table(l, declaration->name, type, &initialiser);

@@ -33,7 +33,7 @@ static Variable *assigned_variable(Lowerer *l, const Node *name) {
     const Node *declaration = name->declaration;
     if (!declaration)
         lower_name(l, name);
-    if (!declaration || !declaration->owner || declaration->flags & FLAG_CONST)
+    if (!ast_is_local(name) || declaration->flags & FLAG_CONST)
         refuse(l, "'%s' is a constant, so it cannot be assigned to", name->name);
     return variable_of(l, declaration);
 }
@@ -53,7 +53,7 @@ static Value lower_place(Lowerer *l, const Node *target) {
     Value place =
         target->kind == NODE_INDEX ? lower_index(l, target, true) : lower_operand(l, target);
     const Node *root = ast_root(target);
-    if (root && root != target && root->declaration && root->declaration->owner)
+    if (root != target && ast_is_local(root))
         variable_check_change(l, variable_of(l, root->declaration), root);
     place = reference_checked(l, place);
     walk_leave(l, outer);

@@ -32,7 +32,6 @@ void exit_close(Lowerer *l, Exit *exit);
 // Leaves the LOOP of the IR if a jump that has no BREAK yet was taken.
 void exit_break(Lowerer *l, Exit *loop);
 
-void lower_statement(Lowerer *l, const Node *node);
 // Lowers statements, and closes the IFs that they leave pending.
 void lower_region(Lowerer *l, Node *const *statements, uint32_t count);
 void lower_loop(Lowerer *l, const Node *node);

@@ -51,10 +51,6 @@ const Type *image_type_subscripted(Lowerer *l, const Type *type, Value arguments
 
 // --- Sizes and levels.
 
-static IrValue *parts_copy(Lowerer *l, Value image) {
-    return arena_copy(l->arena, image.parts, image.type->parts * sizeof(IrValue));
-}
-
 // A fact of whichever parameter the image is.
 static IrValue image_fact(Lowerer *l, Value image, FormulaOp op) {
     IrValue chosen = IR_NONE;
@@ -258,25 +254,15 @@ static Value call_sampler(Lowerer *l, const Node *site, const char *name, Value 
                     xyz[2],
                     value_cast(l, sampler, type_scalar(l, MOTIF_I32)),
                     level};
-    const Namespace *library = library_module(l, embedded_text("front/builtins/sampler.py.in"));
-    return call_value(l, namespace_member(l, library, name), site, args, NULL, COUNT_OF(args));
-}
-
-// A wider coordinate saturates, so that it stays on its side of the image.
-static Value narrowed(Lowerer *l, Value coordinate) {
-    IrBuilder *b = l->w.b;
-    IrValue x = value_parts(l, coordinate)[0];
-    if (ir_type(b, x) == MOTIF_U32 || scalar_size(ir_type(b, x)) == 8)
-        x = ir_with(b, IR_MIN, ir_type(b, x) == MOTIF_I64 ? ir_with(b, IR_MAX, x, INT32_MIN) : x,
-                    INT32_MAX);
-    return value_scalar(l, ir_convert(b, MOTIF_I32, x));
+    Value function = library_function(l, embedded_text("front/builtins/sampler.py.in"), name);
+    return call_value(l, function, site, args, NULL, COUNT_OF(args));
 }
 
 Value image_read(Lowerer *l, const Node *site, Value image, Value at, Value sampler) {
     Value xyz[3];
     spread(l, image, at, true, xyz);
     for (uint32_t axis = 0; axis < 3; axis++)
-        xyz[axis] = narrowed(l, xyz[axis]);
+        xyz[axis] = value_scalar(l, index_saturated(l->w.b, value_parts(l, xyz[axis])[0]));
     return call_sampler(l, site, "read", image, xyz, sampler, value_integer(0));
 }
 

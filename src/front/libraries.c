@@ -107,8 +107,7 @@ static bool differs_in_numpy(const char *name) {
 }
 
 static Value written_function(Lowerer *l, const char *name) {
-    return namespace_member(l, library_module(l, embedded_text("front/builtins/python.py.in")),
-                            name);
+    return library_function(l, embedded_text("front/builtins/python.py.in"), name);
 }
 
 Value call_written(Lowerer *l, const Node *site, const char *name, Value *args, uint32_t count) {

@@ -96,8 +96,8 @@ typedef struct Function {
     const Namespace *namespace;
     Frame *enclosing;
     const Value *self;
-    const Value
-        *defaults;  // of a nested function: one for each parameter, with a NULL type for none
+    // Of a nested function: one for each parameter, with a NULL type for none.
+    const Value *defaults;
     bool is_python; // a built-in function that was named by Python, and keeps its meaning there
 } Function;
 
@@ -182,6 +182,10 @@ void variable_check_change(Lowerer *l, const Variable *variable, const Node *nam
 void variables_note_renewal(Lowerer *l, uint32_t storage);
 // Takes back the assignments since `mark`, which is a count of them, and returns them.
 VariableList assignments_undo(Lowerer *l, uint32_t mark);
+// Around code that runs only where a condition holds, and whose assignments are therefore taken
+// back.
+uint32_t branch_open(Lowerer *l);
+VariableList branch_close(Lowerer *l, uint32_t mark);
 VariableList assignments_common(Lowerer *l, VariableList a, VariableList b);
 void assignments_redo(Lowerer *l, VariableList list);
 
@@ -205,10 +209,9 @@ Value captured_value(Lowerer *l, const motif_name *bound, const char *name);
 // or else, and with no `name`, `text`. Its type is NULL if there is neither.
 Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, char which,
                      const Node *text);
-// A function of Motif's own, in Python. It has no place: its errors and reports go at its call.
-Value library_function(Lowerer *l, const char *text);
-// A module of Motif's own, likewise.
-const Namespace *library_module(Lowerer *l, const char *text);
+// A function of a Python module of Motif's own. It has no place: its errors and reports go at its
+// call.
+Value library_function(Lowerer *l, const char *text, const char *name);
 Value value_function(Lowerer *l, Function function);
 // --- imports.c. A module that cannot be found is NULL.
 

@@ -205,8 +205,8 @@ typedef struct {
     const Storage *storage;
     IrAccess access;
     IrValue index, predicate;
-    uint32_t
-        piece; // the bytes that can be accessed at once, which is fewer if it may be misaligned
+    // The bytes that can be accessed at once, which is fewer if it may be misaligned.
+    uint32_t piece;
 } Cell;
 
 // False if the reference cannot be into that target.

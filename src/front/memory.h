@@ -82,5 +82,7 @@ typedef struct {
 IrValue slice_axis(Lowerer *l, const Subscript *slice, IrValue *axis);
 // A reference to an element, or a view of fewer axes or of part of them.
 Value view_subscript(Lowerer *l, Value view, const Subscript *subscripts, uint32_t count);
+// An integer as an i32. A wider one saturates, so that it stays on its side of every range.
+IrValue index_saturated(IrBuilder *b, IrValue index);
 // An index as an i32 that is in range wherever `*valid` still holds. In Python it wraps.
 IrValue checked_index(Lowerer *l, Value index, IrValue length, const char *name, IrValue *valid);

@@ -110,15 +110,7 @@ Value captured_value(Lowerer *l, const motif_name *bound, const char *name) {
     return evaluate_global(l, captured_global(l, bound, name));
 }
 
-Value library_function(Lowerer *l, const char *text) {
-    Global *global = global_of(l, text, NULL, captured_namespace(l, NULL));
-    if (!global->node)
-        global->node =
-            python_parse_definition(l->arena, source_file(l->arena, "", text, strlen(text), 1));
-    return evaluate_global(l, global);
-}
-
-const Namespace *library_module(Lowerer *l, const char *text) {
+Value library_function(Lowerer *l, const char *text, const char *name) {
     Global *global = global_of(l, text, NULL, NULL);
     if (!global->namespace) {
         Module *module = NEW(l->arena, Module);
@@ -127,7 +119,7 @@ const Namespace *library_module(Lowerer *l, const char *text) {
                      &(motif_source){0});
         global->namespace = arena_copy(l->arena, &(Namespace){.module = module}, sizeof(Namespace));
     }
-    return global->namespace;
+    return namespace_member(l, global->namespace, name);
 }
 
 // The running Python is asked once for each name.
@@ -224,9 +216,8 @@ static Value find_global(Lowerer *l, const Node *node) {
 }
 
 Value lower_name(Lowerer *l, const Node *node) {
-    bool is_local = node->declaration && node->declaration->owner;
-    Value value =
-        is_local ? variable_read(l, variable_of(l, node->declaration)) : find_global(l, node);
+    Value value = ast_is_local(node) ? variable_read(l, variable_of(l, node->declaration))
+                                     : find_global(l, node);
     if (!value.type)
         refuse(l, "'%s' is not %s%s", node->name, l->is_c ? "declared" : "defined",
                advice_for_name(l, node->name));

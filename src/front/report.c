@@ -179,14 +179,12 @@ void lower_assert(Lowerer *l, const Node *node) {
         return;
     ir_if(l->w.b, ir_unary(l->w.b, IR_NOT, holds));
     ir_flag_construct(l->w.b, IR_UNLIKELY);
-    block_open(l);
-    uint32_t mark = l->w.assigned.count;
+    uint32_t mark = branch_open(l);
     Message message = {{.arena = l->arena}};
     if (node->b)
         put_node(l, &message, node->b);
     emit_report(l, SITE_ASSERT, text_string(&message.format), message.scalars.items,
                 message.scalars.count);
-    assignments_undo(l, mark);
-    block_close(l);
+    branch_close(l, mark);
     ir_end_if(l->w.b, NULL, 0, NULL);
 }

@@ -4,6 +4,8 @@
 // Past this many pending IFs they are closed for one guard, so that the IR does not grow deep.
 enum { MAX_PENDING = 24 };
 
+static void lower_statement(Lowerer *l, const Node *node);
+
 void exit_clear_flag(Lowerer *l, const Exit *exit) {
     if (exit->flag.type)
         store(l, exit->flag, value_scalar(l, ir_bool(l->w.b, false)));
@@ -112,11 +114,9 @@ void lower_region(Lowerer *l, Node *const *statements, uint32_t count) {
 
 // One side of an IF. Returns what it assigns.
 static VariableList lower_side(Lowerer *l, Node *side) {
-    uint32_t mark = l->w.assigned.count;
-    block_open(l);
+    uint32_t mark = branch_open(l);
     lower_region(l, &side, side != NULL);
-    block_close(l);
-    return assignments_undo(l, mark);
+    return branch_close(l, mark);
 }
 
 static void open_if(Lowerer *l, const Node *node, IrValue condition) {
@@ -319,7 +319,7 @@ static void lower_by_kind(Lowerer *l, const Node *node) {
     }
 }
 
-void lower_statement(Lowerer *l, const Node *node) {
+static void lower_statement(Lowerer *l, const Node *node) {
     if (!node || !l->w.reachable)
         return;
     Position outer = walk_enter(l, node);

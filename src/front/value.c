@@ -8,6 +8,10 @@ IrValue *new_parts(Lowerer *l, uint32_t count) {
     return NEW_ARRAY(l->arena, IrValue, count);
 }
 
+IrValue *parts_copy(Lowerer *l, Value value) {
+    return arena_copy(l->arena, value.parts, value.type->parts * sizeof(IrValue));
+}
+
 Value value_void(void) {
     return (Value){type_void()};
 }

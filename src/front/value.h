@@ -38,6 +38,7 @@ IrBuilder *builder_of(Lowerer *l);
 _Noreturn void refuse(Lowerer *l, const char *format, ...) PRINTF_LIKE(2, 3);
 
 IrValue *new_parts(Lowerer *l, uint32_t count);
+IrValue *parts_copy(Lowerer *l, Value value); // to be changed
 Value value_void(void);
 Value value_scalar(Lowerer *l, IrValue scalar);
 // Keeps `parts`, which must be in the arena.

@@ -148,16 +148,12 @@ Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space) {
     return place;
 }
 
-static bool is_local(const Node *name) {
-    return name && name->declaration && name->declaration->owner;
-}
-
 Value variable_lend(Lowerer *l, const Node *node, Value operand) {
     Value value = load(l, operand);
     if (l->is_c || value.type->kind != TYPE_STRUCT)
         return value;
     const Node *name = ast_root(node);
-    Loan loan = {operand, is_local(name) ? variable_of(l, name->declaration) : NULL, name,
+    Loan loan = {operand, ast_is_local(name) ? variable_of(l, name->declaration) : NULL, name,
                  node->kind == NODE_CONDITIONAL};
     value.loan = arena_copy(l->arena, &loan, sizeof loan);
     return value;
@@ -264,6 +260,16 @@ VariableList assignments_undo(Lowerer *l, uint32_t mark) {
         PUSH(l->arena, undone, LAST(l->w.assigned));
     }
     return undone;
+}
+
+uint32_t branch_open(Lowerer *l) {
+    block_open(l);
+    return l->w.assigned.count;
+}
+
+VariableList branch_close(Lowerer *l, uint32_t mark) {
+    block_close(l);
+    return assignments_undo(l, mark);
 }
 
 VariableList assignments_common(Lowerer *l, VariableList a, VariableList b) {

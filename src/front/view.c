@@ -35,7 +35,7 @@ Value view_of_array(Lowerer *l, const Type *element, uint32_t storage, const uin
 }
 
 Value view_transposed(Lowerer *l, Value view) {
-    IrValue *parts = arena_copy(l->arena, view.parts, view.type->parts * sizeof *parts);
+    IrValue *parts = parts_copy(l, view);
     for (uint32_t i = 0, rank = view.type->length; i < 2 * rank; i++)
         parts[VIEW_AXES + i] = view.parts[VIEW_AXES + 2 * (rank - 1 - i / 2) + i % 2];
     return value_of(l, view.type, parts);
@@ -61,16 +61,18 @@ IrValue checked_index(Lowerer *l, Value index, IrValue length, const char *name,
     return wraps ? ir_binary(b, IR_WRAP, narrow, length) : narrow;
 }
 
+IrValue index_saturated(IrBuilder *b, IrValue index) {
+    if (ir_type(b, index) == MOTIF_I64)
+        index = ir_with(b, IR_MAX, index, INT32_MIN);
+    if (ir_type(b, index) > MOTIF_I32)
+        index = ir_with(b, IR_MIN, index, INT32_MAX);
+    return ir_convert(b, MOTIF_I32, index);
+}
+
 // A bound of a slice, held within `low` and `high` as Python holds it.
 static IrValue slice_bound(Lowerer *l, Value bound, IrValue length, IrValue low, IrValue high) {
     IrBuilder *b = l->w.b;
-    IrValue given = integer_operand(l, bound);
-    if (ir_type(b, given) != MOTIF_I32) {
-        given = ir_with(b, IR_MIN, given, INT32_MAX);
-        given = ir_convert(b, MOTIF_I32,
-                           ir_type(b, given) == MOTIF_I64 ? ir_with(b, IR_MAX, given, -INT32_MAX)
-                                                          : given);
-    }
+    IrValue given = index_saturated(b, integer_operand(l, bound));
     IrValue wrapped =
         ir_select(b, ir_with(b, IR_LT, given, 0), ir_binary(b, IR_ADD, given, length), given);
     return ir_binary(b, IR_MIN, ir_binary(b, IR_MAX, wrapped, low), high);
@@ -113,7 +115,7 @@ Value view_subscript(Lowerer *l, Value view, const Subscript *subscripts, uint32
                "Buffer[%s, %u]",
                name, type->length, type->length > 1 ? 'e' : 'i', count, type_text(l, type->element),
                count);
-    IrValue *parts = arena_copy(l->arena, view.parts, type->parts * sizeof *parts);
+    IrValue *parts = parts_copy(l, view);
     uint32_t rank = 0;
     for (uint32_t i = 0; i < type->length; i++) {
         IrValue *axis = &parts[VIEW_AXES + 2 * rank];

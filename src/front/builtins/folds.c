@@ -3,16 +3,16 @@
 
 // Keeps `first` unless `second` compares beyond it.
 static Value extreme(Lowerer *l, Operator beyond, Value first, Value second) {
-    Value args[3] = {value_void(), first, second};
     if (value_is_literal(first) && value_is_literal(second))
         return known_truth(l, value_truth(l, value_binary(l, beyond, second, first))) ? second
                                                                                       : first;
-    const Type *type = values_unify(l, args + 1, 2);
-    if (scalar_is_integer(type->scalar))
-        return value_map(l, beyond == OPERATOR_LESS ? IR_MIN : IR_MAX, args + 1, 2);
-    args[0] =
-        value_cast(l, value_binary(l, beyond, args[2], args[1]), type_like(l, type, MOTIF_BOOL));
-    return value_map(l, IR_SELECT, (Value[]){args[0], args[2], args[1]}, 3);
+    Value pair[] = {first, second};
+    const Type *type = values_unify(l, pair, 2);
+    IrValue *parts = new_parts(l, type->parts);
+    for (uint32_t i = 0; i < type->parts; i++)
+        parts[i] = part_extreme(l->w.b, beyond == OPERATOR_LESS ? IR_MIN : IR_MAX, pair[0].parts[i],
+                                pair[1].parts[i]);
+    return value_of(l, type, parts);
 }
 
 // Of several arguments, or of the items of one.

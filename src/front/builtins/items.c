@@ -197,10 +197,9 @@ static Value lower_custom_reduction(Lowerer *l, const Call *call) {
         value_harden(l, call->args[0]), call->args[1],
         value_integer(op == IR_GROUP_REDUCE || op == IR_SUBGROUP_REDUCE),
         value_integer(size[0] ? size[0] * max_of(size[1], 1) * max_of(size[2], 1) : LARGEST_GROUP)};
-    const char *path =
-        of_group ? "front/builtins/group_combine.py.in" : "front/builtins/subgroup_combine.py.in";
-    return call_value(l, library_function(l, embedded_text(path)), call->node, args, NULL,
-                      of_group ? 4 : 3);
+    Value function = library_function(l, embedded_text("front/builtins/combine.py.in"),
+                                      of_group ? "group_combine" : "subgroup_combine");
+    return call_value(l, function, call->node, args, NULL, of_group ? 4 : 3);
 }
 
 static Value lower_reduction(Lowerer *l, const Call *call) {

@@ -93,26 +93,12 @@ static Value lower_operator(Lowerer *l, const Call *call) {
     return value_binary(l, call->builtin->data, call->args[0], call->args[1]);
 }
 
-static IrValue is_nan(IrBuilder *b, IrValue x) {
-    return ir_binary(b, IR_NE, x, x);
-}
-
-static bool is_float(IrBuilder *b, IrValue x) {
-    return scalar_is_float(ir_scalar(ir_type(b, x)));
-}
-
-static IrValue constant_like(IrBuilder *b, IrValue x, double value) {
-    return is_float(b, x) ? ir_float(b, ir_type(b, x), value)
-                          : ir_int(b, ir_type(b, x), (int64_t)value);
-}
-
 // IR_MIN or IR_MAX, except that a NaN wins.
 static IrValue extreme(IrBuilder *b, IrOp op, IrValue x, IrValue y) {
-    if (ir_type(b, x) == MOTIF_BOOL)
-        return ir_binary(b, op == IR_MIN ? IR_AND : IR_OR, x, y);
+    if (!part_is_float(b, x))
+        return part_extreme(b, op, x, y);
     IrValue plain = ir_binary(b, op, x, y);
-    return is_float(b, x) ? ir_select(b, is_nan(b, x), x, ir_select(b, is_nan(b, y), y, plain))
-                          : plain;
+    return ir_select(b, part_is_nan(b, x), x, ir_select(b, part_is_nan(b, y), y, plain));
 }
 
 static IrValue minimum(IrBuilder *b, const IrValue *x) {
@@ -124,11 +110,11 @@ static IrValue maximum(IrBuilder *b, const IrValue *x) {
 }
 
 static IrValue ignoring_minimum(IrBuilder *b, const IrValue *x) {
-    return is_float(b, x[0]) ? ir_binary(b, IR_MIN, x[0], x[1]) : minimum(b, x);
+    return part_is_float(b, x[0]) ? ir_binary(b, IR_MIN, x[0], x[1]) : minimum(b, x);
 }
 
 static IrValue ignoring_maximum(IrBuilder *b, const IrValue *x) {
-    return is_float(b, x[0]) ? ir_binary(b, IR_MAX, x[0], x[1]) : maximum(b, x);
+    return part_is_float(b, x[0]) ? ir_binary(b, IR_MAX, x[0], x[1]) : maximum(b, x);
 }
 
 static IrValue clamp(IrBuilder *b, const IrValue *x) {
@@ -140,28 +126,23 @@ static IrValue below_zero(IrBuilder *b, IrValue x) {
 }
 
 static IrValue relu(IrBuilder *b, const IrValue *x) {
-    return ir_select(b, below_zero(b, x[0]), constant_like(b, x[0], 0), x[0]);
+    return ir_select(b, below_zero(b, x[0]), part_like(b, x[0], 0), x[0]);
 }
 
 static IrValue leaky_relu(IrBuilder *b, const IrValue *x) {
-    IrValue slope = x[1] ? x[1] : constant_like(b, x[0], 0.01);
+    IrValue slope = x[1] ? x[1] : part_like(b, x[0], 0.01);
     return ir_select(b, below_zero(b, x[0]), ir_binary(b, IR_MUL, x[0], slope), x[0]);
 }
 
 static IrValue sign(IrBuilder *b, const IrValue *x) {
-    IrValue zero = constant_like(b, x[0], 0);
-    IrValue unit =
-        ir_select(b, below_zero(b, x[0]), constant_like(b, x[0], -1), constant_like(b, x[0], 1));
-    return ir_select(b, is_nan(b, x[0]), x[0],
+    IrValue zero = part_like(b, x[0], 0);
+    IrValue unit = ir_select(b, below_zero(b, x[0]), part_like(b, x[0], -1), part_like(b, x[0], 1));
+    return ir_select(b, part_is_nan(b, x[0]), x[0],
                      ir_select(b, ir_binary(b, IR_EQ, x[0], zero), zero, unit));
 }
 
-static IrValue bits_of(IrBuilder *b, IrValue x) {
-    return ir_bitcast(b, scalar_integer(scalar_size(ir_scalar(ir_type(b, x))), true), x);
-}
-
 static IrValue sign_bit(IrBuilder *b, const IrValue *x) {
-    return ir_with(b, IR_LT, bits_of(b, x[0]), 0);
+    return part_top_bit(b, x[0]);
 }
 
 static IrValue copy_sign(IrBuilder *b, const IrValue *x) {
@@ -174,15 +155,15 @@ static IrValue fraction(IrBuilder *b, const IrValue *x) {
 }
 
 static IrValue test_nan(IrBuilder *b, const IrValue *x) {
-    return is_nan(b, x[0]);
+    return part_is_nan(b, x[0]);
 }
 
 static IrValue test_infinite(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_EQ, ir_unary(b, IR_ABS, x[0]), constant_like(b, x[0], INFINITY));
+    return ir_binary(b, IR_EQ, ir_unary(b, IR_ABS, x[0]), part_like(b, x[0], INFINITY));
 }
 
 static IrValue test_finite(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_LT, ir_unary(b, IR_ABS, x[0]), constant_like(b, x[0], INFINITY));
+    return ir_binary(b, IR_LT, ir_unary(b, IR_ABS, x[0]), part_like(b, x[0], INFINITY));
 }
 
 static IrValue mix(IrBuilder *b, const IrValue *x) {
@@ -196,8 +177,8 @@ static IrValue step(IrBuilder *b, const IrValue *x) {
 static IrValue smoothstep(IrBuilder *b, const IrValue *x) {
     IrValue offset = ir_binary(b, IR_SUB, x[2], x[0]),
             t = ir_binary(b, IR_DIV, offset, ir_binary(b, IR_SUB, x[1], x[0]));
-    t = extreme(b, IR_MIN, extreme(b, IR_MAX, t, constant_like(b, t, 0)), constant_like(b, t, 1));
-    IrValue slope = ir_binary(b, IR_SUB, constant_like(b, t, 3), ir_with(b, IR_MUL, t, 2));
+    t = extreme(b, IR_MIN, extreme(b, IR_MAX, t, part_like(b, t, 0)), part_like(b, t, 1));
+    IrValue slope = ir_binary(b, IR_SUB, part_like(b, t, 3), ir_with(b, IR_MUL, t, 2));
     return ir_binary(b, IR_MUL, ir_binary(b, IR_MUL, t, t), slope);
 }
 

@@ -17,19 +17,6 @@ const Builtin *builtin_among(const Builtin *const *tables, const char *name) {
     return found;
 }
 
-Value builtin_map_parts(Lowerer *l, const Call *call, const Type *type) {
-    IrValue *parts = new_parts(l, type->parts);
-    for (uint32_t part = 0; part < type->parts; part++) {
-        IrValue operands[3] = {IR_NONE};
-        for (uint32_t i = 0; i < call->count; i++)
-            operands[i] = value_parts(l, call->args[i])[part];
-        parts[part] = call->builtin->part(l->w.b, operands);
-    }
-    motif_scalar scalar = ir_scalar(ir_type(l->w.b, parts[0]));
-    return scalar == MOTIF_BOOL ? value_from_truths(l, type, parts)
-                                : value_of(l, type_like(l, type, scalar), parts);
-}
-
 static Value lower_op(Lowerer *l, const Call *call) {
     IrOp op = call->builtin->data;
     if (op == IR_SELECT)

@@ -35,7 +35,7 @@ static IrValue to_float(IrBuilder *b, motif_scalar to, IrValue x, Rounding round
     if (rounding <= ROUND_NEAREST)
         return nearest;
     motif_scalar integer = scalar_integer(scalar_size(to), true);
-    IrValue negative = c_top_bit(b, nearest);
+    IrValue negative = part_top_bit(b, nearest);
     IrValue above = overshoots(b, nearest, x, false), below = overshoots(b, nearest, x, true);
     IrValue wrong = rounding == ROUND_UP     ? below
                     : rounding == ROUND_DOWN ? above

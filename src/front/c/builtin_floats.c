@@ -3,20 +3,16 @@
 
 #include <math.h>
 
-static IrValue constant_like(IrBuilder *b, IrValue x, double value) {
-    return ir_float(b, ir_type(b, x), value);
-}
-
 static IrValue step(IrBuilder *b, const IrValue *x) {
-    return ir_select(b, ir_binary(b, IR_LT, x[1], x[0]), constant_like(b, x[0], 0),
-                     constant_like(b, x[0], 1));
+    return ir_select(b, ir_binary(b, IR_LT, x[1], x[0]), part_like(b, x[0], 0),
+                     part_like(b, x[0], 1));
 }
 
 // Zero keeps its sign, and NaN gives 0.
 static IrValue sign(IrBuilder *b, const IrValue *x) {
-    IrValue zero = constant_like(b, x[0], 0), rest = ir_select(b, c_is_nan(b, x[0]), zero, x[0]);
-    rest = ir_select(b, ir_binary(b, IR_LT, x[0], zero), constant_like(b, x[0], -1), rest);
-    return ir_select(b, ir_binary(b, IR_LT, zero, x[0]), constant_like(b, x[0], 1), rest);
+    IrValue zero = part_like(b, x[0], 0), rest = ir_select(b, part_is_nan(b, x[0]), zero, x[0]);
+    rest = ir_select(b, ir_binary(b, IR_LT, x[0], zero), part_like(b, x[0], -1), rest);
+    return ir_select(b, ir_binary(b, IR_LT, zero, x[0]), part_like(b, x[0], 1), rest);
 }
 
 static IrValue quiet_nan(IrBuilder *b, const IrValue *x) {
@@ -53,7 +49,7 @@ static IrValue is_less_greater(IrBuilder *b, const IrValue *x) {
 }
 
 static IrValue is_unordered(IrBuilder *b, const IrValue *x) {
-    return ir_binary(b, IR_OR, c_is_nan(b, x[0]), c_is_nan(b, x[1]));
+    return ir_binary(b, IR_OR, part_is_nan(b, x[0]), part_is_nan(b, x[1]));
 }
 
 static IrValue is_ordered(IrBuilder *b, const IrValue *x) {
@@ -72,7 +68,7 @@ static IrValue is_normal(IrBuilder *b, const IrValue *x) {
 // Through the bits, so that it serves f16 as it does the others.
 static IrValue next_after(IrBuilder *b, const IrValue *x) {
     motif_scalar type = ir_type(b, x[0]), integer = scalar_integer(scalar_size(type), true);
-    IrValue zero = constant_like(b, x[0], 0);
+    IrValue zero = part_like(b, x[0], 0);
     IrValue inward = ir_binary(b, IR_XOR, is_less(b, x), ir_binary(b, IR_LT, zero, x[0]));
     IrValue change = ir_select(b, inward, ir_int(b, integer, -1), ir_int(b, integer, 1));
     IrValue stepped = ir_binary(b, IR_ADD, ir_bitcast(b, integer, x[0]), change);
@@ -80,7 +76,7 @@ static IrValue next_after(IrBuilder *b, const IrValue *x) {
                              ir_bits(b, integer, scalar_lowest(integer)));
     stepped = ir_select(b, ir_binary(b, IR_EQ, x[0], zero), ir_with(b, IR_OR, side, 1), stepped);
     IrValue next = ir_select(b, is_equal(b, x), x[1], ir_bitcast(b, type, stepped));
-    return ir_select(b, is_unordered(b, x), constant_like(b, x[0], NAN), next);
+    return ir_select(b, is_unordered(b, x), part_like(b, x[0], NAN), next);
 }
 
 // Horner's rule, for the maths library: (whether to fuse, x, the coefficients from the lowest).

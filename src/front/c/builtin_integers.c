@@ -9,13 +9,9 @@ static IrValue width_of(IrBuilder *b, IrValue x, int64_t less) {
     return ir_int(b, ir_type(b, x), 8 * (int64_t)scalar_size(ir_type(b, x)) - less);
 }
 
-static bool is_float(const IrBuilder *b, IrValue x) {
-    return scalar_is_float(ir_type(b, x));
-}
-
 static IrValue absolute(IrBuilder *b, const IrValue *x) {
     IrValue size = ir_unary(b, IR_ABS, x[0]);
-    return is_float(b, size) ? size : ir_convert(b, unsigned_of(b, size), size);
+    return part_is_float(b, size) ? size : ir_convert(b, unsigned_of(b, size), size);
 }
 
 static IrValue abs_diff(IrBuilder *b, const IrValue *x) {
@@ -24,15 +20,12 @@ static IrValue abs_diff(IrBuilder *b, const IrValue *x) {
     return ir_convert(b, unsigned_of(b, gap), gap);
 }
 
-// Of floats, each keeps the first unless the second compares beyond it.
 static IrValue least(IrBuilder *b, const IrValue *x) {
-    return is_float(b, x[0]) ? ir_select(b, ir_binary(b, IR_LT, x[1], x[0]), x[1], x[0])
-                             : ir_binary(b, IR_MIN, x[0], x[1]);
+    return part_extreme(b, IR_MIN, x[0], x[1]);
 }
 
 static IrValue greatest(IrBuilder *b, const IrValue *x) {
-    return is_float(b, x[0]) ? ir_select(b, ir_binary(b, IR_LT, x[0], x[1]), x[1], x[0])
-                             : ir_binary(b, IR_MAX, x[0], x[1]);
+    return part_extreme(b, IR_MAX, x[0], x[1]);
 }
 
 static IrValue clamp(IrBuilder *b, const IrValue *x) {
@@ -152,7 +145,7 @@ static Value select_parts(Lowerer *l, const Call *call) {
     IrBuilder *b = builder_of(l);
     IrValue *parts = new_parts(l, type->parts);
     for (uint32_t i = 0; i < type->parts; i++)
-        parts[i] = ir_select(b, c_top_bit(b, value_parts(l, choice)[i]),
+        parts[i] = ir_select(b, part_top_bit(b, value_parts(l, choice)[i]),
                              value_parts(l, call->args[1])[i], value_parts(l, call->args[0])[i]);
     return value_of(l, type, parts);
 }
@@ -166,7 +159,7 @@ static Value any_or_all(Lowerer *l, const Call *call) {
     IrValue result = ir_bool(b, call->builtin->data == IR_AND);
     for (uint32_t i = 0; i < type->parts; i++)
         result = ir_binary(b, call->builtin->data, result,
-                           c_top_bit(b, value_parts(l, call->args[0])[i]));
+                           part_top_bit(b, value_parts(l, call->args[0])[i]));
     return value_scalar(l, result);
 }
 

@@ -22,9 +22,9 @@ static Value length_of(Lowerer *l, const Call *call) {
 // `first`.
 static Value lend(Lowerer *l, const Call *call) {
     static const char text[] =
-        "lambda user, function, *first: user(lambda *rest: function(*first, *rest))";
-    return value_harden(
-        l, call_value(l, library_function(l, text), call->node, call->args, NULL, call->count));
+        "lend = lambda user, function, *first: user(lambda *rest: function(*first, *rest))";
+    return value_harden(l, call_value(l, library_function(l, text, "lend"), call->node, call->args,
+                                      NULL, call->count));
 }
 
 const Builtin c_library_builtins[] = {

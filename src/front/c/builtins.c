@@ -39,14 +39,6 @@ Value c_lower_partwise(Lowerer *l, const Call *call) {
     return builtin_map_parts(l, call, c_unify(l, call, call->count, call->builtin->data));
 }
 
-IrValue c_top_bit(IrBuilder *b, IrValue x) {
-    return ir_with(b, IR_LT, ir_bitcast(b, scalar_integer(scalar_size(ir_type(b, x)), true), x), 0);
-}
-
-IrValue c_is_nan(IrBuilder *b, IrValue x) {
-    return ir_binary(b, IR_NE, x, x);
-}
-
 static const Builtin *find_float_function(const char *name) {
     static const Builtin *const tables[] = {c_maths_builtins, c_float_builtins, maths_builtins,
                                             NULL};
@@ -71,5 +63,6 @@ const Builtin *const c_builtin_tables[] = {
     c_image_builtins,     c_library_builtins, NULL};
 
 const Builtin *c_builtin_find(Arena *arena, const char *name) {
-    return builtin_among(c_builtin_tables, name) ?: c_conversion_builtin(arena, name) ?: builtin_find(name) ?: find_alias(arena, name);
+    const Builtin *own = builtin_among(c_builtin_tables, name) ?: c_conversion_builtin(arena, name);
+    return own ?: builtin_find(name) ?: find_alias(arena, name);
 }

@@ -24,8 +24,6 @@ const Type *c_unify(Lowerer *l, const Call *call, uint32_t count, CDomain domain
 // Each refuses an argument of another kind.
 Value c_number_argument(Lowerer *l, const Call *call, uint32_t number);
 Value c_pointer_argument(Lowerer *l, const Call *call, uint32_t number);
-IrValue c_top_bit(IrBuilder *b, IrValue x);
-IrValue c_is_nan(IrBuilder *b, IrValue x);
 
 // builtin_conversions.c
 // The convert_, as_, vload and vstore families.

@@ -1,3 +1,4 @@
+// The spellings and precedence of C's binary operators.
 #include "front/c/operators.h"
 
 static const COperator operators[] = {
