@@ -59,6 +59,34 @@ def test_a_graph_goes_on_after_a_fault_and_reports_the_first(device):
     assert list(x.numpy()) == [5, 5, 5, 1]
 
 
+@pytest.mark.parametrize("side", [3, 20])
+def test_a_graph_may_be_made_to_read_what_it_writes(device, side):
+    items = np.arange(side * side, dtype=np.float32).reshape(side, side) % 7
+    shift = np.float32([[1, 0, 0], [0, 0, 0], [0, 0, 0]])
+
+    def assigned(x, view):
+        y = motif.empty(x.shape, device=device)
+        y[...] = view
+        return y
+
+    for operation, expected in [
+        (lambda x: assigned(x, x.T), items.T),
+        (lambda x: assigned(x, x[::-1]), items[::-1]),
+        (lambda x: x.copy(), items),
+        (lambda x: x.T + 1, items.T + 1),
+        (lambda x: x @ x, items @ items),
+        (lambda x: motif.convolve2d(x, shift, edge="wrap"), np.roll(items, (1, 1), (0, 1))),
+    ]:
+        x = motif.zeros(items.shape, device=device)
+        with motif.record(device) as graph:
+            y = operation(x)
+        graph.run()
+        graph.replace(x, y)
+        y[...] = items
+        graph.run()
+        np.testing.assert_array_equal(y.numpy(), expected)
+
+
 def test_a_grid_that_is_read_from_an_array(device):
     x, y = motif.full(4, 1.0, device=device), motif.zeros(4, device=device)
     count = motif.array([1], device=device)

@@ -1,5 +1,7 @@
 #include "library/kept.h"
 
+#include "runtime/program.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +82,7 @@ motif_status kept_program(const Bytes *key, uint32_t pieces, ProgramMaker *make,
     drop_lock();
     motif_status status = *program ? MOTIF_OK : make(context, &entry.program);
     if (status == MOTIF_OK && entry.program) {
+        entry.program->library = true;
         *program = motif_program_retain(entry.program);
         take_lock();
         entry = promote(entry, WAYS - 1);

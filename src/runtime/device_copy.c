@@ -6,7 +6,7 @@
 #include "base/scalar.h"
 #include "runtime/builtin.h"
 #include "runtime/deferred.h"
-#include "runtime/queue.h"
+#include "runtime/recording.h"
 
 #include <string.h>
 
@@ -162,6 +162,12 @@ motif_status motif_array_fill(motif_array *array, const void *item, motif_queue 
     TRY(queue_resolve(array_device(array), queue, &queue));
     if (view_count(&array->view) == 0)
         return MOTIF_OK;
+    if (recording_wants_call(queue)) {
+        motif_array items = array_borrow_all(array);
+        const motif_argument arguments[] = {motif_buffer(&items),
+                                            motif_bytes(item, items.view.item_size)};
+        return recording_call(queue, &(Call){CALL_FILL, arguments, item ? 2 : 1});
+    }
     // On a GPU one kernel is several times faster than doubling.
     const motif_view *view = &array->view;
     motif_kernel *kernel = NULL;

@@ -24,6 +24,8 @@ typedef struct {
     Call call;
     motif_argument arguments[MOTIF_MAX_PARAMETERS];
     motif_array arrays[MOTIF_MAX_PARAMETERS], grid_array;
+    motif_array *copies[MOTIF_MAX_PARAMETERS];
+    uint32_t copy_count;
 } Draft;
 
 static bool is_users_launch(const Call *call) {
@@ -37,40 +39,34 @@ motif_kernel *motif_graph_kernel(const motif_graph *graph, uint32_t launch) {
     return NULL;
 }
 
-// Moves a range that lies within the old array to the same place in the new one.
-static bool move_range(Edit *edit, Range *range) {
-    if (!edit->old_array || !range->memory)
-        return false;
-    Range from = image_range(edit->old_array), to = image_range(edit->new_array);
-    if (range->memory != from.memory || range->address < from.address ||
-        range->address + range->bytes > from.address + from.bytes)
-        return false;
-    *range = (Range){to.memory, to.address + (range->address - from.address), range->bytes};
-    edit->changes++;
-    return true;
-}
-
+// Moves a view that lies within the old array to the same place in the new one.
 static motif_array *move_array(Edit *edit, motif_array *array, motif_array *room) {
-    Range range = image_range(array);
-    if (!move_range(edit, &range))
+    const motif_array *from = edit->old_array, *to = edit->new_array;
+    if (!from)
         return array;
-    const motif_array *to = edit->new_array;
-    *room = array_borrow(to->allocation, to->offset + array->offset - edit->old_array->offset,
-                         &array->view);
+    Range range = image_range(array), whole = image_range(from);
+    if (!range.memory || range.memory != whole.memory || range.address < whole.address ||
+        range.address + range.bytes > whole.address + whole.bytes)
+        return array;
+    *room = array_borrow(to->allocation, to->offset + array->offset - from->offset, &array->view);
     room->image = array->image;
     room->view.read_only = to->view.read_only;
+    edit->changes++;
     return room;
 }
 
-static void edit_launch(Edit *edit, Draft *draft, bool chosen) {
+static bool is_array(const motif_argument *argument) {
+    return argument->kind == MOTIF_ARGUMENT_ARRAY && argument->array;
+}
+
+static void edit_call(Edit *edit, Draft *draft, bool chosen) {
     Call *call = &draft->call;
-    const motif_kernel_info *info = &call->kernel->info;
-    for (uint32_t i = 0; i < info->parameter_count; i++) {
+    for (uint32_t i = 0; i < call->count; i++) {
         motif_argument *argument = &draft->arguments[i];
         *argument = call->arguments[i];
-        if (argument->kind == MOTIF_ARGUMENT_ARRAY && argument->array)
+        if (is_array(argument))
             argument->array = move_array(edit, argument->array, &draft->arrays[i]);
-        if (chosen && strcmp(info->parameters[i].name, edit->parameter) == 0) {
+        if (chosen && strcmp(call->kernel->info.parameters[i].name, edit->parameter) == 0) {
             *argument = *edit->argument;
             edit->changes++;
         }
@@ -80,17 +76,45 @@ static void edit_launch(Edit *edit, Draft *draft, bool chosen) {
         call->config.grid_array = move_array(edit, call->config.grid_array, &draft->grid_array);
 }
 
-static motif_status edit_command(Edit *edit, Command *command) {
-    Range *to = command->kind == COMMAND_COPY ? &command->copy.to : &command->fill.to;
-    if (move_range(edit, to) && edit->new_array->view.read_only)
-        return error_set(MOTIF_ERROR_VALUE, "the new array is read-only, and the graph writes it");
-    if (command->kind != COMMAND_COPY)
-        return MOTIF_OK;
-    Range *from = &command->copy.from;
-    move_range(edit, from);
-    if (ranges_overlap(*to, *from))
-        return error_set(MOTIF_ERROR_VALUE, "the graph would copy the new array onto itself");
+static bool overlap(const Call *call, uint32_t a, uint32_t b) {
+    const motif_argument *arguments = call->arguments;
+    return is_array(&arguments[a]) && is_array(&arguments[b]) &&
+           arrays_overlap(arguments[a].array, arguments[b].array);
+}
+
+static bool is_newly_overwritten(const Call *old, const Call *call, uint32_t input) {
+    const motif_parameter *parameters = call->kernel->info.parameters;
+    for (uint32_t i = 0; !parameters[input].written && i < call->count; i++)
+        if (parameters[i].written && overlap(call, i, input) && !overlap(old, i, input))
+            return true;
+    return false;
+}
+
+// A library operation reads all of its operands before it writes. It saw to that for the arrays
+// that it was recorded with, so an operand that a change puts under its result is copied first.
+static motif_status part_operands(const Call *old, Draft *draft, motif_queue *queue) {
+    for (uint32_t i = 0; i < old->count; i++) {
+        if (!is_newly_overwritten(old, &draft->call, i))
+            continue;
+        motif_array *operand = draft->arguments[i].array,
+                    **copy = &draft->copies[draft->copy_count];
+        TRY(array_like(queue->device, &operand->view, copy));
+        draft->copy_count++;
+        (*copy)->image = (ImageForm){operand->image.format, operand->image.kind};
+        draft->arguments[i].array = *copy;
+        TRY(motif_array_copy(*copy, operand, queue));
+    }
     return MOTIF_OK;
+}
+
+static motif_status record_draft(const Call *old, Draft *draft, motif_queue *queue) {
+    draft->copy_count = 0;
+    motif_status status =
+        old->kernel && old->kernel->program->library ? part_operands(old, draft, queue) : MOTIF_OK;
+    status = status ?: call_repeat(&draft->call, queue);
+    while (draft->copy_count)
+        motif_array_release(draft->copies[--draft->copy_count]);
+    return status;
 }
 
 static motif_status record_again(const Recording *old, Edit *edit, Draft *draft,
@@ -100,11 +124,8 @@ static motif_status record_again(const Recording *old, Edit *edit, Draft *draft,
         draft->call = *call;
         bool chosen = is_users_launch(call) && edit->parameter &&
                       (edit->launch == launch++ || edit->launch == MOTIF_EVERY_LAUNCH);
-        if (call->kernel)
-            edit_launch(edit, draft, chosen);
-        else
-            TRY(edit_command(edit, &draft->call.command));
-        TRY(call_repeat(&draft->call, queue));
+        edit_call(edit, draft, chosen);
+        TRY(record_draft(call, draft, queue));
     }
     if (edit->changes)
         return MOTIF_OK;

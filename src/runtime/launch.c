@@ -354,9 +354,9 @@ motif_status motif_launch(motif_kernel *kernel, const motif_argument *arguments,
     motif_queue *queue;
     TRY(launch_device(kernel, arguments, count, config, &device));
     TRY(queue_resolve(device, config->queue, &queue));
-    if (queue->recording)
-        return recording_launch(queue, kernel, arguments, count, config);
-    if (!config->grid_array)
+    if (recording_wants_call(queue))
+        return recording_call(queue, &(Call){CALL_LAUNCH, arguments, count, kernel, *config});
+    if (!config->grid_array || queue->recording)
         return launch_on(queue, kernel, arguments, count, config);
     motif_launch_config known = *config;
     TRY(launch_read_grid(queue, &known));

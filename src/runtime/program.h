@@ -55,6 +55,7 @@ struct motif_program {
     const void *details;               // the provider's own
     const char *backend;               // the only one that can run it, or NULL
     bool builtin;                      // the runtime launches it for itself
+    bool library;                      // it is a primitive or an elementwise operation
     uint32_t first_set, first_binding; // where emitted shaders have their buffers
     Arena arena;                       // grows only until the program is handed out
     LIST(motif_kernel *) declared;

@@ -2,7 +2,6 @@
 
 #include "runtime/deferred.h"
 #include "runtime/launch.h"
-#include "runtime/queue.h"
 #include "runtime/texture.h"
 
 #include <string.h>
@@ -11,17 +10,11 @@ typedef struct {
     Recording *recording;
     Recorded step;
     Call call;
-    uint32_t count; // of the call's arguments
 } Entry;
 
 static void hold(Recording *recording, Allocation *allocation) {
     PUSH(&recording->arena, recording->allocations, allocation);
     allocation_retain(allocation);
-}
-
-static void add_call(Recording *recording, Call call) {
-    PUSH(&recording->arena, recording->calls, call);
-    recording->finished_steps = recording->steps.count;
 }
 
 static void keep_step(Arena *arena, void *context) {
@@ -40,8 +33,6 @@ static void keep_step(Arena *arena, void *context) {
             arena_copy(arena, command->dispatch.uniforms, code->artifact.uniform_bytes);
     }
     PUSH(arena, recording->steps, entry->step);
-    if (!recording->within_call)
-        add_call(recording, (Call){.command = *command});
 }
 
 // The host's bytes are taken now, and each run copies them from there.
@@ -50,8 +41,12 @@ static motif_status add_upload(motif_queue *queue, const Command *upload) {
     Allocation *kept;
     TRY(allocation_create(queue->device, MEMORY_HOST, to.bytes, &kept));
     memcpy(kept->memory.mapped, upload->transfer.host, to.bytes);
-    Command copy = {COMMAND_COPY, .copy = {allocation_range(kept, 0, (int64_t)to.bytes), to}};
-    motif_status status = recording_add(queue, &copy, NULL);
+    motif_view bytes = motif_flat(NULL, MOTIF_U8, (int64_t)to.bytes);
+    bytes = view_dense(&bytes, NULL);
+    motif_array from = array_borrow(kept, 0, &bytes);
+    motif_array into =
+        array_borrow(allocation_of(to.memory), (int64_t)(to.address - to.memory->address), &bytes);
+    motif_status status = motif_array_copy(&into, &from, queue);
     allocation_release(kept);
     return status;
 }
@@ -60,12 +55,7 @@ motif_status recording_add(motif_queue *queue, const Command *command, const Loa
     if (command->kind == COMMAND_UPLOAD)
         return add_upload(queue, command);
     Recording *recording = queue->recording;
-    uint32_t steps = recording->steps.count;
-    motif_status status =
-        arena_run(&recording->arena, keep_step, &(Entry){recording, {*command, code}});
-    if (status != MOTIF_OK)
-        recording->steps.count = steps;
-    return status;
+    return arena_run(&recording->arena, keep_step, &(Entry){recording, {*command, code}});
 }
 
 static motif_array *keep_array(Recording *recording, const motif_array *array) {
@@ -95,40 +85,44 @@ static void keep_call(Arena *arena, void *context) {
     Entry *entry = context;
     Recording *recording = entry->recording;
     Call call = entry->call;
-    motif_argument *arguments = NEW_ARRAY(arena, motif_argument, call.kernel->info.parameter_count);
-    for (uint32_t i = 0; i < entry->count; i++)
+    call.count = call.kernel ? call.kernel->info.parameter_count : call.count;
+    motif_argument *arguments = NEW_ARRAY(arena, motif_argument, call.count);
+    for (uint32_t i = 0; i < entry->call.count; i++)
         arguments[i] = keep_argument(recording, call.arguments[i]);
     call.arguments = arguments;
     if (call.config.grid_array)
         call.config.grid_array = keep_array(recording, call.config.grid_array);
-    add_call(recording, call);
-    motif_program_retain(call.kernel->program);
+    PUSH(arena, recording->calls, call);
+    recording->finished_steps = recording->steps.count;
+    if (call.kernel)
+        motif_program_retain(call.kernel->program);
     recording->interrupted = call.config.interrupted ?: recording->interrupted;
     recording->reads_grids |= call.config.grid_array != NULL;
 }
 
-motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
-                              const motif_argument *arguments, uint32_t count,
-                              const motif_launch_config *config) {
-    Recording *recording = queue->recording;
-    if (recording->within_call)
-        return launch_on(queue, kernel, arguments, count, config);
-    for (uint32_t i = 0; i < count; i++)
-        if (arguments[i].kind == MOTIF_ARGUMENT_HOST || arguments[i].kind == MOTIF_ARGUMENT_DEVICE)
+static motif_status check_launch(const Call *call) {
+    for (uint32_t i = 0; i < call->count; i++)
+        if (call->arguments[i].kind == MOTIF_ARGUMENT_HOST ||
+            call->arguments[i].kind == MOTIF_ARGUMENT_DEVICE)
             return error_set(MOTIF_ERROR_VALUE,
                              "%s(): a graph can keep only Motif's arrays, and argument %u is other "
                              "memory",
-                             kernel->info.name, i + 1);
-    if (config->grid_array) {
-        TRY(launch_check_grid_array(config));
-        TRY(array_settle(config->grid_array, false));
-    }
+                             call->kernel->info.name, i + 1);
+    if (!call->config.grid_array)
+        return MOTIF_OK;
+    TRY(launch_check_grid_array(&call->config));
+    return array_settle(call->config.grid_array, false);
+}
+
+motif_status recording_call(motif_queue *queue, const Call *call) {
+    Recording *recording = queue->recording;
+    if (call->kernel)
+        TRY(check_launch(call));
     recording->within_call = true;
-    motif_status status = launch_on(queue, kernel, arguments, count, config);
+    motif_status status = call_repeat(call, queue);
     recording->within_call = false;
-    Entry entry = {recording, .call = {kernel, arguments, *config}, .count = count};
     if (status == MOTIF_OK)
-        status = arena_run(&recording->arena, keep_call, &entry);
+        status = arena_run(&recording->arena, keep_call, &(Entry){recording, .call = *call});
     if (status != MOTIF_OK)
         recording->steps.count = recording->finished_steps;
     return status;
@@ -142,12 +136,15 @@ bool recording_swap_within_call(motif_queue *queue, bool within_call) {
 }
 
 motif_status call_repeat(const Call *call, motif_queue *queue) {
-    Command command = call->command;
-    if (!call->kernel)
-        return queue_submit(queue, &command, NULL);
+    const motif_argument *arguments = call->arguments;
+    if (call->kind == CALL_COPY)
+        return motif_array_copy(arguments[0].array, arguments[1].array, queue);
+    if (call->kind == CALL_FILL)
+        return motif_array_fill(arguments[0].array,
+                                call->count > 1 ? arguments[1].bytes.data : NULL, queue);
     motif_launch_config config = call->config;
     config.queue = queue;
-    return motif_launch(call->kernel, call->arguments, call->kernel->info.parameter_count, &config);
+    return motif_launch(call->kernel, arguments, call->count, &config);
 }
 
 void recording_clear(Recording *recording) {

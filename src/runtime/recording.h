@@ -3,16 +3,18 @@
 #pragma once
 
 #include "runtime/allocation.h"
-#include "runtime/loaded.h"
+#include "runtime/queue.h"
 
 #include <motif/kernel.h>
 
-// A launch, or if `kernel` is NULL a copy or a fill.
+// A copy's arguments are its destination and its source. A fill's are its array, and its item's
+// bytes unless that is zero.
 typedef struct {
-    motif_kernel *kernel;
-    const motif_argument *arguments; // one for each parameter
+    enum { CALL_LAUNCH, CALL_COPY, CALL_FILL } kind;
+    const motif_argument *arguments;
+    uint32_t count;       // once it is recorded, a launch has one for each parameter
+    motif_kernel *kernel; // NULL unless it is a launch
     motif_launch_config config;
-    Command command;
 } Call;
 
 typedef struct {
@@ -33,11 +35,14 @@ typedef struct Recording {
     bool (*interrupted)(void); // of any launch that has one
 } Recording;
 
+// Whether a call on this queue is to go through recording_call(), which makes it again.
+static inline bool recording_wants_call(const motif_queue *queue) {
+    return queue->recording && !queue->recording->within_call;
+}
+
 // These leave the calls and steps as they were if they fail.
+motif_status recording_call(motif_queue *queue, const Call *call);
 motif_status recording_add(motif_queue *queue, const Command *command, const Loaded *code);
-motif_status recording_launch(motif_queue *queue, motif_kernel *kernel,
-                              const motif_argument *arguments, uint32_t count,
-                              const motif_launch_config *config);
 // Work that interrupts a call, to compute its arguments, is made of calls of its own. This returns
 // the state to restore after it, and does nothing on a queue that runs.
 bool recording_swap_within_call(motif_queue *queue, bool within_call);

@@ -3,7 +3,7 @@
 #include "runtime/array.h"
 
 #include "runtime/deferred.h"
-#include "runtime/queue.h"
+#include "runtime/recording.h"
 
 #include <stdlib.h>
 
@@ -46,7 +46,7 @@ static motif_status upload(motif_array *array, const motif_view *from, motif_que
     TRY(array_like(queue->device, from, &dense));
     motif_status status = upload_to_dense(dense, from, queue);
     if (status == MOTIF_OK)
-        status = array_copy_apart(array, dense, queue);
+        status = motif_array_copy(array, dense, queue);
     motif_array_release(dense);
     return status;
 }
@@ -168,6 +168,10 @@ motif_status motif_array_copy(motif_array *destination, motif_array *source, mot
     if (array_device(&to) != array_device(&from))
         return copy_across(&to, &from, queue);
     TRY(queue_resolve(array_device(&to), queue, &queue));
+    if (recording_wants_call(queue)) {
+        const motif_argument arguments[] = {motif_buffer(&to), motif_buffer(&from)};
+        return recording_call(queue, &(Call){CALL_COPY, arguments, 2});
+    }
     return arrays_overlap(&to, &from) ? copy_overlapping(&to, &from, queue)
                                       : array_copy_apart(&to, &from, queue);
 }
