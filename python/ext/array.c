@@ -16,14 +16,6 @@ FUNCTION(array_create) {
     return CALL(motif_array_create(device, &like, memory, &array)) ? array_object(array) : NULL;
 }
 
-void release_reference(void *object) {
-    if (!Py_IsInitialized())
-        return;
-    PyGILState_STATE state = PyGILState_Ensure();
-    Py_DECREF((PyObject *)object);
-    PyGILState_Release(state);
-}
-
 FUNCTION(array_wrap) {
     motif_device *device;
     motif_view view;

@@ -1,4 +1,4 @@
-// The module itself, and the ways from the library back to Python: errors and output.
+// The module itself, and the ways from the library back to Python: errors, output and releases.
 #include "native.h"
 
 static PyObject *hooks; // a dictionary, set once while the package is imported
@@ -39,6 +39,14 @@ PyObject *append(PyObject *list, PyObject *item) {
         Py_CLEAR(list);
     Py_XDECREF(item);
     return list;
+}
+
+void release_reference(void *object) {
+    if (!Py_IsInitialized())
+        return;
+    PyGILState_STATE state = PyGILState_Ensure();
+    Py_DECREF((PyObject *)object);
+    PyGILState_Release(state);
 }
 
 // Notebooks and tests replace sys.stdout, so kernels print through Python.

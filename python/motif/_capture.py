@@ -11,7 +11,6 @@ from __future__ import annotations
 import builtins
 import enum
 import itertools
-import math
 import os
 import sys
 import weakref
@@ -22,13 +21,12 @@ from typing import Annotated, Any, NamedTuple, get_origin
 import numpy as np
 
 from . import _native, _source
+from ._constants import Refused, constant_key, library_name, literal
 from ._image import Image
-from ._types import Annotation, StructOrigin, Subscripted, noted, scalar_name, type_name
-from ._vectors import Aggregate
+from ._types import Annotation, StructOrigin, Subscripted, noted, type_name
 
 MISSING, EXPRESSION, DEFINITION, SCOPE, REFUSED = range(5)
 UNBOUND = object()
-LIBRARIES = ("motif", "math", "numpy", "numpy.linalg", "builtins")
 CHANGEABLE = (list, dict, set, bytearray, np.ndarray, memoryview)
 
 
@@ -45,10 +43,6 @@ class Name(NamedTuple):
         """As the extension takes it."""
         text, file = self.text.encode(errors="replace"), os.fsencode(self.file)
         return self.kind, text, file, self.line, self.scope.serial if self.scope else 0
-
-
-class Refused(Exception):
-    """A value that no kernel can use."""
 
 
 def read(holder: Any, name: str) -> Any:
@@ -83,7 +77,7 @@ class Capture:
         for index, (holder, name, *bound) in enumerate(self.watches):
             old, new = bound[0] if bound else UNBOUND, read(holder, name)
             if new is not old:
-                if _constant_key(old) != _constant_key(new):
+                if constant_key(old) != constant_key(new):
                     return False
                 self.watches[index] = _watch(holder, name, new)
         return True
@@ -149,38 +143,13 @@ def _identity(value: Any) -> Any:
     return id(value.__code__), id(value.__globals__), *map(id, value.__closure__ or ())
 
 
-class _Itself:
-    """A key for one object, which it keeps so that no other can take its address."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Itself) and other.value is self.value
-
-
-def _constant_key(value: Any) -> Any:
-    """Equal for values that mean the same to a kernel."""
-    if type(value) is MethodType:  # made anew each time that it is read
-        return value
-    if type(value) is tuple:
-        return tuple(map(_constant_key, value))
-    try:
-        return (type(value), text) if (text := _literal(value)) else _Itself(value)
-    except Refused:
-        return _Itself(value)
-
-
 def meaning_of(function: Any) -> Hashable:
     """Equal for the functions that one `def` or `lambda` makes out of equal constants."""
     if not isinstance(function, FunctionType):
-        return _constant_key(function)
+        return constant_key(function)
     values = [read(cell, "cell_contents") for cell in function.__closure__ or ()]
     values += [*defaults_of(function).values(), *function.__annotations__.values()]
-    return id(function.__code__), id(function.__globals__), *map(_constant_key, values)
+    return id(function.__code__), id(function.__globals__), *map(constant_key, values)
 
 
 def _function_in(value: Any) -> FunctionType | None:
@@ -196,54 +165,6 @@ def _struct_source(cls: type, origin: StructOrigin) -> _source.Source:
     except _source.NoSource:  # the fields are all that a struct without methods needs
         fields = "".join(f"    {name}: {type_name(kind)}\n" for name, kind in origin.fields.items())
         return _source.Source(f"class {cls.__name__}:\n{fields}", origin.code.co_filename, 1)
-
-
-def _library_name(value: Any) -> str | None:
-    """`math.sin` and the like, for what the compiler knows by name."""
-    import motif
-
-    name = getattr(value, "__name__", None)
-    if not isinstance(name, str):
-        return None
-    if isinstance(value, ModuleType):
-        return name if name in LIBRARIES else None
-    if (
-        isinstance(value, type)
-        and issubclass(value, np.generic)
-        and (value in np.ScalarType or name == "bfloat16")
-    ):
-        if scalar := scalar_name(np.dtype(value)):
-            return f"motif.{scalar}"
-    for library in (builtins, motif, math, np, np.linalg):
-        if vars(library).get(name) is value:
-            return f"{library.__name__}.{name}"
-    return None
-
-
-def _float_literal(value: float) -> str:
-    if math.isfinite(value):
-        return float.__repr__(value)
-    return ("-" if math.copysign(1, value) < 0 else "") + f"math.{abs(value)}"
-
-
-def _literal(value: Any) -> str | None:
-    """Spells a number, a vector or a string exactly. NumPy's numbers keep their types."""
-    if isinstance(value, np.number | np.bool_) or type(value).__name__ == "bfloat16":
-        if not (scalar := scalar_name(value.dtype)):
-            raise Refused(f"kernels have no type for {value.dtype}")
-        return f"motif.{scalar}({_literal(value.item())})"
-    if isinstance(value, Aggregate):
-        elements = np.ravel(value).tolist()
-        return f"motif.{type(value).__name__}({', '.join(str(_literal(x)) for x in elements)})"
-    if value is None or isinstance(value, bool):
-        return repr(value)
-    if isinstance(value, int):
-        if value.bit_length() > 1024:
-            raise Refused("this integer is too large for any type")
-        return int.__repr__(value)
-    if isinstance(value, float):
-        return _float_literal(value)
-    return str.__repr__(value) if isinstance(value, str) else None
 
 
 class Scope:
@@ -294,7 +215,7 @@ class PartsScope(LiveScope):
         return self.parts.get(name, UNBOUND)
 
     def spell(self, value: Any) -> str | None:
-        if (text := _literal(value)) is not None:
+        if (text := literal(value)) is not None:
             return text
         if isinstance(value, enum.Enum):
             return self._part(value.value)
@@ -313,7 +234,7 @@ class PartsScope(LiveScope):
             return f"{self._part(type(value))}({', '.join(fields)})"
         if isinstance(value, type) and issubclass(value, Annotation | Image):
             return f"motif.{value.__name__}"
-        return _library_name(value)
+        return library_name(value)
 
     def _method(self, function: FunctionType, owner: Any) -> str:
         code, defaults = function.__code__, defaults_of(function)
