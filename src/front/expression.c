@@ -33,7 +33,7 @@ static Variable *assigned_variable(Lowerer *l, const Node *name) {
     const Node *declaration = name->declaration;
     if (!declaration)
         lower_name(l, name);
-    if (!ast_is_local(name) || declaration->flags & FLAG_CONST)
+    if (!declaration || !declaration->owner || declaration->flags & FLAG_CONST)
         refuse(l, "'%s' is a constant, so it cannot be assigned to", name->name);
     return variable_of(l, declaration);
 }
