@@ -253,12 +253,12 @@ static Allocation *next_wanted(Wanted wanted) {
 }
 
 static motif_status settle_all(Wanted wanted) {
-    motif_status status = MOTIF_OK;
-    for (Allocation *each; status == MOTIF_OK && (each = next_wanted(wanted));) {
-        status = settle(each);
+    for (Allocation *each; (each = next_wanted(wanted));) {
+        motif_status status = settle(each);
         allocation_release(each);
+        TRY(status);
     }
-    return status;
+    return MOTIF_OK;
 }
 
 motif_status allocation_settle(Allocation *allocation, bool writing) {
