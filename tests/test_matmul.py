@@ -150,6 +150,7 @@ def test_infinities_and_nan_land_as_in_numpy(device, dtype):
 def test_large_products(device, dtype):
     if device.kind not in ("integrated", "discrete"):
         pytest.skip("only GPUs have other paths for these")
-    for m, k, n in [(2048, 512, 2048), (1031, 4201, 1021), (4096, 1024, 16), (500, 509, 500)]:
+    shapes = (2048, 512, 2048), (1031, 4201, 1021), (4096, 1024, 16), (500, 509, 500), (773,) * 3
+    for m, k, n in shapes:
         a, b = whole((m, k), dtype), whole((k, n), dtype, 1)
         equal(motif.matmul(a, b, motif.f32, device), a.astype("f4") @ b.astype("f4"))

@@ -15,7 +15,7 @@ enum { DOT_SUMS = 4, SHORTEST_DOT = 32 }; // for a product with a vector on a CP
 enum { COPY_ITEMS = 128, COPY_STEPS = 8, PADDING = 32, FLAG_WORDS = 4 };
 enum { COPY_SPAN = 4 * COPY_ITEMS * COPY_STEPS };
 // Splitting pays for itself from these sizes on, and padding from the last.
-enum { SPLIT_SIDE = 256, SPLIT_WORK = 460000000, PAD_WORK = 1 << 26 };
+enum { SPLIT_SIDE = 256, SPLIT_WORK = 768 * 768 * 768 + 1, PAD_WORK = 1 << 26 };
 // Below these, tiles are mostly empty, or too few for so long a sum.
 enum { TILE_WORK = 1 << 18, TILE_THINNEST = 8, FEW_TILES = 4, LONG_SUM = 1024 };
 enum { WIDE_TILE_BYTES = 144 << 10 }; // of shared memory, for three strips
@@ -284,7 +284,10 @@ static void multiply_split(const Product *t) {
         launch_copy(p, x->along ? "split_along" : "split_across", splits, x, x->along);
     }
     describe_copies(t, operands, 2);
-    launch_tiles(t, "multiply_split", splits, t->side);
+    // Tiles of half the width, where there is a multiprocessor for each of them.
+    Formula narrow = F_WITH(p, LE, tiles, p->target->compute_units / 2);
+    launch_tiles(t, "multiply_narrow_split", F(p, AND, splits, narrow), t->side / 2);
+    launch_tiles(t, "multiply_split", F(p, AND, splits, F(p, NOT, narrow, 0)), t->side);
     describe_operands(t, operands);
     plan_launch(p, "multiply_if_flagged", splits, t->n, t->m, t->batches);
 }

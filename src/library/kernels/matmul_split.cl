@@ -130,15 +130,18 @@ void split(SOURCE, PADDED, NOTES, global half *halves, bool along) {
 PREPARE(measure_along, split_along, true)
 PREPARE(measure_across, split_across, false)
 
-// `first_owner` is the right operand's.
-TILE_KERNEL multiply_split(INPUTS, global const half *a_halves, global const half *b_halves,
-                           global Result *out, int m, int n, STORED_SIZES, STRIDES, NOTES) {
+#define SPLIT_PRODUCT                                                                              \
+    INPUTS, global const half *a_halves, global const half *b_halves, global Result *out, int m,   \
+        int n, STORED_SIZES, STRIDES, NOTES
+
+// `first_owner` is the right operand's. `scales` and `limits` are for the tile's rows, and then its columns.
+void multiply_halves(int columns, local float *scales, local float *limits, SPLIT_PRODUCT) {
     if (notes[0])
         return;
-    int2 corner = tile_corner(m, n, TILE_SIDE, TILE_SIDE);
+    int2 corner = tile_corner(m, n, TILE_SIDE, columns);
     int batch = get_group_id(1);
     global const half *b_high = b_halves + stored_k * (B_TRANSPOSED ? 1 : b_lead);
-    float *sums = tile(TILE_SIDE, TILE_SIDE), *lesser = tile(TILE_SIDE, TILE_SIDE);
+    float *sums = tile(TILE_SIDE, columns), *lesser = tile(TILE_SIDE, columns);
     tile_multiply(sums, LEFT(a_halves, a_step, a_lead, stored_m, stored_k),
                   RIGHT(b_high, b_step, b_lead, stored_n, stored_k), true);
     tile_multiply(lesser, LEFT(a_halves, a_step, a_lead, stored_m, 2 * stored_k),
@@ -146,9 +149,7 @@ TILE_KERNEL multiply_split(INPUTS, global const half *a_halves, global const hal
     EACH_OF(sums, i)
     sums[i] += lesser[i] * (1 / LOW_SCALE);
 
-    // The tile's rows, and then its columns.
-    local float scales[2 * TILE_SIDE], limits[2 * TILE_SIDE];
-    for (int i = get_local_id(0); i < 2 * TILE_SIDE; i += TILE_ITEMS) {
+    for (int i = get_local_id(0); i < TILE_SIDE + columns; i += TILE_ITEMS) {
         int row = corner.x + i, column = corner.y + i - TILE_SIDE;
         int owner = i < TILE_SIDE ? (a_step ? batch * stored_m : 0) + row
                                   : first_owner + (b_step ? batch * stored_n : 0) + column;
@@ -165,8 +166,19 @@ TILE_KERNEL multiply_split(INPUTS, global const half *a_halves, global const hal
     }
     if (blurred)
         atomic_or(notes + 1, 1);
-    FINISH_TILE(sums, TILE_SIDE, TILE_SIDE)
+    FINISH_TILE(sums, TILE_SIDE, columns)
 }
+
+#define MULTIPLY_SPLIT(name, columns)                                                              \
+    TILE_KERNEL name(SPLIT_PRODUCT) {                                                              \
+        local float scales[TILE_SIDE + columns], limits[TILE_SIDE + columns];                      \
+        multiply_halves(columns, scales, limits, PASSED, a_halves, b_halves, out, m, n, stored_m,  \
+                        stored_n, stored_k, a_step, a_lead, b_step, b_lead, notes, owners,         \
+                        first_owner);                                                              \
+    }
+
+MULTIPLY_SPLIT(multiply_split, TILE_SIDE)
+MULTIPLY_SPLIT(multiply_narrow_split, TILE_SIDE / 2)
 
 kernel void multiply_if_flagged(INPUTS, FACTORS, global Result *out, SIZES, STRIDES,
                                 global const uint *notes) {
