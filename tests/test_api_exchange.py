@@ -115,6 +115,21 @@ def test_torch_captures_launches_in_its_graphs(torch):
     assert set(x.tolist()) == {13}
 
 
+def test_torch_cannot_capture_memory_that_motif_only_lends(torch):
+    total = motif.Spec("reduction").buffer("x", "in").buffer("out", "out").op("sum").build()
+    x, out = torch.ones(1 << 20, device="cuda"), torch.zeros(1 << 20, device="cuda")
+    twice(x, out)
+    total(x, out)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        with pytest.raises(ValueError, match="cannot capture work that needs scratch"):
+            total(x, out)
+        with pytest.raises(ValueError, match="cannot capture a launch on copies"):
+            twice(np.ones(1 << 20, f32), out)
+        twice(out, x)
+    graph.replay()
+    assert x[:2].tolist() == [2 << 20, 4]
+
+
 def test_a_fault_on_tensors_is_raised_by_the_devices_next_wait(torch, cuda):
     x = torch.ones(8, device="cuda")
     with pytest.raises(IndexError):

@@ -19,7 +19,8 @@ MOTIF_API motif_status motif_device_queue(motif_device *device, motif_queue **qu
 // A device has up to 64 queues at once.
 MOTIF_API motif_status motif_queue_create(motif_device *device, motif_queue **queue);
 // A queue that runs in another library's stream: a CUstream, where NULL is the legacy default one.
-// The stream must outlast it. Its waits and events cover that library's work too.
+// The stream must outlast it. Its waits and events cover that library's work too. While that
+// library captures the stream, work that needs scratch arrays or host memory is refused.
 MOTIF_API motif_status motif_queue_adopt(motif_device *device, void *stream, motif_queue **queue);
 // The queue's CUstream, or NULL if it has none.
 MOTIF_API void *motif_queue_stream(const motif_queue *queue);

@@ -140,6 +140,8 @@ typedef struct {
     // Optional: a queue in another library's stream, which it never destroys; any queue's stream.
     motif_status (*queue_adopt)(BackendDevice *device, void *stream, BackendQueue **queue);
     void *(*queue_stream)(BackendQueue *queue);
+    // With `queue_adopt`: whether that library is recording the stream's work into a graph.
+    bool (*queue_is_captured)(BackendQueue *queue);
     void (*queue_destroy)(BackendQueue *queue);
     // May hold commands back to batch them, until the next mark at the latest.
     motif_status (*submit)(BackendQueue *queue, const Command *commands, uint32_t count);

@@ -171,6 +171,7 @@ static motif_status run(Staging *staging, const motif_argument *arguments,
 motif_status launch_staged(const Launch *launch, motif_queue *queue,
                            const motif_argument *arguments, uint32_t count,
                            const motif_launch_config *config) {
+    TRY(queue_require_uncaptured(queue, "a launch on copies of its arguments"));
     Staging staging = {launch,
                        launch->instance->signature->parameters,
                        queue,

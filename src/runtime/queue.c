@@ -203,6 +203,14 @@ motif_status queue_running(motif_queue **queue, const char *action) {
     return queue_require_running(*queue, action);
 }
 
+motif_status queue_require_uncaptured(const motif_queue *queue, const char *work) {
+    if (queue->adopted && queue->device->backend->queue_is_captured(queue->handle))
+        return error_set(MOTIF_ERROR_VALUE,
+                         "another library's graph cannot capture %s, whose memory would not last",
+                         work);
+    return MOTIF_OK;
+}
+
 motif_status queue_bind_report(motif_queue *queue, const Command *command, const Loaded *code) {
     if (!code)
         return MOTIF_OK;
@@ -216,6 +224,10 @@ motif_status queue_bind_report(motif_queue *queue, const Command *command, const
 
 motif_status queue_send_to_device(motif_queue *queue, Command *command, const Loaded *code) {
     const Backend *backend = queue->device->backend;
+    if (command->kind == COMMAND_UPLOAD || command->kind == COMMAND_DOWNLOAD)
+        TRY(queue_require_uncaptured(queue, "a transfer to or from the host"));
+    if (code && artifact_binds_uniforms(&code->artifact))
+        TRY(queue_require_uncaptured(queue, "a launch with so many bytes of values"));
     if (code)
         TRY(queue_load_textures(queue, command, code));
     Touch touches[MAX_TOUCHES];

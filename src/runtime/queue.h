@@ -44,6 +44,9 @@ motif_status queue_require_running(const motif_queue *queue, const char *action)
 motif_status queue_running(motif_queue **queue, const char *action);
 // Likewise, and computes what is pending for it.
 motif_status queue_for_waiting(motif_queue **queue, const char *action);
+// Fails while another library records the queue's stream, since its graph would go on using memory
+// that Motif lends for one run only. `work` is what needs that memory.
+motif_status queue_require_uncaptured(const motif_queue *queue, const char *work);
 
 // A reference to the queue in a slot, or NULL.
 motif_queue *queue_at(motif_device *device, uint32_t slot);

@@ -80,8 +80,10 @@ static motif_status find_scratch(Run *run, ScratchSet *set) {
         motif_view view = motif_flat(NULL, wanted->scalar, run->launch->values[wanted->count]);
         TRY(view_complete(&view, &view));
         Allocation *block = &run->nothing;
-        if (view.shape[0])
+        if (view.shape[0]) {
+            TRY(queue_require_uncaptured(run->config.queue, "work that needs scratch arrays"));
             TRY(scratch_take(set, (uint64_t)view_bytes(&view), &block));
+        }
         run->scratch[i] = array_borrow(block, 0, &view);
     }
     return MOTIF_OK;

@@ -97,6 +97,15 @@ static motif_status queue_create(BackendDevice *device, BackendQueue **result) {
     return check_backend.queue_create(interpreter, &queue->inner);
 }
 
+static motif_status queue_adopt(BackendDevice *device, void *stream, BackendQueue **result) {
+    (void)stream;
+    return queue_create(device, result);
+}
+
+static bool queue_is_captured(BackendQueue *handle) {
+    return ((Queue *)handle)->fake->captured;
+}
+
 static void free_items(Items *list) {
     for (uint32_t i = 0; i < list->count; i++) {
         free(list->items[i].owned[0]);
@@ -272,6 +281,8 @@ static const Backend fake_backend = {.name = "fake",
                                      .program_binary = program_binary,
                                      .program_destroy = program_destroy,
                                      .queue_create = queue_create,
+                                     .queue_adopt = queue_adopt,
+                                     .queue_is_captured = queue_is_captured,
                                      .queue_destroy = queue_destroy,
                                      .submit = submit,
                                      .mark = mark_queue,

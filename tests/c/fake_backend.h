@@ -12,6 +12,7 @@ typedef struct {
     uint64_t memory_limit;
     bool lost;
     bool corrupts; // downloads
+    bool captured; // the streams that it has adopted
 
     // What it may look at.
     uint64_t memory_used;

@@ -152,6 +152,28 @@ static void scratch_is_reused_and_given_up_when_memory_is_short(void **state) {
     assert_int_equal(fake->memory_used, 0);
 }
 
+static void lent_memory_stays_out_of_another_librarys_graph(void **state) {
+    (void)state;
+    Fake *fake = fake_create();
+    motif_array *items = counting(&fake->device, 1, 100), *result = counting(&fake->device, 0, 1);
+    motif_argument out = motif_buffer(result), host = motif_host(&(int32_t){0}, MOTIF_I32, 1);
+    motif_launch_config config = {0};
+    assert_ok(motif_queue_adopt(&fake->device, NULL, &config.queue));
+    fake->captured = true;
+    assert_failure(motif_launch(sum, ARGUMENTS(motif_buffer(items), out), &config),
+                   MOTIF_ERROR_VALUE, "cannot capture work that needs scratch");
+    assert_failure(motif_launch(sum, ARGUMENTS(host, out), &config), MOTIF_ERROR_VALUE,
+                   "cannot capture a launch on copies");
+    assert_failure(motif_array_write(result, &host.host, config.queue), MOTIF_ERROR_VALUE,
+                   "cannot capture a transfer");
+    fake->captured = false;
+    assert_ok(motif_launch(sum, ARGUMENTS(motif_buffer(items), out), &config));
+    motif_queue_release(config.queue);
+    ASSERT_ITEMS(result, 6050);
+    motif_array_release(items);
+    motif_array_release(result);
+}
+
 static void each_step_is_emitted_and_explained(void **state) {
     (void)state;
     motif_text text;
@@ -173,6 +195,7 @@ static void each_step_is_emitted_and_explained(void **state) {
 int main(void) {
     const struct CMUnitTest once[] = {
         cmocka_unit_test(scratch_is_reused_and_given_up_when_memory_is_short),
+        cmocka_unit_test(lent_memory_stays_out_of_another_librarys_graph),
         cmocka_unit_test(each_step_is_emitted_and_explained),
     };
     const struct CMUnitTest each[] = {

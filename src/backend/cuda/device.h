@@ -99,6 +99,7 @@ void cuda_program_destroy(BackendDevice *device, BackendProgram *program);
 motif_status cuda_queue_create(BackendDevice *device, BackendQueue **made);
 motif_status cuda_queue_adopt(BackendDevice *device, void *stream, BackendQueue **made);
 void *cuda_queue_stream(BackendQueue *queue);
+bool cuda_queue_is_captured(BackendQueue *queue);
 void cuda_queue_destroy(BackendQueue *queue);
 // A dispatch, copy or fill. `block` has the uniforms of a program that takes them in a buffer.
 motif_status cuda_enqueue(CuStream stream, const Command *command, const void *block);

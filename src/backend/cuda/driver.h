@@ -119,6 +119,7 @@ enum {
     X(StreamDestroy, _v2, (CuStream))                                                              \
     X(StreamWaitEvent, , (CuStream, CuEvent, unsigned))                                            \
     X(StreamBeginCapture, _v2, (CuStream, unsigned))                                               \
+    X(StreamIsCapturing, , (CuStream, unsigned *))                                                 \
     X(StreamEndCapture, , (CuStream, CuGraph *))                                                   \
     X(EventCreate, , (CuEvent *, unsigned))                                                        \
     X(EventDestroy, _v2, (CuEvent))                                                                \

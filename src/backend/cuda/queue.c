@@ -32,6 +32,12 @@ void *cuda_queue_stream(BackendQueue *queue) {
     return queue->stream;
 }
 
+bool cuda_queue_is_captured(BackendQueue *queue) {
+    CUDA_ENTER(queue->device->context);
+    unsigned capturing = 0;
+    return !cu.StreamIsCapturing(queue->stream, &capturing) && capturing;
+}
+
 void cuda_queue_destroy(BackendQueue *queue) {
     CUDA_ENTER(queue->device->context);
     cuda_staging_destroy(queue);
