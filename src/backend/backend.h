@@ -6,6 +6,7 @@
 
 #include "artifact/artifact.h"
 
+#include <motif/device.h>
 #include <motif/image.h>
 
 // Each back end casts its own objects to and from these.
@@ -15,12 +16,10 @@ typedef struct BackendProgram BackendProgram;
 typedef struct BackendTimer BackendTimer;
 typedef struct BackendGraph BackendGraph;
 
-typedef enum { DEVICE_CPU, DEVICE_SOFTWARE, DEVICE_INTEGRATED, DEVICE_DISCRETE } DeviceKind;
-
 typedef struct {
     char name[128];
     char driver[128]; // changes whenever stored binaries stop being valid
-    DeviceKind kind;
+    motif_device_kind kind;
     uint64_t memory_bytes;
     uint64_t max_buffer_bytes;
     Target target;

@@ -302,7 +302,7 @@ Fake *fake_create(void) {
     DeviceInfo details = {0};
     uint32_t count;
     assert_ok(check_backend.enumerate(&details, 1, &count));
-    details.kind = DEVICE_DISCRETE;
+    details.kind = MOTIF_DEVICE_DISCRETE;
     Fake *fake = &fakes[made];
     fake->memory_limit = UINT32_MAX;
     device_init(&fake->device, &fake_backend, made++, &details);

@@ -32,7 +32,7 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
                      .max_bindings = 1024,
                      .max_uniform_bytes = UINT32_MAX,
                      .binding_alignment = 1};
-    *infos = (DeviceInfo){"checking interpreter", "interpreter",           DEVICE_CPU,
+    *infos = (DeviceInfo){"checking interpreter", "interpreter",           MOTIF_DEVICE_CPU,
                           infos->memory_bytes,    infos->max_buffer_bytes, target};
     return MOTIF_OK;
 }

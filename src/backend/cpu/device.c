@@ -63,7 +63,7 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
     if (!capacity)
         return MOTIF_OK;
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    *infos = (DeviceInfo){.kind = DEVICE_CPU,
+    *infos = (DeviceInfo){.kind = MOTIF_DEVICE_CPU,
                           .memory_bytes = bytes,
                           .max_buffer_bytes = PTRDIFF_MAX,
                           .target = cpu_target(isa, threads)};

@@ -63,8 +63,8 @@ static motif_status describe(int index, DeviceInfo *info) {
     CUDA_TRY(cu.DeviceTotalMem(&bytes, device), "measure a device's memory");
     CUDA_TRY(cu.DriverGetVersion(&version), "tell its version");
     info->target = target_of(device);
-    info->kind =
-        attribute(device, K_CU_DEVICE_ATTRIBUTE_INTEGRATED) ? DEVICE_INTEGRATED : DEVICE_DISCRETE;
+    info->kind = attribute(device, K_CU_DEVICE_ATTRIBUTE_INTEGRATED) ? MOTIF_DEVICE_INTEGRATED
+                                                                     : MOTIF_DEVICE_DISCRETE;
     info->memory_bytes = info->max_buffer_bytes = bytes;
     snprintf(info->driver, sizeof info->driver, "CUDA %d.%d, sm_%u", version / 1000,
              version % 1000 / 10, info->target.version);

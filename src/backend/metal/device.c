@@ -46,7 +46,8 @@ static motif_status enumerate(DeviceInfo *infos, uint32_t capacity, uint32_t *co
             break;
         DeviceInfo *info = &infos[*count];
         *info = (DeviceInfo){.driver = "Metal",
-                             .kind = SEND(device, is_unified) ? DEVICE_INTEGRATED : DEVICE_DISCRETE,
+                             .kind = SEND(device, is_unified) ? MOTIF_DEVICE_INTEGRATED
+                                                              : MOTIF_DEVICE_DISCRETE,
                              .memory_bytes = SEND(device, working_set),
                              .max_buffer_bytes = SEND(device, max_buffer),
                              .target = target_of(device)};

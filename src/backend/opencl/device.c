@@ -112,9 +112,9 @@ static DeviceInfo describe(cl_device_id id) {
     DeviceInfo info = {.memory_bytes = number(id, CL_DEVICE_GLOBAL_MEM_SIZE),
                        .max_buffer_bytes = number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 256 * 256,
                        .target = target_of(id)};
-    info.kind = number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU ? DEVICE_SOFTWARE
-                : number(id, CL_DEVICE_HOST_UNIFIED_MEMORY)     ? DEVICE_INTEGRATED
-                                                                : DEVICE_DISCRETE;
+    info.kind = number(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU ? MOTIF_DEVICE_SOFTWARE
+                : number(id, CL_DEVICE_HOST_UNIFIED_MEMORY)     ? MOTIF_DEVICE_INTEGRATED
+                                                                : MOTIF_DEVICE_DISCRETE;
     Words first, second;
     snprintf(info.name, sizeof info.name, "%.127s", words(id, CL_DEVICE_NAME, &first));
     snprintf(info.driver, sizeof info.driver, "%.75s, driver %.40s",

@@ -67,7 +67,7 @@ void opencl_memory_destroy(BackendDevice *opened, Memory *memory) {
     OpenclDevice *device = (OpenclDevice *)opened;
     uint64_t size = round_up(memory->bytes, GRAIN);
     uint64_t limit =
-        device->info.kind == DEVICE_DISCRETE ? device->info.memory_bytes / 8 : 128 << 20;
+        device->info.kind == MOTIF_DEVICE_DISCRETE ? device->info.memory_bytes / 8 : 128 << 20;
     if (memory->mapped || size > limit) {
         opencl->ReleaseMemObject(memory->handle);
         free(memory->mapped);

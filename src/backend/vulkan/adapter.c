@@ -225,29 +225,29 @@ static uint32_t matrix_features(const Survey *s, const Target *target) {
 }
 
 // Only two vendors tell, so for the rest it is a typical figure.
-static uint32_t count_units(const Survey *s, DeviceKind kind) {
+static uint32_t count_units(const Survey *s, motif_device_kind kind) {
     if (s->nvidia.shaderSMCount)
         return s->nvidia.shaderSMCount;
     if (s->amd.shaderEngineCount)
         return s->amd.shaderEngineCount * s->amd.shaderArraysPerEngineCount *
                s->amd.computeUnitsPerShaderArray;
-    if (kind == DEVICE_SOFTWARE)
+    if (kind == MOTIF_DEVICE_SOFTWARE)
         return max_of(sysconf(_SC_NPROCESSORS_ONLN), 1);
-    return kind == DEVICE_DISCRETE ? 32 : 8;
+    return kind == MOTIF_DEVICE_DISCRETE ? 32 : 8;
 }
 
-static Target describe_target(const Survey *s, DeviceKind kind) {
+static Target describe_target(const Survey *s, motif_device_kind kind) {
     const VkPhysicalDeviceProperties *properties = &s->adapter->properties;
     const VkPhysicalDeviceLimits *limits = &properties->limits;
     // Mesa 26 is the first lavapipe that was seen to finish its loops.
-    bool ends_loops = properties->vendorID == VK_VENDOR_ID_MESA && kind == DEVICE_SOFTWARE &&
+    bool ends_loops = properties->vendorID == VK_VENDOR_ID_MESA && kind == MOTIF_DEVICE_SOFTWARE &&
                       VK_API_VERSION_MAJOR(properties->driverVersion) < 26;
     Target target = {
         .format = CODE_SPIRV,
         .version = 0x103,
-        .features =
-            declared_features(s) | vendor_features(properties->vendorID) |
-            when(properties->vendorID != VENDOR_ARM && kind != DEVICE_SOFTWARE, HAS_FAST_SHARED),
+        .features = declared_features(s) | vendor_features(properties->vendorID) |
+                    when(properties->vendorID != VENDOR_ARM && kind != MOTIF_DEVICE_SOFTWARE,
+                         HAS_FAST_SHARED),
         .compute_units = count_units(s, kind),
         .max_group_items = limits->maxComputeWorkGroupInvocations,
         .max_shared_bytes = limits->maxComputeSharedMemorySize,
@@ -264,11 +264,11 @@ static Target describe_target(const Survey *s, DeviceKind kind) {
     return target;
 }
 
-static DeviceKind kind_of(VkPhysicalDeviceType type) {
+static motif_device_kind kind_of(VkPhysicalDeviceType type) {
     switch (type) {
-    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return DEVICE_DISCRETE;
-    case VK_PHYSICAL_DEVICE_TYPE_CPU: return DEVICE_SOFTWARE;
-    default: return DEVICE_INTEGRATED;
+    case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU: return MOTIF_DEVICE_DISCRETE;
+    case VK_PHYSICAL_DEVICE_TYPE_CPU: return MOTIF_DEVICE_SOFTWARE;
+    default: return MOTIF_DEVICE_INTEGRATED;
     }
 }
 
@@ -314,7 +314,8 @@ motif_status adapter_describe(VkPhysicalDevice handle, Adapter *adapter) {
         read_device(&survey);
         describe(&survey, &adapter->info);
         // Under a second on the slowest devices of each kind, whose watchdogs allow about two.
-        adapter->work_limit = (uint64_t)1 << (adapter->info.kind == DEVICE_DISCRETE ? 40 : 34);
+        adapter->work_limit = (uint64_t)1
+                              << (adapter->info.kind == MOTIF_DEVICE_DISCRETE ? 40 : 34);
     }
     free(survey.offered);
     return status;

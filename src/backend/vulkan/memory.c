@@ -223,7 +223,7 @@ void vulkan_memory_destroy(BackendDevice *opened, Memory *memory) {
     give_back(block, (Hole){memory->address, memory->address + footprint(memory->bytes)});
     if (--block->live == 0) {
         const DeviceInfo *info = &device->adapter.info;
-        bool own_memory = info->kind == DEVICE_DISCRETE && !block->mapped;
+        bool own_memory = info->kind == MOTIF_DEVICE_DISCRETE && !block->mapped;
         block->heap->idle_bytes += block->size;
         trim(device, block->heap, own_memory ? info->memory_bytes / 8 : 2 * LARGEST_SHARED_BLOCK);
     }
