@@ -143,7 +143,7 @@ typedef struct {
     bool (*queue_is_captured)(BackendQueue *queue);
     void (*queue_destroy)(BackendQueue *queue);
     // May hold commands back to batch them, until the next mark at the latest.
-    motif_status (*submit)(BackendQueue *queue, const Command *commands, uint32_t count);
+    motif_status (*submit)(BackendQueue *queue, const Command *command);
 
     // Starts all the work submitted so far, and names its end.
     motif_status (*mark)(BackendQueue *queue, Mark *mark);

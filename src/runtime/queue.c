@@ -241,7 +241,7 @@ motif_status queue_send_to_device(motif_queue *queue, Command *command, const Lo
     }
     if (backend->needs_barriers)
         command->barrier = hazards_add(&queue->hazards, touches, count);
-    motif_status status = backend->submit(queue->handle, command, 1);
+    motif_status status = backend->submit(queue->handle, command);
     if (status != MOTIF_OK)
         hazards_forget(&queue->hazards);
     return status;
@@ -266,7 +266,7 @@ motif_status queue_load_textures(motif_queue *queue, const Command *command, con
 static motif_status interpret(const motif_device *runner, const Command *command) {
     motif_queue *queue = runner->default_queue;
     pthread_mutex_lock(&queue->lock);
-    motif_status status = runner->backend->submit(queue->handle, command, 1);
+    motif_status status = runner->backend->submit(queue->handle, command);
     pthread_mutex_unlock(&queue->lock);
     return status;
 }
@@ -276,7 +276,7 @@ static motif_status submit_to_host(motif_queue *queue, const Command *command, c
                                    Findings **findings) {
     motif_status status = code && code->runner != queue->device
                               ? interpret(code->runner, command)
-                              : queue->device->backend->submit(queue->handle, command, 1);
+                              : queue->device->backend->submit(queue->handle, command);
     if (report_is_written(&queue->report))
         *findings = report_take_at_once(&queue->report, queue->device);
     return status;

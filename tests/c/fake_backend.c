@@ -146,12 +146,10 @@ static void add(Items *list, Item item) {
     pthread_mutex_unlock(&lock);
 }
 
-static motif_status submit(BackendQueue *handle, const Command *commands, uint32_t count) {
+static motif_status submit(BackendQueue *handle, const Command *command) {
     Queue *queue = (Queue *)handle;
-    for (uint32_t i = 0; i < count; i++) {
-        queue->fake->barriers += commands[i].barrier;
-        add(&queue->list, (Item){commands[i]});
-    }
+    queue->fake->barriers += command->barrier;
+    add(&queue->list, (Item){*command});
     return MOTIF_OK;
 }
 
@@ -164,7 +162,7 @@ static motif_status execute(Queue *queue, Command c) {
     case COMMAND_DISPATCH:
         queue->fake->dispatches++;
         c.dispatch.program = ((Program *)c.dispatch.program)->inner;
-        return check_backend.submit(queue->inner, &c, 1);
+        return check_backend.submit(queue->inner, &c);
     case COMMAND_COPY: memcpy(at(c.copy.to), at(c.copy.from), c.copy.to.bytes); break;
     case COMMAND_FILL: memset(at(c.fill.to), c.fill.byte, c.fill.to.bytes); break;
     case COMMAND_UPLOAD:

@@ -63,10 +63,10 @@ static void assert_each_group_runs_once(const Bench *bench, BackendProgram *prog
     assert_ok(backend->memory_create(bench->device, MEMORY_HOST, 4 * GROUPS, &memory));
     assert_ok(backend->queue_create(bench->device, &queue));
     Range all = {&memory, memory.address, memory.bytes};
-    Command commands[] = {
-        {COMMAND_FILL, .fill = {all, 0}},
-        {COMMAND_DISPATCH, true, .dispatch = {program, &all, NULL, {X, Y, Z}, work}}};
-    assert_ok(backend->submit(queue, commands, COUNT_OF(commands)));
+    Command clear = {COMMAND_FILL, .fill = {all, 0}};
+    Command run = {COMMAND_DISPATCH, true, .dispatch = {program, &all, NULL, {X, Y, Z}, work}};
+    assert_ok(backend->submit(queue, &clear));
+    assert_ok(backend->submit(queue, &run));
     assert_ok(backend->mark(queue, &mark));
     assert_ok(backend->wait(queue, mark));
     for (int i = 0; i < GROUPS; i++)

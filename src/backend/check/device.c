@@ -103,11 +103,9 @@ static motif_status dispatch(const Command *command) {
     return status;
 }
 
-static motif_status submit(BackendQueue *queue, const Command *commands, uint32_t count) {
-    for (const Command *command = commands; command < commands + count; command++)
-        TRY(command->kind == COMMAND_DISPATCH ? dispatch(command)
-                                              : cpu_backend.submit(queue, command, 1));
-    return MOTIF_OK;
+static motif_status submit(BackendQueue *queue, const Command *command) {
+    return command->kind == COMMAND_DISPATCH ? dispatch(command)
+                                             : cpu_backend.submit(queue, command);
 }
 
 const Backend check_backend = {

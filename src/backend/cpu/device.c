@@ -269,7 +269,8 @@ static motif_status transfer(Queue *queue, Transfer what) {
     return pool_run(queue->pool, &tasks, &queue->scratch);
 }
 
-static motif_status execute(Queue *queue, const Command *c) {
+static motif_status submit(BackendQueue *handle, const Command *c) {
+    Queue *queue = (Queue *)handle;
     switch (c->kind) {
     case COMMAND_DISPATCH: return dispatch(queue, c);
     case COMMAND_COPY:
@@ -286,12 +287,6 @@ static motif_status execute(Queue *queue, const Command *c) {
                                           c->transfer.range.bytes});
     default: return MOTIF_OK;
     }
-}
-
-static motif_status submit(BackendQueue *queue, const Command *commands, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
-        TRY(execute((Queue *)queue, &commands[i]));
-    return MOTIF_OK;
 }
 
 const Backend cpu_backend = {

@@ -103,7 +103,7 @@ bool cuda_queue_is_captured(BackendQueue *queue);
 void cuda_queue_destroy(BackendQueue *queue);
 // A dispatch, copy or fill. `block` has the uniforms of a program that takes them in a buffer.
 motif_status cuda_enqueue(CuStream stream, const Command *command, const void *block);
-motif_status cuda_submit(BackendQueue *queue, const Command *commands, uint32_t count);
+motif_status cuda_submit(BackendQueue *queue, const Command *command);
 motif_status cuda_mark(BackendQueue *queue, Mark *mark);
 motif_status cuda_completed(BackendQueue *queue, Mark *mark);
 motif_status cuda_wait(BackendQueue *queue, Mark mark);

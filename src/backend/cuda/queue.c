@@ -82,7 +82,8 @@ motif_status cuda_enqueue(CuStream stream, const Command *command, const void *b
     return MOTIF_OK;
 }
 
-static motif_status submit_one(BackendQueue *queue, const Command *command) {
+motif_status cuda_submit(BackendQueue *queue, const Command *command) {
+    CUDA_ENTER(queue->device->context);
     if (command->kind == COMMAND_UPLOAD || command->kind == COMMAND_DOWNLOAD)
         return cuda_transfer(queue, command);
     if (command->kind == COMMAND_TIMESTAMP) {
@@ -103,13 +104,6 @@ static motif_status submit_one(BackendQueue *queue, const Command *command) {
         memcpy(block, command->dispatch.uniforms, block_bytes);
     }
     return cuda_enqueue(queue->stream, command, block);
-}
-
-motif_status cuda_submit(BackendQueue *queue, const Command *commands, uint32_t count) {
-    CUDA_ENTER(queue->device->context);
-    for (uint32_t i = 0; i < count; i++)
-        TRY(submit_one(queue, &commands[i]));
-    return MOTIF_OK;
 }
 
 static CuEvent event_of(const BackendQueue *queue, Mark mark) {

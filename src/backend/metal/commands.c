@@ -142,7 +142,8 @@ static motif_status timestamp(BackendQueue *queue, BackendTimer *timer, bool sto
     return stop ? metal_commit(queue) : MOTIF_OK;
 }
 
-static motif_status encode(BackendQueue *queue, const Command *command) {
+motif_status metal_submit(BackendQueue *queue, const Command *command) {
+    AUTORELEASE_POOL;
     const Range *from = &command->copy.from, *to = &command->copy.to, *filled = &command->fill.to;
     switch (command->kind) {
     case COMMAND_DISPATCH: return dispatch(queue, command);
@@ -157,11 +158,4 @@ static motif_status encode(BackendQueue *queue, const Command *command) {
         return timestamp(queue, command->timestamp.timer, command->timestamp.stop);
     default: return transfer(queue, command);
     }
-}
-
-motif_status metal_submit(BackendQueue *queue, const Command *commands, uint32_t count) {
-    AUTORELEASE_POOL;
-    for (uint32_t i = 0; i < count; i++)
-        TRY(encode(queue, &commands[i]));
-    return MOTIF_OK;
 }

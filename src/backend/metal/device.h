@@ -86,4 +86,4 @@ motif_status metal_finish(BackendQueue *queue, Mark mark);
 enum { MOVE_GROUP_ITEMS = 256 };
 // Binds the arguments of a dispatch, or of a draw's stage.
 motif_status metal_bind(BackendQueue *queue, Id encoder, const Command *command);
-motif_status metal_submit(BackendQueue *queue, const Command *commands, uint32_t count);
+motif_status metal_submit(BackendQueue *queue, const Command *command);

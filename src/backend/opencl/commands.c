@@ -139,7 +139,10 @@ static motif_status timestamp(OpenclQueue *queue, cl_event *stamp) {
                         "set a timer");
 }
 
-static motif_status enqueue(OpenclQueue *queue, const Command *command) {
+motif_status opencl_submit(BackendQueue *created, const Command *command) {
+    OpenclQueue *queue = (OpenclQueue *)created;
+    if (queue->loans.count > MAX_IDLE_LOANS)
+        TRY(opencl_check(loans_return(&queue->loans, queue->handle), "reach host memory"));
     switch (command->kind) {
     case COMMAND_DISPATCH: return dispatch(queue, command);
     case COMMAND_COPY:
@@ -155,16 +158,6 @@ static motif_status enqueue(OpenclQueue *queue, const Command *command) {
         return transfer(queue, command->transfer.range, command->transfer.host,
                         command->kind == COMMAND_UPLOAD);
     }
-}
-
-motif_status opencl_submit(BackendQueue *created, const Command *commands, uint32_t count) {
-    OpenclQueue *queue = (OpenclQueue *)created;
-    for (uint32_t i = 0; i < count; i++) {
-        if (queue->loans.count > MAX_IDLE_LOANS)
-            TRY(opencl_check(loans_return(&queue->loans, queue->handle), "reach host memory"));
-        TRY(enqueue(queue, &commands[i]));
-    }
-    return MOTIF_OK;
 }
 
 motif_status opencl_timer_create(BackendDevice *device, BackendTimer **timer) {

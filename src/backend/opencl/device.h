@@ -58,7 +58,7 @@ void opencl_program_destroy(BackendDevice *device, BackendProgram *created);
 
 motif_status opencl_queue_create(BackendDevice *opened, BackendQueue **created);
 void opencl_queue_destroy(BackendQueue *created);
-motif_status opencl_submit(BackendQueue *created, const Command *commands, uint32_t count);
+motif_status opencl_submit(BackendQueue *created, const Command *command);
 motif_status opencl_mark(BackendQueue *created, Mark *mark);
 motif_status opencl_completed(BackendQueue *created, Mark *mark);
 motif_status opencl_wait(BackendQueue *created, Mark mark);

@@ -190,17 +190,15 @@ static void drain(Queue *queue) {
     pthread_mutex_unlock(&queue->lock);
 }
 
-motif_status vulkan_submit(BackendQueue *created, const Command *commands, uint32_t count) {
+motif_status vulkan_submit(BackendQueue *created, const Command *command) {
     Queue *queue = (Queue *)created;
-    for (const Command *command = commands; command < commands + count; command++) {
-        motif_status status = recorder_add(&queue->recorder, command);
-        if (status != MOTIF_OK) {
-            drain(queue);
-            return status;
-        }
-        if (command->kind == COMMAND_TIMESTAMP)
-            queue->timing = !command->timestamp.stop;
+    motif_status status = recorder_add(&queue->recorder, command);
+    if (status != MOTIF_OK) {
+        drain(queue);
+        return status;
     }
+    if (command->kind == COMMAND_TIMESTAMP)
+        queue->timing = !command->timestamp.stop;
     return vulkan_queue_nudge(created);
 }
 

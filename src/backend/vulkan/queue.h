@@ -5,7 +5,7 @@
 
 motif_status vulkan_queue_create(BackendDevice *opened, BackendQueue **created);
 void vulkan_queue_destroy(BackendQueue *created);
-motif_status vulkan_submit(BackendQueue *created, const Command *commands, uint32_t count);
+motif_status vulkan_submit(BackendQueue *created, const Command *command);
 motif_status vulkan_mark(BackendQueue *created, Mark *mark);
 motif_status vulkan_completed(BackendQueue *created, Mark *mark);
 motif_status vulkan_wait(BackendQueue *created, Mark mark);
