@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 static motif_status fail_to(const char *action, const char *path) {
-    return error_set(MOTIF_ERROR_FILE, "cannot %s '%s': %s", action, path, strerror(errno));
+    return error_set(errno == ENOMEM ? MOTIF_ERROR_MEMORY : MOTIF_ERROR_FILE, "cannot %s '%s': %s",
+                     action, path, strerror(errno));
 }
 
 motif_status file_read(Arena *arena, const char *path, size_t limit, Bytes *contents) {
