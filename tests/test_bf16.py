@@ -1,5 +1,7 @@
 """bf16 as an element type, against ml_dtypes."""
 
+from fractions import Fraction
+
 import ml_dtypes
 import motif
 import numpy as np
@@ -35,6 +37,55 @@ def test_a_double_is_rounded_once(device, needs):
     needs(np.float64)
     x = motif.array([1 + 2**-8 + 2**-40, 1 + 2**-8, -1e300], f64, device)
     same(x.astype(bf16).numpy(), np.array([1 + 2**-7, 1, -np.inf], bf16))
+    x = motif.array([1 + 2**-11 + 2**-40, 1 + 2**-11, 2**-25 + 2**-60, 65520 - 2**-30], f64, device)
+    equal(x.astype(f16).numpy(), np.array([1 + 2**-10, 1, 2**-24, 65504], f16))
+
+
+def nearest(number, digits):
+    """An integer rounded to so many binary digits, with ties to even."""
+    step = 1 << max(abs(number).bit_length() - digits, 0)
+    return float(round(Fraction(number, step)) * step)
+
+
+@pytest.mark.parametrize("dtype", ["i4", "u4", "i8", "u8"])
+def test_an_integer_is_rounded_once(device, needs, dtype):
+    @motif.kernel
+    def convert(x, out: Buffer[f32, 2]):
+        i = motif.global_id(0)
+        out[0, i], out[1, i], out[2, i] = bf16(x[i]), f16(x[i]), f32(x[i])
+
+    needs(np.dtype(dtype).type)
+    ends = np.iinfo(dtype)
+    ties = [
+        ((1 << digits) + odd) << shift
+        for digits in (8, 11, 24)
+        for odd in (1, 3)
+        for shift in range(56)
+    ]
+    numbers = [sign * (tie + off) for tie in ties for off in (-1, 0, 1) for sign in (1, -1)]
+    numbers = [n for n in numbers if ends.min <= n <= ends.max] + [0, ends.min, ends.max]
+    out = np.zeros((3, len(numbers)), f32)
+    convert(np.array(numbers, dtype), out, grid=len(numbers), device=device)
+    expected = np.array([[nearest(n, digits) for n in numbers] for digits in (8, 11, 24)])
+    with np.errstate(over="ignore"):
+        expected[1] = expected[1].astype(f16)
+    equal(out, expected.astype(f32))
+
+
+def test_integer_constants_and_arguments_are_rounded_once():
+    short, single = 2**60 + 2**52 + 1, 2**60 + 2**36 + 1
+
+    @motif.kernel
+    def convert(a: bf16, b: f32, zero: Buffer[bf16], out: Buffer):
+        out[0], out[1], out[2], out[3] = a, bf16(short), bf16(motif.i64(short)), zero[0] + short
+        out[4], out[5], out[6] = b, f32(single), single
+        out[7] = bf16(-(2**100 + 2**92 + 1))
+
+    huge = -(2.0**100 + 2.0**93)
+    out, zero = np.zeros(8, f32), motif.zeros(1, bf16, "check")
+    convert(short, single, zero, out, grid=1)
+    assert out.tolist() == [nearest(short, 8)] * 4 + [nearest(single, 24)] * 3 + [huge]
+    assert (zero + short).item() == nearest(short, 8)
 
 
 def test_arithmetic_and_promotion(device):

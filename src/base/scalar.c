@@ -1,5 +1,6 @@
 #include "base/scalar.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -117,6 +118,16 @@ uint64_t float_to_bits(motif_scalar scalar, double value) {
     if (scalar == MOTIF_F32)
         return (Single){.value = (float)value}.bits;
     return scalar == MOTIF_F64 ? (Double){.value = value}.bits : double_to_half(value);
+}
+
+uint64_t integer_to_float_bits(motif_scalar scalar, uint64_t integer, bool is_signed) {
+    enum { SPARE = (1 << (64 - DBL_MANT_DIG)) - 1 };
+    bool negative = is_signed && (int64_t)integer < 0;
+    uint64_t size = negative ? -integer : integer;
+    // The bits that a double has no room for leave a trace above them, which breaks a false tie.
+    if (scalar != MOTIF_F64 && size >> DBL_MANT_DIG)
+        size = (size | ((size & SPARE) + SPARE)) & ~(uint64_t)SPARE;
+    return float_to_bits(scalar, negative ? -(double)size : (double)size);
 }
 
 motif_scalar scalar_promote(motif_scalar a, motif_scalar b) {

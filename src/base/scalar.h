@@ -45,6 +45,8 @@ void scalar_store(motif_scalar scalar, void *to, uint64_t bits);
 double float_from_bits(motif_scalar scalar, uint64_t bits);
 // Rounds once, to nearest even.
 uint64_t float_to_bits(motif_scalar scalar, double value);
+// Likewise, for an int64_t or a uint64_t.
+uint64_t integer_to_float_bits(motif_scalar scalar, uint64_t integer, bool is_signed);
 
 // The reflected type of a plain scalar.
 const motif_type *scalar_type(motif_scalar scalar);

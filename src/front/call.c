@@ -283,8 +283,8 @@ static Value call_type(Lowerer *l, const Type *type, const Value *args, const ch
         return value_cast(l, value_real(real_from_text(l, args[0].string)), type);
     if (count == 1 && value_is_literal(args[0]) && type->kind == TYPE_SCALAR &&
         scalar_is_float(type->scalar))
-        return value_scalar(l,
-                            ir_float(l->w.b, type->scalar, literal_real(args[0]))); // may overflow
+        return value_scalar(
+            l, ir_bits(l->w.b, type->scalar, literal_float_bits(args[0], type->scalar)));
     return value_construct(l, type, args, count);
 }
 

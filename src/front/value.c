@@ -102,6 +102,18 @@ double literal_real(Value literal) {
     return scalar_is_float(literal.type->scalar) ? literal.real : (double)literal.integer;
 }
 
+uint64_t literal_float_bits(Value literal, motif_scalar scalar) {
+    if (scalar_is_float(literal.type->scalar))
+        return float_to_bits(scalar, literal.real);
+    // The bits that are shifted out leave a trace in the lowest, far below any float's last digit.
+    Integer integer = literal.integer;
+    int shift = 0;
+    for (; integer != (int64_t)integer; shift++)
+        integer = integer >> 1 | (integer & 1);
+    uint64_t bits = integer_to_float_bits(scalar, (uint64_t)integer, true);
+    return float_to_bits(scalar, ldexp(float_from_bits(scalar, bits), shift));
+}
+
 bool value_is_known_integer(Lowerer *l, Value value, Integer *integer) {
     uint64_t bits;
     if (value.type->kind != TYPE_SCALAR || scalar_is_float(value.type->scalar))
@@ -138,7 +150,7 @@ static IrValue literal_as(Lowerer *l, Value literal, const Type *to) {
     if (scalar_is_float(literal.type->scalar) && !scalar_is_float(to->scalar))
         return ir_convert(b, to->scalar, ir_float(b, MOTIF_F64, real));
     uint64_t bits = scalar_is_float(to->scalar)
-                        ? float_to_bits(to->scalar, real)
+                        ? literal_float_bits(literal, to->scalar)
                         : scalar_wrap(to->scalar, (uint64_t)literal.integer);
     bool fits = scalar_is_float(to->scalar)
                     ? isinf(real) || !isinf(float_from_bits(to->scalar, bits))

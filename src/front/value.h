@@ -62,6 +62,8 @@ static inline bool value_is_literal(Value value) {
 Value value_from_parts(Lowerer *l, const Type *type, const IrValue *parts);
 bool value_is_constant(Lowerer *l, Value value);
 double literal_real(Value literal);
+// Rounded once, to a float type. It may overflow to infinity.
+uint64_t literal_float_bits(Value literal, motif_scalar scalar);
 bool value_is_known_integer(Lowerer *l, Value value, Integer *integer);
 // Refuses, saying that `what` must be a constant from `low` to `high`, unless it is.
 int64_t value_known_integer(Lowerer *l, Value value, const char *what, int64_t low, int64_t high);

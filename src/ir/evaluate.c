@@ -131,9 +131,7 @@ static uint64_t convert(motif_scalar to, motif_scalar from, uint64_t x) {
         return convert_float(to, float_from_bits(from, x));
     if (!scalar_is_float(to))
         return to == MOTIF_BOOL ? x != 0 : scalar_wrap(to, x);
-    uint64_t size = magnitude(from, x);
-    double rounded = to == MOTIF_F64 ? (double)size : (float)size;
-    return float_to_bits(to, is_negative(from, x) ? -rounded : rounded);
+    return integer_to_float_bits(to, x, scalar_is_signed(from));
 }
 
 uint64_t ir_evaluate(IrOp op, motif_scalar type, motif_scalar from, const uint64_t *args) {

@@ -12,7 +12,7 @@ IrValue ir_bits(IrBuilder *b, IrType type, uint64_t bits) {
 IrValue ir_int(IrBuilder *b, IrType type, int64_t value) {
     motif_scalar scalar = ir_scalar(type);
     if (scalar_is_float(scalar))
-        return ir_bits(b, type, float_to_bits(scalar, (double)value));
+        return ir_bits(b, type, integer_to_float_bits(scalar, (uint64_t)value, true));
     return ir_bits(b, type, scalar == MOTIF_BOOL ? value != 0 : (uint64_t)value);
 }
 

@@ -90,9 +90,9 @@ static motif_status number_term(const Application *a, const motif_argument *numb
     memcpy(term->operands, &serial, sizeof serial);
     if (scalar_is_float(scalar))
         term->bits =
-            float_to_bits(scalar, number->kind == MOTIF_ARGUMENT_FLOAT  ? number->real
-                                  : number->kind == MOTIF_ARGUMENT_UINT ? (double)term->bits
-                                                                        : (double)number->integer);
+            number->kind == MOTIF_ARGUMENT_FLOAT
+                ? float_to_bits(scalar, number->real)
+                : integer_to_float_bits(scalar, term->bits, number->kind != MOTIF_ARGUMENT_UINT);
     else if (!fits(scalar, number) && a->op->rule == COMPARES)
         scalar = fits(MOTIF_I32, number)   ? MOTIF_I32
                  : fits(MOTIF_I64, number) ? MOTIF_I64

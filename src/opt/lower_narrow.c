@@ -51,6 +51,29 @@ static IrValue round_to_odd(IrBuilder *b, IrValue x) {
     return ir_bitcast(b, MOTIF_F32, ir_binary(b, IR_OR, bits, inexact));
 }
 
+// The same for an integer, which then converts to f32 exactly. Each 14 bits by which it is too long
+// for that are dropped, which leaves at least the 8 digits of a bf16 and 3 more.
+static IrValue shorten_to_odd(IrBuilder *b, IrValue x, motif_scalar from) {
+    IrValue size = scalar_is_signed(from) ? ir_unary(b, IR_ABS, x) : x;
+    IrValue dropped = ir_int(b, ir_type(b, x), 0);
+    for (int64_t count = 14; count + 10 < width_of(from); count += 14) {
+        IrValue is_long = ir_with(b, IR_NE, ir_with(b, IR_SHR, size, count + 10), 0);
+        dropped =
+            ir_select(b, is_long, ir_int(b, ir_type(b, x), ((int64_t)1 << count) - 1), dropped);
+    }
+    IrValue inexact = ir_binary(b, IR_ADD, ir_binary(b, IR_AND, x, dropped), dropped);
+    return ir_binary(b, IR_AND, ir_binary(b, IR_OR, x, inexact), ir_unary(b, IR_NOT, dropped));
+}
+
+// An f32 that rounds to `to` as x does. An integer that f32 cannot hold is beyond f16's range.
+static IrValue to_single(IrBuilder *b, IrValue x, motif_scalar from, motif_scalar to) {
+    if (from == MOTIF_F64)
+        return round_to_odd(b, x);
+    if (to == MOTIF_BF16 && scalar_is_integer(from) && !is_narrow(from))
+        x = shorten_to_odd(b, x, from);
+    return ir_convert(b, MOTIF_F32, x);
+}
+
 static IrValue widen_float(IrBuilder *b, IrValue bits, motif_scalar from) {
     if (from == MOTIF_F16)
         return ir_unary(b, IR_HALF_UNPACK, bits);
@@ -73,8 +96,7 @@ static IrValue convert(IrBuilder *b, const IrInst *inst, motif_scalar from) {
     if (scalar_is_short_float(from))
         x = widen_float(b, x, from);
     if (scalar_is_short_float(to))
-        return narrow_float(b, from == MOTIF_F64 ? round_to_odd(b, x) : ir_convert(b, MOTIF_F32, x),
-                            to);
+        return narrow_float(b, to_single(b, x, from, to), to);
     if (!is_narrow(to))
         return ir_emit(b, (IrInst){IR_CONVERT, inst->flags, to, IR_ARGS(x)});
     if (!scalar_is_float(from))

@@ -39,13 +39,6 @@ static bool is_integer(const motif_argument *argument) {
     return argument->kind >= MOTIF_ARGUMENT_BOOL && argument->kind <= MOTIF_ARGUMENT_UINT;
 }
 
-// Straight to the type, since going through a double would round twice.
-static uint64_t integer_to_float(motif_scalar scalar, uint64_t bits, bool negative) {
-    if (scalar == MOTIF_F32)
-        return float_to_bits(scalar, negative ? (float)(int64_t)bits : (float)bits);
-    return float_to_bits(scalar, negative ? (double)(int64_t)bits : (double)bits);
-}
-
 static motif_status bind_integer(Launch *launch, uint32_t index, motif_scalar scalar,
                                  const motif_argument *argument) {
     uint64_t bits = (uint64_t)argument->integer;
@@ -53,7 +46,7 @@ static motif_status bind_integer(Launch *launch, uint32_t index, motif_scalar sc
     if (argument->kind == MOTIF_ARGUMENT_BOOL)
         bits = bits != 0;
     if (scalar_is_float(scalar))
-        bits = integer_to_float(scalar, bits, negative);
+        bits = integer_to_float_bits(scalar, bits, negative);
     else if (negative ? (int64_t)bits < (int64_t)scalar_lowest(scalar)
                       : bits > scalar_highest(scalar))
         return launch_refuse(launch, index, MOTIF_ERROR_VALUE,

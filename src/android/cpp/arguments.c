@@ -52,10 +52,10 @@ static motif_status store_number(Call *call, motif_scalar scalar, char *to) {
     bool changes_sign = number.integer < 0 && (tag == TAG_UINT) == scalar_is_signed(scalar);
     if (scalar_is_integer(scalar) && (changes_sign || scalar_wrap(scalar, bits) != bits))
         return error_set(MOTIF_ERROR_VALUE, "has a part that does not fit %s", scalar_name(scalar));
-    double real = tag == TAG_FLOAT  ? number.real
-                  : tag == TAG_UINT ? (double)bits
-                                    : (double)number.integer;
-    scalar_store(scalar, to, scalar_is_float(scalar) ? float_to_bits(scalar, real) : bits);
+    if (scalar_is_float(scalar))
+        bits = tag == TAG_FLOAT ? float_to_bits(scalar, number.real)
+                                : integer_to_float_bits(scalar, bits, tag != TAG_UINT);
+    scalar_store(scalar, to, bits);
     return MOTIF_OK;
 }
 
