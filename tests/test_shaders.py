@@ -82,3 +82,19 @@ def test_every_truncation_of_a_module_is_refused(tmp_path):
         (tmp_path / "cut.spv").write_bytes(module[:size])
         with pytest.raises(motif.CompileError, match="SPIR-V"):
             motif.load(tmp_path / "cut.spv")
+
+
+@needs_glslang
+def test_a_long_launch_sees_all_its_groups(device):
+    # Long by its text, and so one that a device with a watchdog would be given in parts.
+    text = f"""#version 450
+    layout(local_size_x = 128) in;
+    layout(binding = 0) buffer Out {{ uint seen[]; }};
+    void main() {{
+        if (gl_GlobalInvocationID.x == 0) seen[0] = gl_NumWorkGroups.x;
+        uint unused = 1;
+        {"unused += unused;" * 1000}
+    }}"""
+    seen = np.zeros(1, np.uint32)
+    motif.compile(text, "glsl").main(seen, grid=128 * 50000, device=device)
+    assert seen[0] == 50000

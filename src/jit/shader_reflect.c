@@ -26,6 +26,7 @@ typedef struct {
     LIST(motif_parameter) parameters;
     uint32_t constants; // the type of the push constants, or 0
     uint32_t types_made;
+    bool counts_groups; // it reads gl_NumWorkGroups
 } Reflector;
 
 static uint32_t word_of(const Reflector *r, uint32_t id, uint32_t number) {
@@ -335,6 +336,10 @@ static void read_instruction(Reflector *r, SpvInstruction at) {
             for (uint32_t axis = 0; axis < 3; axis++)
                 artifact->local_size[axis] = constant_of(r, spv_word(m, at, 3 + axis));
         break;
+    case SpvOpDecorate:
+        r->counts_groups |= spv_word(m, at, 2) == SpvDecorationBuiltIn &&
+                            spv_word(m, at, 3) == SpvBuiltInNumWorkgroups;
+        break;
     case SpvOpVariable: read_variable(r, at); break;
     case SpvOpLoopMerge: r->shader.loops = true; break;
     }
@@ -363,9 +368,10 @@ Shader shader_reflect(Arena *arena, Bytes module, const char *file) {
     for (uint32_t axis = 0; axis < 3; axis++)
         artifact->groups[axis] = formula_divide_up(table, formula(table, FORMULA_GRID, axis, 0),
                                                    formula_constant(table, size[axis]));
-    artifact->work = formula_constant(
-        table, (int64_t)r.module.all.count *
-                   bounded(&r, (uint64_t)bounded(&r, (uint64_t)size[0] * size[1]) * size[2]));
+    uint32_t items = bounded(&r, (uint64_t)bounded(&r, (uint64_t)size[0] * size[1]) * size[2]);
+    // A dispatch of much work goes in parts, each of which would count only its own groups.
+    artifact->work =
+        formula_constant(table, r.counts_groups ? 0 : (int64_t)r.module.all.count * items);
     r.shader.signature =
         (Signature){artifact->entry, r.parameters.count, r.parameters.items,
                     .axes = 3,       .workgroup = true,  .formulas = formula_table(arena)};
