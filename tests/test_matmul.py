@@ -154,3 +154,10 @@ def test_large_products(device, dtype):
     for m, k, n in shapes:
         a, b = whole((m, k), dtype), whole((k, n), dtype, 1)
         equal(motif.matmul(a, b, motif.f32, device), a.astype("f4") @ b.astype("f4"))
+
+
+@pytest.mark.backends("cpu")
+def test_the_longest_dot_product(device):
+    x = np.zeros(2**31 - 1, np.uint8)  # pages that are never written take no memory
+    x[0], x[-1] = 2, 3
+    assert motif.matmul(x, x, device=device) == 13

@@ -40,9 +40,9 @@ GROUP_KERNEL multiply_along(INPUTS, FACTORS, global Result *out, SIZES, STRIDES)
         int i = step * DOTS * THREADS + own_item();
         EACH(j, DOTS) ADD_PRODUCT(sums[j], x[i + j * THREADS], y[i + j * THREADS]);
     }
-    for (int at = whole * DOTS * THREADS; at < k; at += THREADS)
-        if (own_item() < k - at)
-            ADD_PRODUCT(sums[0], x[at + own_item()], y[at + own_item()]);
+    for (int left = k % (DOTS * THREADS); left > 0; left -= THREADS)
+        if (own_item() < left)
+            ADD_PRODUCT(sums[0], x[k - left + own_item()], y[k - left + own_item()]);
     EACH(j, DOTS - 1) ADD(sums[0], sums[j + 1]);
     EACH(step, doublings(WIDTH)) ADD(sums[0], FROM_LANE(sums[0], own_lane() ^ 1 << step));
     if (own_item() == 0)
