@@ -57,6 +57,9 @@ def test_broadcasting_and_views(device):
     a, row, column = floats(4, 6, 5), floats(5, seed=1), floats(6, 1, seed=2)
     x, r, c = (motif.array(each, device=device) for each in (a, row, column))
     equal(motif.where(x[::-1] > r, c, 2).numpy(), np.where(a[::-1] > row, column, 2), strict=True)
+    octets = r.astype(np.uint8)
+    for condition in (0.5, 300, 0):
+        equal(motif.where(condition, octets * 0 + 1, 2).numpy(), np.full(5, 1 if condition else 2))
     equal((x[1].T - c[:, 0] + row[0]).numpy(), a[1].T - column[:, 0] + row[0])
     equal((row + x)[2, ::2].numpy(), (row + a)[2, ::2])
     equal(motif.transpose(a, (1, 2, 0), device=device), a.transpose(1, 2, 0))

@@ -139,6 +139,7 @@ def test_bad_requests_name_the_cause():
     x = np.ones((2, 3), np.float32)
     for call, error, reason in [
         (lambda: motif.sum(x, axis=2), ValueError, "no axis 2"),
+        (lambda: motif.max(np.broadcast_to(x, (2**29, 2, 3)), 0, "cpu"), ValueError, "the limit"),
         (lambda: motif.reduce(x, "xor"), TypeError, "takes integers"),
         (lambda: motif.reduce(x, "a +* b"), motif.CompileError, "<operator>:1"),
         (lambda: motif.scan(x, "a + b", exclusive=True), ValueError, "no identity"),
@@ -278,6 +279,12 @@ def test_histogram(device, needs, dtype, bins, span):
     np.testing.assert_array_equal(
         counts, np.histogram(x, bins, span or (x.min().item(), x.max().item()))[0]
     )
+
+
+@pytest.mark.parametrize(("dtype", "end"), [("float16", 1e5), ("float32", 1e39)])
+def test_infinities_are_outside_a_range_that_their_type_cannot_hold(device, dtype, end):
+    x = np.array([-np.inf, np.finfo(dtype).min, 1, np.finfo(dtype).max, np.inf], dtype)
+    assert motif.histogram(x, 2, (-end, end), device=device).tolist() == [1, 2]
 
 
 # --- Long inputs.

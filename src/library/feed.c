@@ -28,6 +28,13 @@ uint32_t feed_input(Feed *feed, Input input, motif_argument argument) {
     return feed->recipe.form.input_count++;
 }
 
+motif_status check_count(const char *what, const motif_view *view) {
+    if (view_count(view) > INT32_MAX)
+        return error_set(MOTIF_ERROR_VALUE, "%s of shape %s is over the limit of %d elements", what,
+                         view_shape_label(view).text, INT32_MAX);
+    return MOTIF_OK;
+}
+
 static motif_status check_mask(const Feed *feed, const motif_view *mask) {
     if (mask->scalar != MOTIF_BOOL)
         return error_set(MOTIF_ERROR_TYPE, "a mask is an array of bool, not of %s",
@@ -59,6 +66,7 @@ static motif_status read_fused(Feed *feed, motif_array *array, motif_array *mask
 motif_status feed_read(Feed *feed, motif_array *array, motif_array *mask, bool may_fuse) {
     if (feed->view.scalar == MOTIF_VOID)
         return error_set(MOTIF_ERROR_TYPE, "a primitive takes an array of numbers, not of records");
+    TRY(check_count("an input", &feed->view));
     if (mask)
         TRY(check_mask(feed, &mask->view));
     if (may_fuse && feed->count && !(is_plain(array) && is_plain(mask)))

@@ -36,6 +36,9 @@ void feed_add(Feed *feed, motif_argument argument);
 motif_status feed_add_result(Feed *feed, motif_view like, motif_scalar scalar,
                              motif_array **result);
 
+// Kernels count elements in an i32, and a broadcast view may have more than its memory does.
+motif_status check_count(const char *what, const motif_view *view);
+
 // On failure, these two release `result` and set it to NULL.
 motif_status keep_if(motif_status status, motif_array **result);
 motif_status feed_launch(Feed *feed, motif_array **result);

@@ -4,6 +4,7 @@
 
 #include "base/scalar.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,9 +20,12 @@ typedef struct {
 static double edge_at(const Binning *b, int64_t i) {
     double edge =
         i == b->bins ? b->high : (double)i * ((b->high - b->low) / (double)b->bins) + b->low;
-    return scalar_is_float(b->element)
-               ? float_from_bits(b->element, float_to_bits(b->element, edge))
-               : edge;
+    if (!scalar_is_float(b->element))
+        return edge;
+    edge = float_from_bits(b->element, float_to_bits(b->element, edge));
+    // An end of the range may round to an infinity, which is not within it.
+    bool overflowed = i == 0 ? edge == -INFINITY : i == b->bins && edge == INFINITY;
+    return overflowed ? copysign(FLT_MAX, edge) : edge;
 }
 
 static uint64_t saturated(motif_scalar number, double whole) {

@@ -106,6 +106,11 @@ static motif_status number_term(const Application *a, const motif_argument *numb
     return MOTIF_OK;
 }
 
+static motif_argument truth_of(const motif_argument *number) {
+    bool holds = number->kind == MOTIF_ARGUMENT_FLOAT ? number->real != 0 : number->integer != 0;
+    return (motif_argument){MOTIF_ARGUMENT_BOOL, .integer = holds};
+}
+
 // `last` is -1 if the expression has no room.
 static motif_status build(const Application *a, bool may_fuse, Expression *expression, int *last) {
     Term result = {a->op, .kind = TERM_OP, .scalar = a->view.scalar,
@@ -117,7 +122,8 @@ static motif_status build(const Application *a, bool may_fuse, Expression *expre
         if (operand->kind == MOTIF_ARGUMENT_ARRAY) {
             TRY(expression_take(expression, operand->array, may_fuse, &a->view, last));
         } else {
-            TRY(number_term(a, operand, &number));
+            motif_argument given = a->op->rule == CHOOSES && i == 0 ? truth_of(operand) : *operand;
+            TRY(number_term(a, &given, &number));
             *last = expression_add(expression, number);
         }
         if (*last < 0)
@@ -198,11 +204,7 @@ static motif_status prepare(Application *a, const char *op, const motif_argument
                      : a->op->rule == COMPARES || a->op->rule == TESTS ? MOTIF_BOOL
                                                                        : a->common;
     TRY(view_complete(&a->view, &a->view));
-    if (view_count(&a->view) > INT32_MAX)
-        return error_set(MOTIF_ERROR_VALUE,
-                         "the result would have shape %s, which is over the limit of %d elements",
-                         view_shape_label(&a->view).text, INT32_MAX);
-    return MOTIF_OK;
+    return check_count("a result", &a->view);
 }
 
 motif_status motif_array_apply(const char *op, const motif_argument *operands, uint32_t count,
@@ -230,7 +232,7 @@ static motif_status fit_destination(Application *a, const motif_array *out) {
         return error_set(MOTIF_ERROR_TYPE, "the result is %s, and the array %s",
                          scalar_name(scalar), view_type_label(&out->view).text);
     a->view = view_dense(&out->view, NULL);
-    return MOTIF_OK;
+    return check_count("a result", &a->view);
 }
 
 // One kernel serves if each element of `out` is read only by the work-item that writes it.

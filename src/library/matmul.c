@@ -64,11 +64,7 @@ static motif_status describe_result(const motif_view *a, const motif_view *b, mo
     if (b->rank > 1)
         result->shape[result->rank++] = length_from_end(b, 1);
     TRY(view_complete(result, result));
-    if (view_count(result) > INT32_MAX)
-        return error_set(MOTIF_ERROR_VALUE,
-                         "the product would have shape %s, which is over the limit of %d elements",
-                         view_shape_label(result).text, INT32_MAX);
-    return MOTIF_OK;
+    return check_count("a product", result);
 }
 
 // Element [batch, row, column] is at batch * step + row * lead + column, unless it is transposed.
