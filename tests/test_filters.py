@@ -169,6 +169,12 @@ def test_functions_and_expressions_of_each_rank(device):
         motif.stencil(x, lambda at: at(1), device=device)
 
 
+@pytest.mark.backends("check")
+def test_the_greatest_unsigned_integers(device):
+    x = np.uint64([2**64 - 2, 1, 0])
+    assert motif.stencil(x, [0, 1, 1], device=device).tolist() == [2**64 - 1, 1, 0]
+
+
 def test_a_recorded_convolution(device):
     x, row = random(9, 20), random(3, seed=1)
     source = motif.zeros(x.shape, device=device)
@@ -190,6 +196,9 @@ def test_a_recorded_convolution(device):
         (lambda: motif.stencil(np.int32([1]), [2**40]), "does not fit"),
         (lambda: motif.convolve2d(random(4), [1]), "height, width, channels"),
         (lambda: motif.convolve2d(random(4, 4), [[1]], across=[1]), "both flat"),
+        (lambda: motif.stencil(np.zeros(2**31 - 2, u8), [0, 0, 0, 0, 1]), "the filter's reach"),
+        (lambda: motif.convolve2d(np.zeros((1, 2**31 - 9), u8), [1], dtype=u8), "a tile short"),
+        (lambda: motif.stencil(np.ones(3, np.uint64), [1, -1]), "weight -1 does not fit in u32"),
     ],
 )
 def test_refusals(call, reason):

@@ -417,6 +417,7 @@ def spec_of(template, words, op=None, body=None):
         ("elementwise", "x:inout", "sine", None, "no op 'sine'; its ops are scale"),
         ("elementwise", "x:inout:i32", "sin", None, "gives floats by sin, and 'x' holds"),
         ("elementwise", "x:inout:i32 k", "offset", None, "cannot hold every i32 of 'x'"),
+        ("elementwise", "x:inout:u64 y:in:i8", "max", None, "cannot hold every u64 of 'x'"),
         ("elementwise", "x:inout:bool", "negate", None, "holds bool"),
         ("elementwise", "x:in:float2 y:out:float3", "abs", None, "cannot make the float3"),
         ("elementwise", "x:inout:float2x2", "abs", None, "ops take scalars and vectors"),

@@ -86,7 +86,7 @@ motif_status spec_build(const motif_spec *given, const SpecExtras *extras, motif
 
 // Gives the ports their roles, and the op its types.
 void spec_check(Spec *spec);
-// The type that holds both, as in a Python kernel. MOTIF_VOID is no constraint.
+// As in a Python kernel, but i64 for u64 with a signed type. One of them may be MOTIF_VOID.
 motif_scalar spec_promote(motif_scalar a, motif_scalar b);
 
 static inline bool spec_is(const Spec *spec, uint32_t traits) {

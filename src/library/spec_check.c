@@ -138,14 +138,7 @@ static void check_channels(const Spec *spec, const Port *port) {
 }
 
 motif_scalar spec_promote(motif_scalar a, motif_scalar b) {
-    if (scalar_is_float(a) && scalar_is_float(b) && a != b)
-        return a == MOTIF_F64 || b == MOTIF_F64 ? MOTIF_F64 : MOTIF_F32;
-    if (a <= MOTIF_BOOL || b <= MOTIF_BOOL || scalar_is_float(a) || scalar_is_float(b) ||
-        scalar_is_signed(a) == scalar_is_signed(b))
-        return a > b ? a : b;
-    uint32_t with_sign = scalar_size(scalar_is_signed(a) ? a : b),
-             without = scalar_size(scalar_is_signed(a) ? b : a);
-    return scalar_integer(min_of(max_of(with_sign, 2 * (int64_t)without), 8), true);
+    return scalar_promote(a, b) ?: MOTIF_I64;
 }
 
 // Finds a type that an op would compute in wrongly, or that its result cannot hold.
@@ -170,7 +163,7 @@ static void check_number(const Spec *spec, const Port *wide) {
 }
 
 static void find_number(Spec *spec) {
-    const Port *wide = NULL;
+    const Port *wide = NULL, *widest = NULL; // operands that f32, and i64, cannot hold
     bool compares = spec_is(spec, OP_COMPARES), all_halves = true;
     EACH (port, spec->ports) {
         motif_scalar scalar = port->type->scalar;
@@ -182,7 +175,13 @@ static void find_number(Spec *spec) {
         spec->number = spec_promote(spec->number, scalar);
         all_halves &= scalar == MOTIF_F16;
         wide = is_operand && scalar_is_integer(scalar) && scalar_size(scalar) >= 4 ? port : wide;
+        widest = is_operand && scalar == MOTIF_U64 ? port : widest;
     }
+    if (widest && spec->number == MOTIF_I64)
+        spec_refuse(spec,
+                    "would compute %s in i64, which cannot hold every u64 of '%s'; give its "
+                    "constants, operands and result unsigned types",
+                    spec->op->name, widest->name);
     // By way of an f32, a half's fma would round twice.
     bool stays_half = all_halves && strcmp(spec->op->name, "fma") == 0;
     if (scalar_size(spec->number) < 4 && !stays_half)

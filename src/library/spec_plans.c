@@ -208,6 +208,11 @@ static void plan_separable(Arena *arena, const void *context, const Target *targ
                              ((const Spec *)context)->columns / spec->columns);
     Formula halo =
         F_WITH(&p, MUL, F_WITH(&p, SUB, length_along(&p, across, 0), 1), spec->extras.step ?: 1);
+    // Places are i32s, and go past the last by up to the weights' reach and a tile.
+    Formula farthest = F(&p, MAX, F(&p, ADD, samples, halo),
+                         F(&p, ADD, height, length_along(&p, spec->operands[1], 0)));
+    plan_require(&p, F_WITH(&p, LE, farthest, INT32_MAX - 2 * (int64_t)tile.span),
+                 "each axis must end a tile short of 2^31 samples");
     int64_t unit = tile.block > 1 ? (int64_t)p.threads * tile.block : min_of(p.threads, 32);
     Formula stride = F_WITH(
         &p, MUL, F_WITH(&p, DIV, F(&p, SUB, plan_constant(&p, tile.span), halo), unit), unit);

@@ -1,6 +1,7 @@
 // The primitives stencil and convolve2d. Each declares a spec, whose kernel the library keeps.
 #include "library/spec.h"
 
+#include "base/integer.h"
 #include "base/scalar.h"
 #include "library/feed.h"
 #include "library/kept.h"
@@ -11,6 +12,7 @@
 
 // Up to this many weights, one dense pass is as quick as the two of a separable filter.
 enum { MOST_ALWAYS_DENSE = 25, MOST_CHANNELS = 4096 };
+enum { FUNCTION_REACH = 1 << 16 }; // how far a function is taken to look
 
 typedef struct {
     Arena *arena;
@@ -65,14 +67,15 @@ static double *read_weights(Arena *arena, const motif_view *view) {
 // They take the type of what they meet, as a Python number does, so NumPy's f64 slows nothing.
 static motif_scalar scalar_for(const Filtering *f, motif_scalar given) {
     motif_scalar met = f->format ? MOTIF_F32 : spec_promote(f->form.element, f->filter->result);
-    return met == MOTIF_F64                                 ? met
-           : scalar_is_float(met) || scalar_is_float(given) ? MOTIF_F32
-                                                            : MOTIF_I32;
+    if (scalar_is_float(met) || scalar_is_float(given))
+        return met == MOTIF_F64 ? met : MOTIF_F32;
+    return f->form.element == MOTIF_U64 ? MOTIF_U32 : MOTIF_I32;
 }
 
 static bool holds(motif_scalar scalar, double value) {
-    if (scalar == MOTIF_I32)
-        return fabs(value) <= INT32_MAX && value == trunc(value);
+    if (scalar_is_integer(scalar))
+        return value >= (double)(int64_t)scalar_lowest(scalar) &&
+               value <= (double)scalar_highest(scalar) && value == trunc(value);
     return scalar == MOTIF_F64 || (float)value == value;
 }
 
@@ -80,14 +83,14 @@ static motif_array *upload(const Filtering *f, motif_view like, const double *va
     motif_view view = {.scalar = like.scalar, .rank = like.rank};
     memcpy(view.shape, like.shape, sizeof view.shape);
     uint32_t size = scalar_size(view.scalar);
+    bool whole = scalar_is_integer(view.scalar);
     view.data = arena_alloc(f->arena, view_count(&view), size);
     for (int64_t i = 0; i < view_count(&view); i++) {
-        if (view.scalar == MOTIF_I32 && !holds(MOTIF_I32, values[i]))
-            arena_fail(f->arena, MOTIF_ERROR_VALUE, "the weight %.0f does not fit in an i32",
-                       values[i]);
+        if (whole && !holds(view.scalar, values[i]))
+            arena_fail(f->arena, MOTIF_ERROR_VALUE, "the weight %.0f does not fit in %s", values[i],
+                       scalar_name(view.scalar));
         scalar_store(view.scalar, (char *)view.data + i * size,
-                     view.scalar == MOTIF_I32 ? (uint64_t)(int64_t)values[i]
-                                              : float_to_bits(view.scalar, values[i]));
+                     whole ? (uint64_t)(int64_t)values[i] : float_to_bits(view.scalar, values[i]));
     }
     motif_array *array;
     arena_check(f->arena, motif_array_create(motif_array_device(f->input), &view,
@@ -206,6 +209,18 @@ static motif_scalar result_of(const Filtering *f) {
     return scalar_size(product) >= 4 ? product : scalar_is_float(product) ? MOTIF_F32 : MOTIF_I32;
 }
 
+// A neighbour's place is an i32 too, even where it lies beyond an edge.
+static void check_reach(const Filtering *f, const motif_view *input) {
+    int64_t taps = f->weights[0] ? 0 : FUNCTION_REACH;
+    for (int i = 0; i < 2 && f->weights[i]; i++)
+        taps = max_of(taps, view_count(motif_array_view(f->weights[i])));
+    for (uint32_t axis = 0; axis < input->rank; axis++)
+        if (input->shape[axis] + min_of(taps, INT32_MAX) * f->form.channels > INT32_MAX)
+            arena_fail(f->arena, MOTIF_ERROR_VALUE,
+                       "an axis of %lld elements, with the filter's reach, is over the limit of %d",
+                       (long long)input->shape[axis], INT32_MAX);
+}
+
 static void run(Arena *arena, void *context) {
     Filtering *f = context;
     const motif_filter *filter = f->filter;
@@ -218,6 +233,7 @@ static void run(Arena *arena, void *context) {
         prepare_weights(f);
     f->form.result = result_of(f);
     const motif_view *like = motif_array_view(f->input);
+    check_reach(f, like);
     motif_view view = {.scalar = f->form.result, .rank = like->rank};
     memcpy(view.shape, like->shape, sizeof view.shape);
     arena_check(arena, motif_array_create(motif_array_device(f->input), &view, MOTIF_MEMORY_DEVICE,
