@@ -41,7 +41,7 @@ void vulkan_memory_destroy(BackendDevice *opened, Memory *memory);
 VkBuffer vulkan_buffer(const Memory *memory);
 // The best of the `allowed` memory types.
 uint32_t vulkan_memory_type(const Adapter *adapter, uint32_t allowed, MemoryKind kind);
-void vulkan_release_idle_blocks(Device *device);
+void vulkan_release_idle_blocks(Device *device); // with the heaps to the caller alone
 
 typedef struct {
     const Artifact *artifact;

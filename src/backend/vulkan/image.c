@@ -57,7 +57,12 @@ static motif_status add_memory(Device *device, Image *image) {
         .memoryTypeIndex =
             vulkan_memory_type(&device->adapter, needs.memoryTypeBits, MEMORY_DEVICE)};
     VkDeviceMemory memory;
-    TRY(vulkan_check(vulkan->AllocateMemory(device->handle, &info, NULL, &memory), action));
+    if (vulkan->AllocateMemory(device->handle, &info, NULL, &memory) != VK_SUCCESS) {
+        pthread_mutex_lock(&device->heap_lock);
+        vulkan_release_idle_blocks(device);
+        pthread_mutex_unlock(&device->heap_lock);
+        TRY(vulkan_check(vulkan->AllocateMemory(device->handle, &info, NULL, &memory), action));
+    }
     image->memory = memory;
     return vulkan_check(vulkan->BindImageMemory(device->handle, image->handle, memory, 0), action);
 }
