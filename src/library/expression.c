@@ -40,6 +40,22 @@ bool same_array(const motif_array *a, const motif_array *b) {
            memcmp(a->view.strides, b->view.strides, a->view.rank * sizeof *a->view.strides) == 0;
 }
 
+int64_t length_from_end(const motif_view *view, uint32_t back) {
+    return back <= view->rank ? view->shape[view->rank - back] : 1;
+}
+
+bool broadcast_shape(motif_view *into, const motif_view *other) {
+    motif_view joined = {.rank = max_of(into->rank, other->rank)};
+    for (uint32_t back = 1; back <= joined.rank; back++) {
+        int64_t a = length_from_end(into, back), b = length_from_end(other, back);
+        if (a != b && a != 1 && b != 1)
+            return false;
+        joined.shape[joined.rank - back] = a == 1 ? b : a;
+    }
+    *into = joined;
+    return true;
+}
+
 static int add_array(Expression *expression, motif_array *array) {
     uint32_t at = 0;
     while (at < expression->array_count && !same_array(expression->arrays[at], array))

@@ -69,6 +69,10 @@ typedef struct {
 
 // Whether they are the same items, in the same order.
 bool same_array(const motif_array *a, const motif_array *b);
+// The last axis is number 1, and one that the view lacks has length 1.
+int64_t length_from_end(const motif_view *view, uint32_t back);
+// Leaves in `into` only the shape that the two broadcast to. If there is none, it changes nothing.
+bool broadcast_shape(motif_view *into, const motif_view *other);
 
 void expression_begin(Expression *expression, const motif_device *device);
 // These give the term's number, which is an earlier one's if they are equal, or -1 if there is no

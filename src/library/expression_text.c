@@ -13,7 +13,7 @@ typedef struct {
 } Walk;
 
 static int64_t stride_from_end(const motif_view *view, uint32_t back) {
-    if (back >= view->rank || view->shape[view->rank - 1 - back] == 1)
+    if (length_from_end(view, back + 1) == 1)
         return 0;
     return view->strides[view->rank - 1 - back] / view->item_size;
 }

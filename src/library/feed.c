@@ -85,10 +85,15 @@ void feed_add(Feed *feed, motif_argument argument) {
     feed->arguments[feed->argument_count++] = argument;
 }
 
+motif_view shaped_like(const motif_view *like, motif_scalar scalar) {
+    motif_view view = {.scalar = scalar, .rank = like->rank};
+    memcpy(view.shape, like->shape, sizeof view.shape);
+    return view;
+}
+
 motif_status feed_add_result(Feed *feed, motif_view like, motif_scalar scalar,
                              motif_array **result) {
-    motif_view view = {.scalar = scalar, .rank = like.rank};
-    memcpy(view.shape, like.shape, sizeof view.shape);
+    motif_view view = shaped_like(&like, scalar);
     TRY(motif_array_create(feed->device, &view, MOTIF_MEMORY_DEVICE, result));
     feed_add(feed, motif_buffer(*result));
     return MOTIF_OK;

@@ -36,6 +36,8 @@ void feed_add(Feed *feed, motif_argument argument);
 motif_status feed_add_result(Feed *feed, motif_view like, motif_scalar scalar,
                              motif_array **result);
 
+// A new array's view, with the shape of another.
+motif_view shaped_like(const motif_view *like, motif_scalar scalar);
 // Kernels count elements in an i32, and a broadcast view may have more than its memory does.
 motif_status check_count(const char *what, const motif_view *view);
 

@@ -1,7 +1,6 @@
 // Lazy arrays: the type and shape of an operation's result, and computing it when that is needed.
 #include "library/expression.h"
 
-#include "base/integer.h"
 #include "base/scalar.h"
 
 #include <motif/lazy.h>
@@ -18,16 +17,9 @@ typedef struct {
 } Application;
 
 static motif_status broadcast(motif_view *into, const motif_view *other) {
-    motif_view joined = {.rank = max_of(into->rank, other->rank)};
-    for (uint32_t back = 1; back <= joined.rank; back++) {
-        int64_t a = back <= into->rank ? into->shape[into->rank - back] : 1;
-        int64_t b = back <= other->rank ? other->shape[other->rank - back] : 1;
-        if (a != b && a != 1 && b != 1)
-            return error_set(MOTIF_ERROR_VALUE, "the shapes %s and %s cannot be broadcast together",
-                             view_shape_label(into).text, view_shape_label(other).text);
-        joined.shape[joined.rank - back] = a == 1 ? b : a;
-    }
-    *into = joined;
+    if (!broadcast_shape(into, other))
+        return error_set(MOTIF_ERROR_VALUE, "the shapes %s and %s cannot be broadcast together",
+                         view_shape_label(into).text, view_shape_label(other).text);
     return MOTIF_OK;
 }
 

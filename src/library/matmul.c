@@ -26,21 +26,16 @@ static motif_view as_stack(const motif_view *view, int side, const motif_view *b
     return stack;
 }
 
-static int64_t length_from_end(const motif_view *view, uint32_t back) {
-    return back <= view->rank ? view->shape[view->rank - back] : 1;
+static motif_view batch_of(motif_view view) {
+    view.rank = max_of(view.rank, 2) - 2;
+    return view;
 }
 
 static motif_status find_batch(const motif_view *a, const motif_view *b, motif_view *batch) {
-    *batch = (motif_view){.rank = (uint32_t)max_of(max_of(a->rank, b->rank), 2) - 2};
-    bool agree =
-        a->rank && b->rank && length_from_end(a, 1) == length_from_end(b, 1 + (b->rank > 1));
-    for (uint32_t axis = 0; axis < batch->rank; axis++) {
-        uint32_t back = batch->rank - axis + 2;
-        int64_t x = length_from_end(a, back), y = length_from_end(b, back);
-        agree &= x == y || x == 1 || y == 1;
-        batch->shape[axis] = x == 1 ? y : x;
-    }
-    if (!agree)
+    motif_view other = batch_of(*b);
+    *batch = batch_of(*a);
+    if (!a->rank || !b->rank || length_from_end(a, 1) != length_from_end(b, 1 + (b->rank > 1)) ||
+        !broadcast_shape(batch, &other))
         return error_set(MOTIF_ERROR_VALUE, "arrays of shapes %s and %s have no matrix product",
                          view_shape_label(a).text, view_shape_label(b).text);
     return MOTIF_OK;
@@ -83,8 +78,7 @@ static bool describe(const motif_view *stack, Factor *factor) {
         return true;
     bool transposed = shape[1] > 1 && strides[1] != size;
     int along = !transposed;
-    motif_view batch = *stack;
-    batch.rank -= 2;
+    motif_view batch = batch_of(*stack);
     if (view_count(&batch) > 1 && !view_even_stride(&batch, &step))
         return false;
     int64_t lead = shape[!along] > 1 ? strides[!along] : shape[along] * size;

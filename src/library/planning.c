@@ -13,6 +13,12 @@
 // How many groups for each compute unit keep a device busy to the end.
 enum { GROUPS_PER_UNIT = 16 };
 
+Planning plan_begin(Arena *arena, const Target *target, Plan *plan) {
+    plan->formulas = formula_table(arena);
+    plan->valid = FORMULA_TRUE;
+    return (Planning){arena, NULL, target, plan, {arena}};
+}
+
 void plan_define(Planning *p, const char *name, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -26,9 +32,13 @@ void plan_define_number(Planning *p, const char *name, int64_t value) {
     plan_define(p, name, "%lld", (long long)value);
 }
 
+void include_kernels(Text *text, const char *name) {
+    text_format(text, "#line 1 \"%s.cl\"\n", name);
+    text_put(text, embedded_text(arena_format(text->arena, "library/kernels/%s.cl", name)));
+}
+
 void plan_include(Planning *p, const char *name) {
-    text_format(&p->source, "#line 1 \"%s.cl\"\n", name);
-    text_put(&p->source, embedded_text(arena_format(p->arena, "library/kernels/%s.cl", name)));
+    include_kernels(&p->source, name);
 }
 
 void plan_inputs(Planning *p) {

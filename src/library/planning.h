@@ -25,11 +25,14 @@ typedef struct {
     uint32_t run;            // how many neighbouring elements a work-item reads at once
 } Planning;
 
+Planning plan_begin(Arena *arena, const Target *target, Plan *plan); // with no recipe as yet
+
 // --- The text.
 
 void plan_define(Planning *p, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
 void plan_define_number(Planning *p, const char *name, int64_t value);
-void plan_include(Planning *p, const char *name); // from kernels/
+void include_kernels(Text *text, const char *name); // a file of kernels/
+void plan_include(Planning *p, const char *name);
 // Defines INPUTS, PASSED, Element and element().
 void plan_inputs(Planning *p);
 // Sets the shape of a group, and writes that and the recipe's inputs.

@@ -118,9 +118,8 @@ void plan_recipe(Planning *p) {
 
 static void plan(Arena *arena, const void *context, const Target *target, Plan *made) {
     const Declared *declared = context;
-    Planning p = {arena, &declared->recipe, target, made, {arena}};
-    made->formulas = formula_table(arena);
-    made->valid = FORMULA_TRUE;
+    Planning p = plan_begin(arena, target, made);
+    p.recipe = &declared->recipe;
     for (uint32_t i = 0; i < declared->parameters.count; i++)
         plan_parameter(&p, declared->parameters.items[i].name, i);
     plan_recipe(&p);

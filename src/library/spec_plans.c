@@ -22,12 +22,6 @@ static Spec *own_copy(Arena *arena, const Spec *spec) {
     return copy;
 }
 
-static Planning begin(Arena *arena, const Target *target, Plan *plan) {
-    plan->formulas = formula_table(arena);
-    plan->valid = FORMULA_TRUE;
-    return (Planning){arena, NULL, target, plan, {arena}};
-}
-
 // The labels of the other kernels and operands have a space in them, so they are never the user's.
 static void compile_own(Planning *p, const Spec *spec, const char *kernels, bool checked) {
     spec_write_source(&p->source, spec, kernels);
@@ -91,7 +85,7 @@ static void add_inputs(Planning *p, Recipe *recipe, Spec *spec) {
 
 static void plan_combination(Arena *arena, const void *context, const Target *target, Plan *plan) {
     Spec *spec = own_copy(arena, context);
-    Planning p = begin(arena, target, plan);
+    Planning p = plan_begin(arena, target, plan);
     bool places = spec_is(spec, OP_PLACES);
     motif_scalar held = spec->result->type->scalar;
     Recipe recipe = {{spec->given.kind == MOTIF_SPEC_SCAN ? PRIMITIVE_SCAN : PRIMITIVE_REDUCE,
@@ -111,7 +105,7 @@ static void plan_combination(Arena *arena, const void *context, const Target *ta
 
 static void plan_sorting(Arena *arena, const void *context, const Target *target, Plan *plan) {
     Spec *spec = own_copy(arena, context);
-    Planning p = begin(arena, target, plan);
+    Planning p = plan_begin(arena, target, plan);
     Recipe recipe = {{PRIMITIVE_SORT, .element = spec->result->type->scalar,
                       .payload = spec->tally ? spec->tally->type->scalar : MOTIF_VOID,
                       .descending = spec_is(spec, OP_REVERSES), .in_place = true}};
@@ -196,7 +190,7 @@ static void plan_two_passes(Planning *p, const Spec *spec, Formula when, Formula
 
 static void plan_separable(Arena *arena, const void *context, const Target *target, Plan *plan) {
     Spec *spec = own_copy(arena, context);
-    Planning p = begin(arena, target, plan);
+    Planning p = plan_begin(arena, target, plan);
     flatten_channels(spec);
     Tile tile = choose_tile(&p, spec);
     compile_own(&p, spec, "separable", target->format == CODE_IR);
@@ -231,7 +225,7 @@ static void plan_separable(Arena *arena, const void *context, const Target *targ
 static void plan_emitting(Arena *arena, const void *context, const Target *target, Plan *plan) {
     const Spec *spec = context;
     const Port *source = spec->operands[0];
-    Planning p = begin(arena, target, plan);
+    Planning p = plan_begin(arena, target, plan);
     compile_own(&p, spec, "emit", true);
     plan_launch(&p, "start count", FORMULA_TRUE, FORMULA_TRUE, FORMULA_TRUE, FORMULA_TRUE);
     plan_launch(&p, spec->given.name, FORMULA_TRUE, length_along(&p, source, 0),

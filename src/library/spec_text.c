@@ -3,10 +3,9 @@
 // only in the first part, and in the labels of the kernel's parameters.
 #include "library/spec.h"
 
-#include "base/embedded.h"
 #include "base/scalar.h"
 #include "base/template.h"
-#include "library/recipe.h"
+#include "library/planning.h"
 
 #include <string.h>
 
@@ -187,11 +186,6 @@ static void write_parameters(Text *text, const Spec *spec) {
     text_format(text, "#define NAMED __attribute__((motif_name(\"%s\")))\n", spec->given.name);
 }
 
-static void include(Text *text, const char *name) {
-    text_format(text, "#line 1 \"%s.cl\"\n", name);
-    text_put(text, embedded_text(arena_format(text->arena, "library/kernels/spec_%s.cl", name)));
-}
-
 void spec_write_source(Text *text, const Spec *spec, const char *kernels) {
     static const char *const roles[] = {"A", "B", "C", "RESULT", "TALLY", "DOMAIN"};
     const Port *ports[] = {spec->operands[0], spec->operands[1], spec->operands[2],
@@ -211,6 +205,6 @@ void spec_write_source(Text *text, const Spec *spec, const char *kernels) {
         write_op(text, spec);
     if (spec->given.kind == MOTIF_SPEC_GEOMETRY_EMIT && !spec->tally->readable)
         text_put(text, "#define STARTS_EMPTY\n");
-    include(text, "common");
-    include(text, kernels);
+    include_kernels(text, "spec_common");
+    include_kernels(text, arena_format(text->arena, "spec_%s", kernels));
 }

@@ -8,7 +8,6 @@
 #include "runtime/view.h"
 
 #include <math.h>
-#include <string.h>
 
 // Up to this many weights, one dense pass is as quick as the two of a separable filter.
 enum { MOST_ALWAYS_DENSE = 25, MOST_CHANNELS = 4096 };
@@ -80,8 +79,7 @@ static bool holds(motif_scalar scalar, double value) {
 }
 
 static motif_array *upload(const Filtering *f, motif_view like, const double *values) {
-    motif_view view = {.scalar = like.scalar, .rank = like.rank};
-    memcpy(view.shape, like.shape, sizeof view.shape);
+    motif_view view = shaped_like(&like, like.scalar);
     uint32_t size = scalar_size(view.scalar);
     bool whole = scalar_is_integer(view.scalar);
     view.data = arena_alloc(f->arena, view_count(&view), size);
@@ -234,8 +232,7 @@ static void run(Arena *arena, void *context) {
     f->form.result = result_of(f);
     const motif_view *like = motif_array_view(f->input);
     check_reach(f, like);
-    motif_view view = {.scalar = f->form.result, .rank = like->rank};
-    memcpy(view.shape, like->shape, sizeof view.shape);
+    motif_view view = shaped_like(like, f->form.result);
     arena_check(arena, motif_array_create(motif_array_device(f->input), &view, MOTIF_MEMORY_DEVICE,
                                           &f->result));
     if (f->format)
