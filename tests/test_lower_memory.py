@@ -1,5 +1,7 @@
 """Accesses that some device has to build from others: small, displaced, reinterpreted, atomic."""
 
+import mmap
+
 import motif
 import numpy as np
 import pytest
@@ -152,3 +154,58 @@ def test_a_type_runs_or_is_refused_by_name(device, dtype, name):
         with pytest.raises(motif.CompileError, match=f"lacks .*{name}") as refusal:
             triple(a, device=device)
         assert "*= 3" in str(refusal.value)
+
+
+@pytest.mark.backends("cpu")
+@pytest.mark.parametrize(
+    ("fields", "store", "reaches"),
+    [
+        ("uchar a, b, c;", "s[i].b = 7", True),
+        ("int b[3];", "s[i].b[j - 1] = 0x700", True),
+        ("uchar b[12];", "s[i].b[j] = 7", False),
+        ("int a, b, c;", "((global uchar *)&s[i])[j] = 7", False),
+        ("uchar a, b, c;", "*(global ushort *)&s[i] = 0x700", False),
+    ],
+)
+def test_bytes_beyond_4_gib_are_reached_or_refused(device, fields, store, reaches):
+    body = f"kernel void put(global S *s, int i, int j) {{ {store}; }}"
+    kernel = c_kernel(f"typedef struct {{ {fields} }} S; {body}")
+    dtype = kernel.parameters[0].dtype
+    size = dtype.itemsize
+    untouched = mmap.mmap(-1, (2**32 // size + 99) * size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    records = np.frombuffer(untouched, dtype)
+    if not reaches:
+        with pytest.raises(ValueError, match=rf"'s' spans {records.nbytes} bytes.* {2**31};"):
+            kernel(records, len(records) - 1, 1, grid=1, device=device)
+        records = records[: 2**31 // size]
+    kernel(records, len(records) - 1, 1, grid=1, device=device)
+    assert list(records[-1:].tobytes()) == [0, 7] + [0] * (size - 2)
+
+
+def test_wider_scalars_of_a_misaligned_view(device):
+    kernel = c_kernel(
+        """kernel void move(global const uchar *from, global uchar *to, global int *shorts) {
+            int i = get_global_id(0);
+            ((global float2 *)to)[i] = ((global const float2 *)from)[i].yx;
+            shorts[i] = ((global const short *)from)[i];
+        }"""
+    )
+    host = any_bits(np.uint8, 80)
+    source, shorts = motif.array(host, device=device), motif.zeros(8, np.int32, device)
+    for start in (4, 1, 2, 8):
+        out, expected = motif.zeros(80, np.uint8, device), np.zeros(80, np.uint8)
+        kernel(source[start:], out[start:], shorts, grid=8)
+        taken = host[start : start + 64].copy()
+        expected[start : start + 64] = taken.reshape(8, 2, 4)[:, ::-1].ravel()
+        np.testing.assert_array_equal(out.numpy(), expected)
+        np.testing.assert_array_equal(shorts.numpy(), taken.view("i2")[:8])
+
+
+def test_an_atomic_on_a_misaligned_view_is_refused(device):
+    kernel = c_kernel("kernel void count(global uchar *bytes) { atomic_inc((global int *)bytes); }")
+    array = motif.zeros(12, np.uint8, device)
+    if device.backend != "check":
+        with pytest.raises(ValueError, match="'bytes' must start at a multiple of 4 bytes"):
+            kernel(array[1:], grid=3)
+    kernel(array[4:], grid=3)
+    assert array.numpy().view("i4").tolist() == [0, 3, 0]

@@ -225,12 +225,9 @@ static bool find_cell(Lowerer *l, const Reference *reference, uint32_t target, L
         ir_is_constant(b, cell->index, &index) ? (uint32_t)index * access.stride : access.stride;
     cell->piece = common_divisor(common_divisor(size, step), leaf.offset);
     const IrMemory *memory = &cell->storage->description;
-    if (memory->space == SPACE_BUFFER && cell->piece > cell->storage->element->alignment) {
-        FormulaTable *table = &b->unit->formulas;
-        Formula rest = formula_with(
-            table, FORMULA_MOD, formula(table, FORMULA_ADDRESS, memory->parameter, 0), cell->piece);
-        ir_require(b->unit, formula_with(table, FORMULA_EQ, rest, 0));
-    }
+    // A pointer that counts in parts of an element could wrap round, into the wrong element.
+    if (memory->space == SPACE_BUFFER && access.stride < cell->storage->element->size)
+        ir_require_countable(b->unit, memory, FORMULA_FALSE, access.stride);
     return true;
 }
 

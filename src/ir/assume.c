@@ -39,6 +39,13 @@ void ir_require(IrUnit *unit, Formula fact) {
     conjoin(&unit->formulas, &unit->condition, &unit->required, fact);
 }
 
+void ir_require_countable(IrUnit *unit, const IrMemory *buffer, Formula before, uint32_t size) {
+    FormulaTable *formulas = &unit->formulas;
+    Formula bytes = formula(formulas, FORMULA_BYTES, buffer->parameter, 0);
+    Formula end = formula(formulas, FORMULA_ADD, before, bytes);
+    ir_require(unit, formula_with(formulas, FORMULA_LE, end, (int64_t)size << 31));
+}
+
 bool ir_could_assume(IrUnit *unit, Formula fact) {
     if (unit->speculation == SPECULATE_NOTHING && !formula_is_constant(&unit->formulas, fact, NULL))
         return false;

@@ -19,6 +19,9 @@ bool ir_prefer(IrUnit *unit, Formula fact, bool otherwise);
 int64_t ir_sample(IrUnit *unit, Formula value, int64_t otherwise);
 // Makes `fact` a condition whatever the unit's speculation, for what no variant can do without.
 void ir_require(IrUnit *unit, Formula fact);
+// For code that counts a buffer's bytes in an i32, `size` at a time, from `before` bytes ahead of
+// it.
+void ir_require_countable(IrUnit *unit, const IrMemory *buffer, Formula before, uint32_t size);
 
 // Adds a line to the variant's explanation.
 void ir_explain(IrUnit *unit, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -64,6 +64,7 @@ IrUnit *ir_unit_copy(Arena *arena, const IrUnit *unit) {
         PUSH(arena, copy->sites, *site);
     EACH (callee, unit->callees)
         PUSH(arena, copy->callees, *callee);
+    copy->condition = unit->condition;
     return copy;
 }
 

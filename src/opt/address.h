@@ -2,6 +2,7 @@
 // word may be read through a pointer to bytes. Code that counts in scalars restates it first.
 #pragma once
 
+#include "ir/assume.h"
 #include "ir/builder.h"
 
 static inline bool is_counted_in(IrAccess access, uint32_t size) {
@@ -15,6 +16,10 @@ static inline IrValue restate_address(IrBuilder *b, IrAccess *access, IrValue in
     uint32_t unit = size;
     while (!is_counted_in(*access, unit))
         unit /= 2;
+    const IrMemory *memory = &b->function->memories.items[access->memory];
+    // Units that are smaller than the result's are counted without a sign, so twice as far.
+    if (memory->space == SPACE_BUFFER && access->stride > unit)
+        ir_require_countable(b->unit, memory, FORMULA_FALSE, unit < size ? 2 * unit : unit);
     index = ir_with(b, IR_MUL, index, access->stride / unit);
     access->stride = size;
     if (unit == size)

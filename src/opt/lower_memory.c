@@ -1,7 +1,8 @@
 // Lowers accesses to those that the target has. An access passes through these steps, most often
 // unchanged:
 //
-//   1. Its index takes on the distance from where its buffer is bound to where it starts.
+//   1. If its buffer is not aligned for it, it is made in pieces. Its index takes on the distance
+//      from where the buffer is bound to where it starts.
 //   2. If it is wide and the target cannot make it whole, it is split into lanes.
 //   3. It is restated in the memory's `word`, the scalar that the target can reach it by. A
 //      narrower scalar is then a field of a word, and a wider one is two words.
@@ -37,7 +38,8 @@ typedef struct {
     IrValue shift; // in bits, and of the word's type; IR_NONE if it fills the word
 } Field;
 
-static IrValue lower_access(const Lowering *l, Access a);
+typedef IrValue Step(const Lowering *l, Access a);
+static Step lower_access;
 
 static bool has(const Lowering *l, Feature feature) {
     return l->target->features & feature;
@@ -97,12 +99,24 @@ static Access counted_in(IrBuilder *b, Access a, uint32_t size) {
     return a;
 }
 
-// For code that counts all of a buffer's scalars in an i32, starting `before` bytes ahead of it.
-static void require_countable(IrUnit *unit, const IrMemory *buffer, Formula before, uint32_t size) {
-    FormulaTable *formulas = &unit->formulas;
-    Formula bytes = formula(formulas, FORMULA_BYTES, buffer->parameter, 0);
-    Formula end = formula(formulas, FORMULA_ADD, before, bytes);
-    ir_require(unit, formula_with(formulas, FORMULA_LE, end, (int64_t)size << 31));
+static Formula starts_aligned(IrUnit *unit, const IrMemory *buffer, uint32_t size) {
+    return formula_with(&unit->formulas, FORMULA_EQ, address_remainder(unit, buffer, size), 0);
+}
+
+// A launch aligns a buffer only for its own scalars, and a cast may reach it by wider ones. A CPU
+// minds that only in an atomic. Unless this is true, the variant is for aligned buffers alone.
+static bool is_misaligned(const Lowering *l, const Access *a) {
+    IrUnit *unit = l->b->unit;
+    const IrMemory *memory = memory_of(l, a);
+    uint32_t size = scalar_size(a->at.stored);
+    if (memory->space != SPACE_BUFFER || unit->signature.parameters[memory->parameter].image ||
+        size <= scalar_size(memory->scalar) || (l->cpu && a->op != IR_ATOMIC))
+        return false;
+    Formula aligned = starts_aligned(unit, memory, size);
+    if (a->op != IR_ATOMIC && !ir_prefer(unit, aligned, true))
+        return true;
+    ir_require(unit, aligned);
+    return false;
 }
 
 static Access place(const Lowering *l, Access a) {
@@ -111,14 +125,14 @@ static Access place(const Lowering *l, Access a) {
     uint32_t size = scalar_size(a.at.stored);
     if (memory->space == SPACE_BUFFER && l->displaced) {
         Formula before = address_remainder(b->unit, memory, l->target->binding_alignment);
-        require_countable(b->unit, memory, before, size);
+        ir_require_countable(b->unit, memory, before, size);
         Formula skipped = formula_with(&b->unit->formulas, FORMULA_DIV, before, size);
         a = counted_in(b, a, size);
         a.index = ir_binary(b, IR_ADD, a.index, ir_fact(b, ir_type(b, a.index), skipped));
         return a;
     }
     if (memory->space == SPACE_BUFFER && l->target->format == CODE_SPIRV && size == 1)
-        require_countable(b->unit, memory, FORMULA_FALSE, size);
+        ir_require_countable(b->unit, memory, FORMULA_FALSE, size);
     return is_counted_in(a.at, size) ? a : counted_in(b, a, size);
 }
 
@@ -249,8 +263,7 @@ static IrValue lower_field(const Lowering *l, Access a, motif_scalar scalar) {
     const IrMemory *memory = memory_of(l, &a);
     uint32_t size = scalar_size(a.at.stored), word_size = scalar_size(scalar);
     if (memory->space == SPACE_BUFFER && l->target->binding_alignment < word_size)
-        ir_require(b->unit, formula_with(&b->unit->formulas, FORMULA_EQ,
-                                         address_remainder(b->unit, memory, word_size), 0));
+        ir_require(b->unit, starts_aligned(b->unit, memory, word_size));
     Access word = as_word(a, scalar);
     Field field = {a.at.stored};
     if (a.at.stride % word_size == 0) {
@@ -279,17 +292,20 @@ static IrValue lower_field(const Lowering *l, Access a, motif_scalar scalar) {
     return IR_NONE;
 }
 
-static IrValue lower_two_words(const Lowering *l, Access a) {
+// A load or a store of one scalar, as several of `size` bytes, each of which `lower` makes.
+static IrValue in_pieces(const Lowering *l, Access a, uint32_t size, Step *lower) {
     IrBuilder *b = l->b;
-    Access word = as_word(a, MOTIF_U32);
-    IrValue whole = a.op == IR_LOAD ? ir_int(b, MOTIF_U64, 0) : to_bits(b, a.at.stored, a.value);
-    for (uint32_t shift = 0; shift < 64; shift += 32, word.at.offset += 4) {
+    motif_scalar bits = bits_of(a.at.stored), held = scalar_size(bits) == 8 ? bits : MOTIF_U32;
+    Access piece = as_word(a, MOTIF_U32);
+    piece.at.stored = scalar_integer(size, false);
+    IrValue whole = a.op == IR_LOAD ? ir_int(b, held, 0) : to_bits(b, a.at.stored, a.value);
+    for (uint32_t at = 0; at < scalar_size(bits); at += size, piece.at.offset += (int32_t)size) {
         if (a.op == IR_STORE) {
-            word.value = ir_convert(b, MOTIF_U32, shift_by(b, IR_SHR, whole, shift));
-            emit(l, word);
+            piece.value = ir_convert(b, MOTIF_U32, shift_by(b, IR_SHR, whole, 8 * at));
+            lower(l, piece);
         } else {
-            IrValue half = ir_convert(b, MOTIF_U64, emit(l, word));
-            whole = ir_binary(b, IR_OR, whole, shift_by(b, IR_SHL, half, shift));
+            IrValue part = ir_convert(b, held, lower(l, piece));
+            whole = ir_binary(b, IR_OR, whole, shift_by(b, IR_SHL, part, 8 * at));
         }
     }
     return a.op == IR_LOAD ? from_bits(b, a.type, a.at.stored, whole) : IR_NONE;
@@ -336,7 +352,7 @@ static IrValue lanes_of(IrBuilder *b, IrValue x, uint32_t first, uint32_t count)
     return count == 1 ? lanes[0] : ir_pack(b, lanes, count);
 }
 
-static IrValue split(const Lowering *l, Access a, uint32_t width) {
+static IrValue split(const Lowering *l, Access a, uint32_t width, Step *lower) {
     IrBuilder *b = l->b;
     uint32_t size = scalar_size(a.at.stored);
     IrValue lanes[IR_MAX_LANES];
@@ -350,7 +366,7 @@ static IrValue split(const Lowering *l, Access a, uint32_t width) {
         part.predicate = lanes_of(b, a.predicate, first, width);
         part.value = lanes_of(b, a.value, first, width);
         part.expected = lanes_of(b, a.expected, first, width);
-        IrValue result = lower_access(l, part);
+        IrValue result = lower(l, part);
         for (uint32_t i = 0; i < width; i++)
             lanes[first + i] = lanes_of(b, result, i, 1);
     }
@@ -397,15 +413,23 @@ static IrValue lower_access(const Lowering *l, Access a) {
     if (lanes > 1) {
         uint32_t width = l->cpu ? lanes : usable_width(l, &a);
         if (width < lanes)
-            return split(l, a, width);
+            return split(l, a, width, lower_access);
         if (!l->cpu && size < 4 && word == MOTIF_U32 && lanes * size >= 4)
             return lower_full_words(l, a);
         if (scalar_size(word) != size || (a.op == IR_ATOMIC && !is_native(l, &a, word)))
-            return split(l, a, 1);
+            return split(l, a, 1, lower_access);
     }
     if (size < scalar_size(word))
         return lower_field(l, a, word);
-    return size > scalar_size(word) ? lower_two_words(l, a) : lower_same_size(l, a, word);
+    return size > scalar_size(word) ? in_pieces(l, a, 4, emit) : lower_same_size(l, a, word);
+}
+
+static IrValue place_and_lower(const Lowering *l, Access a) {
+    if (!is_misaligned(l, &a))
+        return lower_access(l, place(l, a));
+    if (ir_lanes(a.type) > 1)
+        return split(l, a, 1, place_and_lower);
+    return in_pieces(l, a, scalar_size(memory_of(l, &a)->scalar), place_and_lower);
 }
 
 // --- The pass.
@@ -429,7 +453,7 @@ static IrValue visit(IrRewriter *r, IrValue old) {
         return ir_copy(r, old);
     IrInst inst = ir_translate(r, old);
     Access a = access_of(&inst, op == IR_STORE ? ir_type(r->b, inst.args[ACCESS_VALUE]) : 0);
-    IrValue result = lower_access(l, place(l, a));
+    IrValue result = place_and_lower(l, a);
     return result && inst.name ? ir_name(r->b, result, inst.name) : result;
 }
 

@@ -56,22 +56,23 @@ static motif_status lack_code(const ArchivedKernel *kernel, const motif_device *
 
 static motif_status choose_variant(Launch *launch, Loaded **result) {
     const ArchivedKernel *kernel = launch->instance->details;
-    bool has_code = false;
+    const Artifact *plainest = NULL;
     EACH (variant, kernel->variants) {
         if (!is_usable(variant, &launch->device->details.target))
             continue;
-        has_code = true;
+        plainest = &variant->artifact;
         Fit fit;
         TRY(launch_fit(launch, &variant->artifact, 0, &fit));
         if (fit != FIT_WRONG)
             return load_variant(launch, variant, result);
     }
-    if (has_code)
-        return error_set(MOTIF_ERROR_VALUE,
-                         "%s(): the archive has no variant for this launch; a local size, or the "
-                         "size of local memory, is fixed when a kernel is built",
-                         kernel->signature.name);
-    return lack_code(kernel, launch->device);
+    if (!plainest)
+        return lack_code(kernel, launch->device);
+    TRY(launch_blame_buffer(launch, plainest));
+    return error_set(MOTIF_ERROR_VALUE,
+                     "%s(): the archive has no variant for this launch; a local size, or the size "
+                     "of local memory, is fixed when a kernel is built",
+                     kernel->signature.name);
 }
 
 static const Provider provider = {.variant = choose_variant};

@@ -161,6 +161,18 @@ motif_status launch_fit(Launch *launch, const Artifact *artifact, uint32_t ticke
     return fit_with(launch, artifact, ticket, NULL, fit);
 }
 
+motif_status launch_require_fit(Launch *launch, const Loaded *variant) {
+    Fit fit;
+    TRY(launch_fit(launch, &variant->artifact, variant->ticket, &fit));
+    if (fit != FIT_WRONG)
+        return MOTIF_OK;
+    TRY(launch_blame_buffer(launch, &variant->artifact));
+    return error_set(MOTIF_ERROR_VALUE,
+                     "%s(): this launch is beyond what %s can run: its grid or its local size is "
+                     "too large",
+                     launch->kernel->info.name, launch->device->id);
+}
+
 static motif_status fit_loaded(Launch *launch, Loaded *code, Fit *fit) {
     bool remembers = code->memo_ready;
     TRY(fit_with(launch, &code->artifact, code->ticket, remembers ? &code->memo : NULL, fit));
@@ -206,13 +218,7 @@ motif_status launch_choose(Launch *launch, Loaded **variant) {
     if (fit == FIT_PREFERRED)
         return MOTIF_OK;
     TRY(launch->kernel->program->provider->variant(launch, variant));
-    TRY(launch_fit(launch, &(*variant)->artifact, (*variant)->ticket, &fit));
-    if (fit == FIT_WRONG)
-        return error_set(MOTIF_ERROR_VALUE,
-                         "%s(): this launch is beyond what %s can run: its grid, its local size or "
-                         "an array is too large",
-                         launch->kernel->info.name, launch->device->id);
-    return MOTIF_OK;
+    return launch_require_fit(launch, *variant);
 }
 
 static const void *pack_uniforms(Launch *launch, const Artifact *artifact) {

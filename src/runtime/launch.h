@@ -47,6 +47,10 @@ typedef enum { FIT_WRONG, FIT_RIGHT, FIT_PREFERRED } Fit;
 
 // Evaluates an artifact's formulas into `values`.
 motif_status launch_fit(Launch *launch, const Artifact *artifact, uint32_t ticket, Fit *fit);
+// After FIT_WRONG: fails, naming the buffer, if the size or the address of one is the cause.
+motif_status launch_blame_buffer(const Launch *launch, const Artifact *artifact);
+// Evaluates a variant's formulas, and fails unless it may run.
+motif_status launch_require_fit(Launch *launch, const Loaded *variant);
 // The best of the loaded variants, or NULL. A preferred one is the last that was evaluated.
 motif_status launch_search(Launch *launch, Loaded **variant, Fit *fit);
 // The variant to run, which is loaded if need be, and is the last that was evaluated.

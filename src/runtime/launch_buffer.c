@@ -276,3 +276,39 @@ motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argu
     }
     return MOTIF_OK;
 }
+
+// Either operand of a node, or the node itself, if that is a buffer's fact of this kind.
+static const FormulaNode *fact_within(const Launch *launch, const FormulaNode *nodes, Formula f,
+                                      FormulaOp op) {
+    bool has_two = formula_operand_count(nodes[f].op) == 2;
+    Formula places[] = {f, has_two ? nodes[f].a : f, has_two ? nodes[f].b : f};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const FormulaNode *node = &nodes[places[i]];
+        if (node->op == op && parameter_of(launch, node->a)->kind == MOTIF_PARAMETER_BUFFER)
+            return node;
+    }
+    return NULL;
+}
+
+motif_status launch_blame_buffer(const Launch *launch, const Artifact *artifact) {
+    const FormulaNode *nodes = artifact->formulas.nodes.items, *unmet = &nodes[artifact->condition];
+    while (unmet->op == FORMULA_AND)
+        unmet = &nodes[launch->values[unmet->a] ? unmet->b : unmet->a];
+    if (unmet->op != FORMULA_LE && unmet->op != FORMULA_EQ)
+        return MOTIF_OK;
+    const FormulaNode *bytes = fact_within(launch, nodes, unmet->a, FORMULA_BYTES);
+    if (bytes && unmet->op == FORMULA_LE)
+        return launch_refuse(launch, bytes->a, MOTIF_ERROR_VALUE,
+                             "spans %lld bytes, and on %s this kernel's accesses reach only %lld; "
+                             "launch it on slices",
+                             (long long)launch->arguments[bytes->a].bytes, launch->device->id,
+                             (long long)launch->values[unmet->b]);
+    Formula rest = nodes[unmet->a].op == FORMULA_MOD ? unmet->a : unmet->b;
+    const FormulaNode *address = fact_within(launch, nodes, rest, FORMULA_ADDRESS);
+    if (address && nodes[rest].op == FORMULA_MOD)
+        return launch_refuse(launch, address->a, MOTIF_ERROR_VALUE,
+                             "must start at a multiple of %lld bytes for this kernel's accesses on "
+                             "%s; pass a copy",
+                             (long long)launch->values[nodes[rest].b], launch->device->id);
+    return MOTIF_OK;
+}
