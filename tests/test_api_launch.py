@@ -351,3 +351,20 @@ def test_options_and_defines_of_the_wrong_kind_are_refused():
         motif.compile(text, "c", defines=["ON=1"])
     motif.compile(text, "c", defines={"ON": np.True_}).k(out, grid=1, device="check")
     assert out[0] == 1
+
+
+@pytest.mark.backends("vulkan")
+def test_refused_launches_leave_the_budget_of_variants(device):
+    def made():
+        @motif.kernel
+        def smear(x: Buffer, out: Buffer[f32, 3], taps: int):
+            for k in range(taps):
+                out[motif.global_id(2), motif.global_id(1), motif.global_id(0)] += x[k]
+
+        return smear
+
+    arrays, tried = (motif.zeros(8, device=device), motif.zeros((4, 4, 4), device=device)), made()
+    for _ in range(17):
+        with pytest.raises(ValueError, match="grid or its local size is too large"):
+            tried(*arrays, 3, grid=(2**30, 2**30, 2**30))
+    assert tried.explain(*arrays, 3, grid=(4, 4, 4)) == made().explain(*arrays, 3, grid=(4, 4, 4))

@@ -8,17 +8,12 @@
 // The disk cache holds only kernels, and a stage compiles in about a millisecond.
 static motif_status choose_variant(Launch *launch, Loaded **variant) {
     Fit fit;
-    uint32_t schedules;
     TRY(launch_search(launch, variant, &fit));
     if (!*variant) {
-        TRY(jit_compile(launch, SPECULATE_NOTHING, 0, variant, &schedules));
+        TRY(jit_compile_fitting(launch, SPECULATE_NOTHING, variant));
         PUBLISH(launch->instance->variants, *variant);
     }
-    TRY(launch_fit(launch, &(*variant)->artifact, (*variant)->ticket, &fit));
-    if (fit == FIT_WRONG)
-        return error_set(MOTIF_ERROR_VALUE, "%s(): an array is too large for %s",
-                         launch->kernel->info.name, launch->device->id);
-    return MOTIF_OK;
+    return launch_require_fit(launch, *variant);
 }
 
 typedef struct {

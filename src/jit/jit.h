@@ -41,3 +41,6 @@ motif_status jit_variant(Launch *launch, Loaded **variant);
 // Compiles and loads a variant for this launch, which is not yet one of its kernel's.
 motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t schedule,
                          Loaded **variant, uint32_t *schedule_count);
+// The same with the optimiser's own schedule. It fails if the launch is beyond even that variant,
+// so that no place among the kernel's is spent on it.
+motif_status jit_compile_fitting(Launch *launch, Speculation speculation, Loaded **variant);

@@ -53,6 +53,15 @@ motif_status jit_compile(Launch *launch, Speculation speculation, uint32_t sched
     return status;
 }
 
+motif_status jit_compile_fitting(Launch *launch, Speculation speculation, Loaded **variant) {
+    uint32_t schedule_count;
+    TRY(jit_compile(launch, speculation, 0, variant, &schedule_count));
+    motif_status status = launch_require_fit(launch, *variant);
+    if (status != MOTIF_OK)
+        loaded_destroy(*variant);
+    return status;
+}
+
 static Speculation affordable(const Launch *launch) {
     uint32_t counts[SPECULATE_VALUES + 1] = {0};
     for (const Loaded *each = launch->instance->variants; each; each = each->next)
@@ -81,8 +90,7 @@ motif_status jit_variant(Launch *launch, Loaded **variant) {
         return MOTIF_OK;
     Loaded *fresh = cache_load(launch, speculation);
     if (!fresh) {
-        uint32_t schedule_count;
-        TRY(jit_compile(launch, speculation, 0, &fresh, &schedule_count));
+        TRY(jit_compile_fitting(launch, speculation, &fresh));
         cache_store(launch, fresh);
     }
     publish(launch, fresh, variant);
