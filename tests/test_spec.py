@@ -501,3 +501,9 @@ def test_words_that_name_nothing():
         spec_of("elementwise", " ".join(f"x{k}:out" for k in range(17)), body=";").build()
     with pytest.raises(ValueError, match="a set or a binding"):
         spec_of("elementwise", "x:inout", "abs").start_binding(-1).build()
+
+
+def test_a_sequence_refuses_options_at_once():
+    total = Spec("reduction").buffer("x", "in").buffer("out", "out").op("sum").build()
+    with pytest.raises(ValueError, match="options of 'sum': it is a sequence of launches"):
+        total.with_options(math="exact")

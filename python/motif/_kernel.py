@@ -88,7 +88,10 @@ class Kernel(_native.Launcher):
 
     def with_options(self, **options: Unpack[Options]) -> Kernel:
         """The same kernel with these options changed."""
-        return Kernel(self._origin, self._options | options)
+        changed = Kernel(self._origin, self._options | options)
+        if not isinstance(self._origin, _Function | _Frozen):  # its code may take no options
+            changed._current()
+        return changed
 
     @property
     def glsl(self) -> str:

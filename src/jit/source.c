@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "ir/text.h"
 #include "jit/shader.h"
+#include "runtime/sequence.h"
 
 #include <motif/compiler.h>
 
@@ -17,8 +18,11 @@ const Provider jit_provider = {jit_instance, jit_variant};
 motif_status jit_require_source(const motif_kernel *kernel, const char *action) {
     if (kernel->program->provider == &jit_provider)
         return MOTIF_OK;
-    return error_set(MOTIF_ERROR_VALUE, "cannot %s '%s': it was not compiled from source here",
-                     action, kernel->info.name);
+    return error_set(
+        MOTIF_ERROR_VALUE, "cannot %s '%s': %s", action, kernel->info.name,
+        kernel_is_sequence(kernel)
+            ? "it is a sequence of launches, which chooses its own schedule and options"
+            : "it was not compiled from source here");
 }
 
 typedef struct {
