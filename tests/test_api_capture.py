@@ -333,3 +333,22 @@ def test_a_bound_method_keeps_its_keyword_only_parameters():
         out[0] = mixer.mix(1.0, offset=10.0) + mixer.mix(1.0, gain=3.0, offset=0.0)
 
     assert result(kernel) == 15
+
+
+def test_defaults_that_are_bound_anew():
+    def helper(a=1, *, b=10):
+        return a + b
+
+    @motif.kernel
+    def kernel(out: Buffer, c: float = 100):
+        out[0] = helper() + c
+
+    assert result(kernel) == 111
+    helper.__defaults__ = (2,)
+    assert result(kernel) == 112
+    helper.__kwdefaults__["b"] = 20
+    assert result(kernel) == 122
+    helper.__kwdefaults__ = {"b": 30}
+    assert result(kernel) == 132
+    kernel.__wrapped__.__defaults__ = (200,)
+    assert result(kernel) == 232

@@ -72,6 +72,14 @@ class Capture:
             self.watches.append(_watch(holder, sys.intern(name), first[0]))
         return first[0]
 
+    def default_of(self, function: FunctionType, name: str) -> Any:
+        """A parameter's default, if it has one. Only then is there more for a launch to watch."""
+        if name not in defaults_of(function):
+            return UNBOUND
+        if name in (function.__kwdefaults__ or ()):
+            return self.watch(self.watch(function, "__kwdefaults__"), name)
+        return _by_position(function, self.watch(function, "__defaults__")).get(name, UNBOUND)
+
     def still_holds(self) -> bool:
         """Whether each name that was bound anew means what it did, as `N = 1000` run twice does."""
         for index, (holder, name, *bound) in enumerate(self.watches):
@@ -241,7 +249,8 @@ class PartsScope(LiveScope):
         names = code.co_varnames[1 : code.co_argcount]
         keywords = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
         formals = [
-            f"{n}={self._part(defaults[n])}" if n in defaults else n for n in names + keywords
+            f"{n}={self._part(self.capture.default_of(function, n))}" if n in defaults else n
+            for n in names + keywords
         ]
         formals[len(names) : len(names)] = ["*"] * bool(keywords)
         arguments = ", ".join([self._part(owner), *names, *(f"{n}={n}" for n in keywords)])
@@ -269,7 +278,7 @@ class FunctionScope(LiveScope):
         if name.endswith(":"):
             return self._annotation(name[:-1])
         if name.endswith("="):
-            return defaults_of(self.function).get(name[:-1], UNBOUND)
+            return self.capture.default_of(self.function, name[:-1])
         if name in self.cells:
             return self.capture.watch(self.cells[name], "cell_contents")
         return self.look_up_global(self.function.__globals__, name)
@@ -284,10 +293,15 @@ def _cells_of(function: FunctionType) -> dict[str, CellType]:
     return dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
 
 
+def _by_position(function: FunctionType, defaults: tuple[Any, ...] | None) -> dict[str, Any]:
+    code = function.__code__
+    return dict(
+        zip(code.co_varnames[: code.co_argcount][::-1], (defaults or ())[::-1], strict=False)
+    )
+
+
 def defaults_of(function: FunctionType) -> dict[str, Any]:
-    code, values = function.__code__, function.__defaults__ or ()
-    names = code.co_varnames[code.co_argcount - len(values) : code.co_argcount]
-    return dict(zip(names, values, strict=True)) | (function.__kwdefaults__ or {})
+    return _by_position(function, function.__defaults__) | (function.__kwdefaults__ or {})
 
 
 def settle_annotations(function: FunctionType, frame_locals: dict[str, Any]) -> None:
