@@ -1,5 +1,7 @@
 // Functions that work on numbers element by element. Those that need an approximation become calls
 // of the maths library, and the rest are built here from ops.
+#define _REENTRANT 1 // NOLINT: without it, macOS does not declare lgamma_r
+
 #include "front/lowerer.h"
 
 #include <math.h>
