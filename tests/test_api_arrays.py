@@ -243,3 +243,11 @@ def test_host_vectors_meet_in_the_wider_float():
 def test_a_copy_of_an_image_stays_on_its_device():
     image = motif.empty_image((2, 2), device="check")
     assert copy.copy(image).device is copy.deepcopy(image).device is image.device
+
+
+@pytest.mark.parametrize("length", [2**63, -(2**70)])
+def test_a_length_beyond_64_bits_is_a_value_error(length):
+    x = motif.zeros(4, device="check")
+    for make in (motif.empty, motif.zeros, x.reshape, lambda n: motif.histogram(x, n, (0, 1))):
+        with pytest.raises(ValueError, match=str(length)):
+            make(length)

@@ -78,8 +78,11 @@ bool read_lengths(PyObject *tuple, int64_t *lengths, uint32_t *count) {
                      size);
         return false;
     }
-    for (*count = 0; *count < size && !PyErr_Occurred(); ++*count)
-        lengths[*count] = PyLong_AsLongLong(PyTuple_GetItem(tuple, *count));
+    int overflow = 0;
+    for (*count = 0; *count < size && !overflow && !PyErr_Occurred(); ++*count)
+        lengths[*count] = PyLong_AsLongLongAndOverflow(PyTuple_GetItem(tuple, *count), &overflow);
+    if (overflow)
+        PyErr_Format(PyExc_ValueError, "%R has a length that does not fit in 64 bits", tuple);
     return !PyErr_Occurred();
 }
 

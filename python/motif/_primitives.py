@@ -145,6 +145,8 @@ def histogram(
         range = (min(data).item(), max(data).item()) if data.size else (0, 1)
     if not isinstance(bins, (int, np.integer)) or len(range) != 2:
         raise TypeError("a histogram takes a number of equal bins, and a range of (low, high)")
+    if int(bins).bit_length() > 63:
+        raise ValueError(f"a histogram cannot have {bins} bins")
     return returned(_native.histogram_array(data, bins, *range), to_host)
 
 
