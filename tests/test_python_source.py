@@ -1,5 +1,8 @@
 """Python source as text: how files are saved, and what they import."""
 
+import builtins
+import runpy
+
 import motif
 import numpy as np
 import pytest
@@ -116,3 +119,20 @@ def test_imported_files_are_read_and_never_run(tmp_path):
     assert out[0] == 12
     text = "import absent\n@motif.kernel\ndef k(out: Buffer):\n    out[0] = absent.X"
     assert "cannot find absent.py" in str(failure(text))
+
+
+def test_a_starred_import_of_motif_hides_nothing_of_pythons(tmp_path):
+    path = tmp_path / "starred.py"
+    path.write_text(
+        "from motif import *\n"
+        "@kernel\n"
+        "def k(x: Buffer, out: Buffer[i32], flags: Buffer[bool]):\n"
+        "    out[0], out[1], flags[0] = round(x[0]), pow(out[1], 3), bool(x[0])\n"
+        "    x[0] = round(float2(x[0], 1)).x + pow(float2(x[0]), 2).y\n"
+    )
+    names = runpy.run_path(str(path))
+    assert {name for name in vars(builtins).keys() & names if not name.startswith("_")} == set()
+    for kernel in (names["k"], motif.load(path).k):
+        x, out, flags = np.float32([2.5]), np.int32([0, 3]), np.zeros(1, bool)
+        kernel(x, out, flags, grid=1, device="check")
+        assert (x[0], *out, flags[0]) == (8.25, 2, 27, True)

@@ -24,7 +24,8 @@ from ._kernel import Kernel, Trial, kernel
 from ._matmul import matmul
 from ._primitives import *
 from ._profile import Profile, ProfileRow, profile
-from ._program import Program, compile, export, load
+from ._program import Program, export, load
+from ._program import compile as compile
 from ._queue import Event, Queue, Timer
 from ._reflection import Parameter
 from ._spec import Spec
@@ -33,7 +34,6 @@ from ._types import (
     Buffer,
     Const,
     bf16,
-    bool,
     f16,
     f32,
     f64,
@@ -47,23 +47,24 @@ from ._types import (
     u32,
     u64,
 )
+from ._types import bool as bool
 from ._vectors import *
 
 # fmt: off
 __all__ = [
     "Array", "array", "empty", "from_dlpack", "full", "zeros", "Device", "Limits",
     "MemoryUsage", "device", "devices", "CompileError", "DeviceError", "KernelError", "Graph",
-    "record", "Kernel", "Trial", "kernel", "Program", "compile", "export", "load", "Event",
-    "Queue", "Timer", "Parameter", "Buffer", "Const", "bool", "f16", "f32", "f64", "i8", "i16",
+    "record", "Kernel", "Trial", "kernel", "Program", "export", "load", "Event",
+    "Queue", "Timer", "Parameter", "Buffer", "Const", "f16", "f32", "f64", "i8", "i16",
     "i32", "i64", "struct", "u8", "u16", "u32", "u64", "matmul", "bf16", "Spec", "convolve2d",
     "stencil", "ones", "empty_like", "zeros_like", "Image", "Texture", "empty_image", "image",
     "Profile", "ProfileRow", "profile", "Canvas", "Pass", "Pipeline", "Window",
 ]
 # fmt: on
-__all__ += _builtins.__all__
 __all__ += _stages.__all__
 __all__ += _vectors.__all__
-# These would hide Python's own in a module that imports everything.
+# These, and `bool` and `compile`, would hide Python's own in a module that imports everything.
+__all__ += [name for name in _builtins.__all__ if name not in ("round", "pow")]
 __all__ += [name for name in _primitives.__all__ if name not in ("sum", "min", "max")]
 
 __version__: str = _native.version

@@ -178,6 +178,9 @@ static Value find_implicit(Lowerer *l, const char *name) {
     Value value = {0};
     for (uint32_t i = starred->count; !value.type && i--;) {
         const Namespace *imported = import_find(l, starred->items[i]->name);
+        // As in the package itself, whose `round` and `max` must not hide Python's.
+        if (imported == library_named("motif") && library_member(l, "builtins", name).type)
+            continue;
         value = imported ? find_member_of(l, imported, name) : value;
     }
     value = value.type ? value : library_member(l, "builtins", name);
