@@ -61,6 +61,32 @@ def test_a_loop_of_barriers_that_no_item_reaches_does_not_run(device):
     assert out.tolist() == [3] * 5
 
 
+@pytest.mark.backends("vulkan", "cuda")
+def test_loops_of_barriers_need_no_shared_memory_of_their_own(device):
+    length = device.limits.max_shared_bytes // 4
+
+    @motif.kernel(local_size=64)
+    def rotate(out: Buffer[i32], turns: int):
+        everything, i = motif.shared(i32, length), motif.local_id(0)
+        everything[i], everything[length - 1 - i] = 100 + i, i
+        if i >= 48:
+            return
+        while turns > 0:
+            motif.barrier()
+            mine = everything[(i + 1) % 48]
+            motif.barrier()
+            everything[i] = mine
+            turns -= 1
+        out[i] = everything[i] + everything[length - 1 - i]
+        for _ in range(i % 3):
+            motif.barrier()
+            out[i] += 1000
+
+    out, i = np.zeros(48, i32), np.arange(48)
+    rotate(out, 5, grid=64, device=device)
+    assert out.tolist() == (100 + (i + 5) % 48 + i + i % 3 * 1000).tolist()
+
+
 def test_atomics(device):
     @motif.kernel
     def combine(a: Buffer[i32], totals: Buffer[i32, 2], real: Buffer[float2], order: Buffer[i32]):

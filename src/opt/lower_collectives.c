@@ -12,6 +12,8 @@ typedef struct {
     Variances variances;
     uint32_t items;
     bool whole_subgroups; // a group is so many full subgroups, in the order of its items
+    int64_t spare_bytes; // of shared memory, beyond what the kernel's own group operations may take
+    uint32_t lender;     // 1 + a shared array that has a word, or 0
     uint32_t scratch[2][MOTIF_SCALAR_COUNT]; // 1 + the memory for each way and type
 } Lowering;
 
@@ -112,6 +114,24 @@ static IrValue scan_in_memory(const Exchange *e, IrValue x, uint32_t items, bool
     return read_or_identity(e, ir_with(b, IR_SUB, e->item, 1), ir_with(b, IR_NE, e->item, 0));
 }
 
+// Whether any item's `x` holds, with no memory of its own: a word of one of the kernel's arrays is
+// set aside meanwhile. The kernel's own accesses cannot meet this, since the whole group is here.
+static IrValue any_in_borrowed_word(IrBuilder *b, uint32_t memory, IrValue x) {
+    IrAccess word = {memory, 4, 0, MOTIF_U32};
+    IrValue at = ir_i32(b, 0), leads = ir_with(b, IR_EQ, item_number(b), 0);
+    ir_barrier(b, 0);
+    IrValue saved = ir_load(b, MOTIF_U32, word, at, leads);
+    ir_store(b, word, at, leads, ir_int(b, MOTIF_U32, 0));
+    ir_barrier(b, 0);
+    ir_atomic(b, COMBINE_OR, word, at, x, ir_int(b, MOTIF_U32, 1), IR_NONE);
+    ir_barrier(b, 0);
+    IrValue any = ir_with(b, IR_NE, ir_load(b, MOTIF_U32, word, at, IR_NONE), 0);
+    ir_barrier(b, 0);
+    ir_store(b, word, at, leads, saved);
+    ir_barrier(b, 0);
+    return any;
+}
+
 static bool order_matters(const IrBuilder *b, const IrInst *inst) {
     return b->unit->options.math == MOTIF_MATH_EXACT && scalar_is_float(ir_scalar(inst->type)) &&
            (inst->imm == COMBINE_ADD || inst->imm == COMBINE_MUL);
@@ -121,6 +141,10 @@ static IrValue build_group_op(IrBuilder *b, Lowering *l, const IrInst *inst) {
     motif_scalar scalar = ir_scalar(inst->type);
     bool lanes = l->whole_subgroups && !order_matters(b, inst);
     uint32_t count = lanes ? l->items / b->unit->target.subgroup_size : l->items;
+    // converge_groups() adds such operations to kernels that may have left no room for any.
+    bool asks_any = inst->op == IR_GROUP_REDUCE && scalar == MOTIF_BOOL && inst->imm == COMBINE_OR;
+    if (asks_any && count > 1 && round_up(count, 16) > l->spare_bytes && l->lender)
+        return any_in_borrowed_word(b, l->lender - 1, inst->args[0]);
     uint32_t *memory = &l->scratch[lanes][scalar];
     if (!*memory)
         *memory = 1 + ir_add_memory(b, (IrMemory){"exchange", SPACE_SHARED, scalar,
@@ -152,8 +176,20 @@ static IrValue visit(IrRewriter *r, IrValue old) {
     return build_subgroup_op(r->b, inst, l->whole_subgroups && together);
 }
 
+static void survey_shared(Lowering *l, const IrFunction *function) {
+    l->spare_bytes = function->unit->target.max_shared_bytes - collective_bytes(function, l->items);
+    for (uint32_t i = function->memories.count; i-- > 0;) {
+        const IrMemory *memory = &function->memories.items[i];
+        if (memory->space != SPACE_SHARED || !(memory->read || memory->written))
+            continue;
+        l->spare_bytes -= round_up(memory->bytes, 16) + memory->alignment;
+        l->lender = memory->bytes >= 4 ? i + 1 : l->lender;
+    }
+}
+
 IrFunction *lower_collectives(IrFunction *function) {
     const Target *target = &function->unit->target;
+    const IrFunction *original = function;
     function = converge_groups(function);
     IR_EACH (value, function) {
         if (!is_collective(function->insts[value].op))
@@ -163,6 +199,7 @@ IrFunction *lower_collectives(IrFunction *function) {
             target->format == CODE_PTX ? ir_group_items(function) : function->layout.local_size[0];
         Lowering l = {variance_analyse(function), ir_group_items(function),
                       target->features & HAS_SUBGROUPS && run % target->subgroup_size == 0};
+        survey_shared(&l, original);
         return ir_rewrite(function, visit, &l);
     }
     return function;
