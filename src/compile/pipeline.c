@@ -14,8 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RUN(pass, ...) (function = ir_after(#pass, pass(function, ##__VA_ARGS__)))
-
 static void note_effects(const IrFunction *function) {
     motif_parameter *parameters = function->unit->signature.parameters;
     EACH (memory, function->memories) {

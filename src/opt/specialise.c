@@ -187,9 +187,9 @@ static IrFunction *specialise_loop_bounds(IrFunction *function) {
 }
 
 IrFunction *specialise(IrFunction *function) {
-    function = ir_after("specialise_buffers", specialise_buffers(function));
-    function = ir_after("simplify_control", simplify_control(function));
-    function = ir_after("unclip_windows", unclip_windows(function));
-    function = ir_after("specialise_loop_bounds", specialise_loop_bounds(function));
+    RUN(specialise_buffers);
+    RUN(simplify_control);
+    RUN(unclip_windows);
+    RUN(specialise_loop_bounds);
     return remove_checks(function);
 }

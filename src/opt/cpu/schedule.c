@@ -305,7 +305,7 @@ static IrFunction *unrolled(const Schedule *s, IrFunction *function) {
 
 static IrFunction *schedule_grid(Schedule *s, IrFunction *function) {
     Tiling *tiling = &s->tiling;
-    function = ir_after("isolate_domain", isolate_domain(function, &tiling->domain));
+    RUN(isolate_domain, &tiling->domain);
     IrFunction *inner = function;
     if (!s->unit->options.no_optimize) {
         function = keep_in_registers(flatten_branches(function), &tiling->domain);
@@ -373,7 +373,7 @@ IrFunction *schedule_for_cpu(IrFunction *function) {
                   {{0, 1, unit->target.subgroup_size, 1, 1}, {1, 1, 1}, unit->signature.workgroup}};
     function = s.tiling.whole_groups ? schedule_groups(&s, function) : schedule_grid(&s, function);
     explain(&s);
-    function = ir_after("map_to_tiles", map_to_tiles(function, &s.tiling));
+    RUN(map_to_tiles, &s.tiling);
     return unit->options.no_optimize
                ? function
                : order_for_registers(prefetch_streams(normalise_indices(function)));

@@ -5,8 +5,6 @@
 #include "opt/gpu/dispatch.h"
 #include "opt/passes.h"
 
-#define RUN(pass, ...) (function = ir_after(#pass, pass(function, ##__VA_ARGS__)))
-
 // Unrolling is worth more where it lets an array live in registers.
 enum { UNROLL_BUDGET = 256, UNROLL_BUDGET_FOR_ARRAYS = 2048 };
 

@@ -211,7 +211,7 @@ static IrValue visit(IrRewriter *r, IrValue old) {
 IrFunction *widen_accesses(IrFunction *function) {
     if (function->unit->options.no_optimize)
         return function;
-    function = ir_after("normalise_indices", normalise_indices(function));
+    RUN(normalise_indices);
     Widener w = {function, affine_analyse(function),
                  NEW_ARRAY(function->unit->arena, const Merged *, function->count)};
     find_bundles(&w, ir_body(function));
