@@ -82,6 +82,10 @@ void ir_store(IrBuilder *b, IrAccess access, IrValue index, IrValue predicate, I
 // `expected` is IR_NONE except for a compare-exchange.
 IrValue ir_atomic(IrBuilder *b, IrCombine combine, IrAccess access, IrValue index,
                   IrValue predicate, IrValue value, IrValue expected);
+// What an atomic leaves where it found `old`. A compare-exchange goes by bits, so NaN equals
+// itself.
+IrValue ir_atomic_outcome(IrBuilder *b, IrCombine combine, IrValue old, IrValue value,
+                          IrValue expected);
 void ir_barrier(IrBuilder *b, uint8_t flags);
 
 // Constructs nest like brackets:

@@ -103,6 +103,17 @@ IrValue ir_atomic(IrBuilder *b, IrCombine combine, IrAccess access, IrValue inde
                                .args = args, .imm = combine, .access = access});
 }
 
+IrValue ir_atomic_outcome(IrBuilder *b, IrCombine combine, IrValue old, IrValue value,
+                          IrValue expected) {
+    if (combine <= COMBINE_XOR)
+        return ir_binary(b, ir_combine_op(combine), old, value);
+    if (combine != COMBINE_COMPARE_EXCHANGE)
+        return combine == COMBINE_LOAD ? old : value;
+    motif_scalar bits = scalar_integer(scalar_size(ir_scalar(ir_type(b, old))), false);
+    IrValue found = ir_bitcast(b, bits, old), wanted = ir_bitcast(b, bits, expected);
+    return ir_select(b, ir_binary(b, IR_EQ, found, wanted), value, old);
+}
+
 void ir_barrier(IrBuilder *b, uint8_t flags) {
     ir_emit(b, (IrInst){IR_BARRIER, flags});
 }

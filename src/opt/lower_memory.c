@@ -193,17 +193,6 @@ static Access as_op(Access a, IrOp op, IrCombine combine, IrValue value, IrValue
 
 // --- Atomics.
 
-static IrValue combined(IrBuilder *b, const Access *a, IrValue old) {
-    if (a->op == IR_STORE || a->combine == COMBINE_EXCHANGE || a->combine == COMBINE_STORE)
-        return a->value;
-    if (a->combine == COMBINE_COMPARE_EXCHANGE) {
-        IrValue found = to_bits(b, a->at.stored, old),
-                wanted = to_bits(b, a->at.stored, a->expected);
-        return ir_select(b, ir_binary(b, IR_EQ, found, wanted), a->value, old);
-    }
-    return ir_binary(b, ir_combine_op(a->combine), old, a->value);
-}
-
 // Applies a store or an atomic to a field of `word`, and returns the word as it was. Where the
 // predicate is false the exchange seems to succeed at once, since it too gives 0.
 static IrValue update(const Lowering *l, const Access *a, Access word, Field field) {
@@ -215,7 +204,9 @@ static IrValue update(const Lowering *l, const Access *a, Access word, Field fie
         return old;
     if (!alone)
         ir_loop(b, &old, 1, &old);
-    IrValue next = write_field(b, field, old, combined(b, a, read_field(b, a->type, field, old)));
+    IrValue value = ir_atomic_outcome(b, a->op == IR_STORE ? COMBINE_STORE : a->combine,
+                                      read_field(b, a->type, field, old), a->value, a->expected);
+    IrValue next = write_field(b, field, old, value);
     if (alone) {
         emit(l, as_op(word, IR_STORE, COMBINE_STORE, next, IR_NONE));
         return old;

@@ -81,16 +81,8 @@ static IrValue update(Vectoriser *v, IrCombine combine, IrAccess access, IrValue
         return ir_atomic(b, combine, access, index, on, value, expected);
     IrType type = ir_type(b, value);
     IrValue found = ir_load(b, type, access, index, on);
-    if (combine <= COMBINE_XOR)
-        value = ir_binary(b, ir_combine_op(combine), found, value);
-    if (combine == COMBINE_COMPARE_EXCHANGE) {
-        motif_scalar bits = scalar_integer(scalar_size(type), false);
-        IrValue same =
-            ir_binary(b, IR_EQ, ir_bitcast(b, bits, found), ir_bitcast(b, bits, expected));
-        value = ir_select(b, same, value, found);
-    }
     if (combine != COMBINE_LOAD)
-        ir_store(b, access, index, on, value);
+        ir_store(b, access, index, on, ir_atomic_outcome(b, combine, found, value, expected));
     return combine == COMBINE_STORE ? ir_bits(b, type, 0) : found;
 }
 
