@@ -35,3 +35,8 @@ def test_includes_go_downward():
         included = re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE)
         upward += [f"{'/'.join(parts)} includes {name}" for name in included if name not in allowed]
     assert upward == []
+
+
+def test_only_the_printers_know_their_own_header():
+    users = [path for path in SOURCE.rglob("*.[ch]") if "c_family/printer.h" in path.read_text()]
+    assert {path.parent.name for path in users} == {"c_family"}

@@ -9,3 +9,7 @@ bool is_word_character(char c);
 const char *plain_name(Arena *arena, const char *wish, size_t limit);
 // What a person would call a uniform, such as "centre_x" or "a_length". Several may have one name.
 const char *uniform_name(const IrUnit *unit, Formula formula);
+// A name like the wish that C and C++ leave free.
+const char *c_family_identifier(Arena *arena, const char *wish);
+// Whether it is exactly one of the words that they keep for themselves.
+bool c_family_reserves(const char *name);

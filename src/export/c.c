@@ -1,11 +1,9 @@
 // The "c" format: an archive as a string in a source file, and a header of typed functions.
 #include "export/export.h"
 
-#include "base/embedded.h"
 #include "base/integer.h"
 #include "base/scalar.h"
 #include "base/template.h"
-#include "emit/c_family/printer.h"
 #include "emit/naming.h"
 
 #include <ctype.h>
@@ -46,8 +44,7 @@ static const char *prefix_of(Arena *arena, const char *wish) {
 static const char *claim_prefixed(Writer *w, const char *wish) {
     const char *own = plain_name(w->arena, wish, LONGEST_NAME);
     const char *name = arena_format(w->arena, "%s_%s", w->prefix, own);
-    bool reserved =
-        strcmp(own, "t") == 0 || find_word(embedded_text("emit/c_family/reserved.in"), name);
+    bool reserved = strcmp(own, "t") == 0 || c_family_reserves(name);
     return unique(w->arena, &w->taken, reserved ? arena_format(w->arena, "%s_", name) : name);
 }
 

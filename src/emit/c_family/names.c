@@ -71,6 +71,10 @@ static bool is_reserved(const Printer *printer, const char *name) {
            is_listed(printer->arena, dialect->reserved, name);
 }
 
+bool c_family_reserves(const char *name) {
+    return find_word(embedded_text("emit/c_family/reserved.in"), name);
+}
+
 const char *c_family_identifier(Arena *arena, const char *wish) {
     const char *name = stem_of(arena, wish);
     size_t size = strlen(name);

@@ -162,8 +162,6 @@ const char *claim_name(Printer *printer, const char *wish);
 // Frees the names claimed since `scope` had `count`.
 void release_names(Printer *printer, uint32_t count);
 void name_interface(Printer *printer);
-// A name like the wish that C and C++ leave free.
-const char *c_family_identifier(Arena *arena, const char *wish);
 // The length of the identifier or number that starts here.
 size_t word_length(const char *text);
 // Where `word` stands in `text` other than as a member's name, or NULL.
