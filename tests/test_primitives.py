@@ -182,6 +182,12 @@ def stable_order(x, descending=False):
     return np.argsort(np.where(np.isnan(x), len(x), -ranks if descending else ranks), kind="stable")
 
 
+def test_a_running_sum_keeps_the_sign_of_zero(device):
+    x = np.r_[np.full(5000, -0.0), 0, -0.0, 1].astype(np.float32)
+    equal(np.signbit(motif.scan(x, device=device)), np.signbit(x.cumsum()))
+    assert not np.signbit(motif.scan(x, exclusive=True, device=device)[0])
+
+
 def test_sort_at_every_length(device, lengths):
     for count in lengths:
         x = numbers(count, "uint32")

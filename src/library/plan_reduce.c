@@ -27,8 +27,13 @@ static void define_plain(Planning *p, Operation operation, motif_scalar number) 
                  [OPERATION_OR] = {"a | b", "0"},     [OPERATION_XOR] = {"a ^ b", "0"}};
     bool selects = p->recipe->form.primitive == PRIMITIVE_SELECT;
     plan_define(p, "PLAIN_OPERATOR", "%s", plain[operation].expression);
-    plan_define(p, "IDENTITY", "%s",
-                plain[operation].identity ?: extreme_of(p, number, operation == OPERATION_MIN));
+    const char *identity =
+        plain[operation].identity ?: extreme_of(p, number, operation == OPERATION_MIN);
+    // Adding +0 would lose the sign of a running sum that is -0.
+    if (operation == OPERATION_SUM && scalar_is_float(number) &&
+        p->recipe->form.primitive == PRIMITIVE_SCAN && !p->recipe->form.exclusive)
+        identity = "-0.0f";
+    plan_define(p, "IDENTITY", "%s", identity);
     plan_define(p, "LIFTED", "%s", selects ? "is_chosen" : "element");
 }
 
