@@ -222,6 +222,8 @@ def test_a_window(device, op, kind):
         assert (result == getattr(windows(x, (2 * radius + 1,)), op)(-1)).all()
     with pytest.raises(motif.KernelError, match="radius must not be negative"):
         kernel(x, result, -1, device=device)
+    with pytest.raises(motif.KernelError, match="radius must be under"):
+        kernel(x, result, 2**30, device=device)
 
 
 def test_a_spec_with_weights_or_a_body(device):

@@ -169,7 +169,7 @@ static void write_op(Text *text, const Spec *spec) {
                     widening(arena, spec, port), port->local);
     }
     if (spec_is(spec, OP_INDEXES) && !spec->extras.sized_by_weights)
-        text_format(text, "#define RADIUS ((int)%s)\n", LAST(spec->ports).local);
+        text_format(text, "#define RADIUS convert_int_sat(%s)\n", LAST(spec->ports).local);
     text_format(text, "#define EIGHT %d\n#define COMPARES %d\n", spec_is(spec, OP_EIGHT),
                 spec_is(spec, OP_COMPARES));
 }

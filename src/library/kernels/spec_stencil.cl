@@ -37,6 +37,11 @@ Item filtered(PARAMETERS, int z, int y, int x) {
 Item filtered(PARAMETERS, int z, int y, int x) {
 #ifdef RADIUS
     assert(RADIUS >= 0 && "the radius must not be negative");
+    // A neighbour's place is an int too, even beyond an edge. Tests of a sign are made before the launch.
+    assert(INT_MAX / 2 - RADIUS >= 0 && "the radius must be under 2^30");
+    int room = INT_MAX - RADIUS;
+    assert(room - WIDTH_OF_A >= 0 && room - HEIGHT_OF_A >= 0 && room - DEPTH_OF_A >= 0 &&
+           "each axis must end a radius short of 2^31 elements");
     int width = 2 * RADIUS + 1, height = AXES > 1 ? width : 1, depth = AXES > 2 ? width : 1;
     int left = RADIUS, top = AXES > 1 ? RADIUS : 0, front = AXES > 2 ? RADIUS : 0;
 #define WEIGHT READ_B(0, 0, (dz * height + dy) * width + dx)
