@@ -161,7 +161,10 @@ static VkResult acquire(Window *window, const Picture *picture, uint32_t *frame)
     if (result != VK_SUCCESS || !size.width || !size.height)
         return result ?: VK_NOT_READY;
     if (size.width == UINT32_MAX)
-        size = (VkExtent2D){picture->width, picture->height};
+        size = (VkExtent2D){min_of(max_of(picture->width, surface.minImageExtent.width),
+                                   surface.maxImageExtent.width),
+                            min_of(max_of(picture->height, surface.minImageExtent.height),
+                                   surface.maxImageExtent.height)};
     if (!window->swapchain || size.width != window->size.width ||
         size.height != window->size.height) {
         drop_swapchain(window);
