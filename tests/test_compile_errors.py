@@ -120,6 +120,13 @@ def test_c_is_refused_at_the_fault(body, cause):
     ("member", "body", "cause"),
     [
         ("def bump(self): self.x += 1", "for p in ps: p.§bump()", "'p' is a copy"),
+        ("def f(p): p.§x = 1; p = P()", "ps[0].f()", "both changed and assigned to"),
+        ("def f(p):\n    if p.y: p = P()\n    p.§x = 1", "ps[0].f()", "both changed and"),
+        (
+            "def __iadd__(p, n): p.x += n; return p\n  def f(p): p §+= 1",
+            "ps[0].f()",
+            "both changed and",
+        ),
         ("def __init__(self, r): pass", "ps[0] = §P(1)", "cannot have __init__"),
         ("def bump(self): self.x += 1", "t = ps[0], ps[1]; t[0].§bump()", "the tuple 't'"),
         ("def bump(self): self.x += 1", "(ps[0] if ps[0].x else ps[1]).§bump()", "only a copy"),

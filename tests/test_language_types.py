@@ -249,6 +249,24 @@ def test_a_function_changes_the_struct_that_it_is_given(device):
     assert (counters["count"] == 2).all()
 
 
+def test_a_parameter_that_is_replaced_first_is_the_functions_own(device):
+    def restarted(counter, start):
+        if start > 2:
+            counter = Counter(start)
+        else:
+            counter = Counter(counter.count * 2)
+        return take_two(counter)
+
+    def counted(x, y):
+        own = Counter(x)
+        return restarted(own, y), own.count
+
+    def expected(x, y):
+        return 11 * (y if y > 2 else 2 * x) + 12, x
+
+    assert_as_python(device, counted, integers(0, 9), integers(0, 6, 1), reference=expected)
+
+
 def test_rows_are_folded_as_numpy_folds_them(device):
     def folds(m, i):
         row, n = m[i], i + 1

@@ -154,8 +154,7 @@ static void bind_parameter(Lowerer *l, const Function *function, const Node *par
         l->w.frame = frame;
     }
     variable->declared = l->is_c ? type : NULL;
-    if (!variable_borrow(l, variable, value))
-        variable_assign(l, variable, value);
+    variable_bind(l, variable, value);
     walk_move(l, inner);
 }
 

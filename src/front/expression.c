@@ -12,6 +12,13 @@ static Value lower_number(Lowerer *l, const Node *node) {
                : ir_bits(l->w.b, node->scalar, scalar_wrap(node->scalar, node->integer)));
 }
 
+static Value lower_argument(Lowerer *l, const Node *node) {
+    Position outer = walk_enter(l, node);
+    Value value = variable_lend(l, node, lower_by_kind(l, node));
+    walk_leave(l, outer);
+    return value;
+}
+
 static Value lower_unary(Lowerer *l, const Node *node) {
     if (node->op == OPERATOR_DEREFERENCE)
         return pointer_target(l, lower_value(l, node->a), value_integer(0));
@@ -19,13 +26,13 @@ static Value lower_unary(Lowerer *l, const Node *node) {
         return pointer_to(l, lower_operand(l, node->a));
     if (node->op == OPERATOR_NOT && !l->is_c)
         return value_scalar(l, lower_condition(l, node));
-    return lower_unary_operator(l, node, lower_value(l, node->a));
+    return lower_unary_operator(l, node, lower_argument(l, node->a));
 }
 
 static Value lower_binary(Lowerer *l, const Node *node) {
     if (node->op == OPERATOR_AND || node->op == OPERATOR_OR)
         return lower_logical(l, node);
-    Value left = lower_value(l, node->a), right = lower_value(l, node->b);
+    Value left = lower_argument(l, node->a), right = lower_argument(l, node->b);
     return node->op == OPERATOR_COMMA ? right : lower_binary_operator(l, node, left, right);
 }
 
@@ -81,18 +88,11 @@ static Value lower_assignment(Lowerer *l, const Node *node) {
         l->w.assigning = NULL;
         return lower_assignment_to(l, node->a, value);
     }
-    Value place = lower_place(l, node->a), old = load(l, place);
-    Value result = lower_binary_operator(l, node, old, lower_value(l, node->b));
+    Value place = lower_place(l, node->a), old = variable_lend(l, node->a, place);
+    Value result = lower_binary_operator(l, node, old, lower_argument(l, node->b));
     result = node->a->kind == NODE_NAME ? lower_assignment_to(l, node->a, result)
                                         : store(l, place, result);
     return node->flags & FLAG_POSTFIX ? old : result;
-}
-
-static Value lower_argument(Lowerer *l, const Node *node) {
-    Position outer = walk_enter(l, node);
-    Value value = variable_lend(l, node, lower_by_kind(l, node));
-    walk_leave(l, outer);
-    return value;
 }
 
 Value *lower_values(Lowerer *l, const NodeList *nodes, uint32_t *count) {

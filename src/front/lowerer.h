@@ -52,7 +52,7 @@ typedef struct Namespace {
     bool captured;
 } Namespace;
 
-typedef struct {
+typedef struct Variable {
     const char *name;
     Slot *slot;
     const Type *declared; // NULL in Python, without an annotation
@@ -63,6 +63,9 @@ typedef struct {
     Value value;
     uint32_t depth, block;
     uint32_t mark;
+    // For a parameter that is given the caller's struct and later another: assigned where it is
+    // certain to hold the other.
+    struct Variable *replaced;
 } Variable;
 
 typedef LIST(Variable *) VariableList;
@@ -174,8 +177,8 @@ Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space);
 Value variable_read(Lowerer *l, Variable *variable); // may be a reference
 // Loads an argument, which `node` gave, and gives a struct its loan.
 Value variable_lend(Lowerer *l, const Node *node, Value operand);
-// Makes a parameter the caller's own struct, if the function changes it. Otherwise returns false.
-bool variable_borrow(Lowerer *l, Variable *parameter, Value argument);
+// Gives a parameter its argument: the caller's own struct, if the function changes it.
+void variable_bind(Lowerer *l, Variable *parameter, Value argument);
 // Refuses a change, through this mention of it, to a copy that nothing will read.
 void variable_check_change(Lowerer *l, const Variable *variable, const Node *name);
 // Notes that a new array is made in this storage.

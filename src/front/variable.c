@@ -122,9 +122,8 @@ static void note_assignment(Lowerer *l, Variable *variable, Value value) {
     variable->stale = false;
     variable->depth = l->w.blocks.count;
     variable->block = variable->depth ? LAST(l->w.blocks) : 0;
-    if (!variable->assigned)
-        PUSH(l->arena, l->w.assigned, variable);
-    variable->assigned = true;
+    assignments_redo(l, (VariableList){(Variable *[]){variable, variable->replaced},
+                                       variable->replaced ? 2 : 1});
 }
 
 void variable_assign(Lowerer *l, Variable *variable, Value value) {
@@ -159,10 +158,17 @@ Value variable_lend(Lowerer *l, const Node *node, Value operand) {
     return value;
 }
 
-bool variable_borrow(Lowerer *l, Variable *parameter, Value argument) {
-    const Loan *loan = argument.loan;
-    if (!loan || !parameter->mutated || parameter->rebound)
-        return false;
+// A parameter that is assigned to is a copy from the start.
+static void check_change_is_seen(Lowerer *l, const Variable *variable) {
+    if (variable->replaced && !variable->replaced->assigned)
+        refuse(l,
+               "'%s' may be the caller's struct here, so it cannot be both changed and assigned "
+               "to; give the new value another name",
+               variable->name);
+}
+
+// Returns false if the struct has no place that the parameter can refer to.
+static bool borrow(Lowerer *l, Variable *parameter, const Loan *loan) {
     if (loan->is_chosen)
         refuse(l, "this would change only a copy of the struct that is chosen; write an 'if'");
     if (loan->variable && loan->variable->value.type->kind == TYPE_TUPLE && !loan->place.reference)
@@ -170,6 +176,8 @@ bool variable_borrow(Lowerer *l, Variable *parameter, Value argument) {
                "this would change an item of the tuple '%s'; keep the structs in "
                "motif.private(type, length)",
                loan->variable->name);
+    if (loan->variable)
+        check_change_is_seen(l, loan->variable);
     if (loan->variable && !loan->variable->mutated)
         loan->variable->slot->lent = l->w.changed = true;
     if (loan->variable && !l->w.frame->function->b->jumps) // the change is all that the call gives
@@ -179,7 +187,20 @@ bool variable_borrow(Lowerer *l, Variable *parameter, Value argument) {
     return loan->place.reference;
 }
 
+void variable_bind(Lowerer *l, Variable *parameter, Value argument) {
+    const Loan *loan = argument.loan;
+    if (loan && parameter->mutated && !parameter->rebound && borrow(l, parameter, loan))
+        return;
+    variable_assign(l, parameter, argument);
+    if (loan && parameter->rebound &&
+        (loan->variable || loan->place.reference || loan->is_chosen)) {
+        parameter->replaced = arena_copy(l->arena, parameter, sizeof *parameter);
+        parameter->replaced->assigned = false;
+    }
+}
+
 void variable_check_change(Lowerer *l, const Variable *variable, const Node *name) {
+    check_change_is_seen(l, variable);
     const Node *declaration = name->declaration;
     const Type *type = variable->value.type;
     if (declaration->last_mention != name || variable->rebound || !type)
