@@ -158,7 +158,8 @@ def test_a_default_is_taken_where_its_function_is_defined(device):
         k = x
         scale = lambda z, k=k: z * k  # noqa: E731
         k = y
-        return scale(3), scale(3, k)
+        steps = [lambda z, n=n: z * n for n in range(3)]
+        return scale(3), scale(3, k), steps[1](x)
 
     assert_as_python(device, scaled, integers(0, 9), integers(10, 20))
 

@@ -185,6 +185,7 @@ Value call_inline(Lowerer *l, const Function *function, const Node *site, const 
     Value result =
         frame->result.value.type ? load(l, variable_read(l, &frame->result)) : value_void();
     l->w.assigned.count = mark; // its variables stay assigned, for a closure that it returns
+    frame->has_returned = true;
     frame_switch(l, caller);
     walk_leave(l, outer);
     return l->is_c ? value_harden(l, result) : result;

@@ -88,6 +88,7 @@ typedef struct Frame {
     uint64_t turn;     // of the unrolled loops around
     uint32_t calls;    // how deep
     uint32_t depth;    // in blocks, at its start
+    bool has_returned;
     Variable *variables;
     Variable result;
 } Frame;

@@ -10,6 +10,12 @@ Variable *variable_of(Lowerer *l, const Node *declaration) {
         frame = frame->enclosing;
     if (!frame)
         refuse(l, "'%s' is a variable, and only a constant can stand here", declaration->name);
+    // Each turn has a frame of its own, where Python has one variable for all.
+    if (frame->has_returned && frame->function->flags & FLAG_COMPREHENSION)
+        refuse(l,
+               "'%s' is read after its turn of the comprehension, when Python would give a later "
+               "value; give the lambda a parameter '%s=%s'",
+               declaration->name, declaration->name, declaration->name);
     Variable *variable = &frame->variables[declaration->number];
     if (!variable->name) {
         Frame *current = l->w.frame;
