@@ -129,12 +129,16 @@ static void bind_constant(Reader *r, const char *name, Position at, Node *value)
     bind(r, name, constant);
 }
 
+static const char set_by_running[] =
+    "is set by code that would have to run; give it a plain constant value";
+
+static void refuse_name(Reader *r, const char *name, Position at, const char *reason) {
+    const char *message = arena_format(r->parser.arena, "'%s' %s", name, reason);
+    bind(r, name, py_named(&r->parser, NODE_REFUSED, at, message));
+}
+
 static void bind_refusal(Reader *r, const PyToken *name, const char *reason) {
-    Arena *arena = r->parser.arena;
-    const char *text = arena_copy(arena, name->text, name->size);
-    bind(
-        r, text,
-        py_named(&r->parser, NODE_REFUSED, name->at, arena_format(arena, "'%s' %s", text, reason)));
+    refuse_name(r, arena_copy(r->parser.arena, name->text, name->size), name->at, reason);
 }
 
 // Whether an expression is `motif.<name>`, however that was imported.
@@ -211,7 +215,14 @@ static const char *dotted_name(PyParser *p) {
     return text_string(&name);
 }
 
-static void read_import(Reader *r) {
+static bool same_import(const Node *bound, const Node *import) {
+    const Node *earlier = bound->kind == NODE_DECLARE ? bound->b : bound;
+    return earlier->kind == import->kind && !strcmp(earlier->name, import->name) &&
+           (!import->a || same_import(earlier->a, import->a));
+}
+
+// One that may not run is taken as run, unless it would replace something else.
+static void read_import(Reader *r, bool is_certain) {
     PyParser *p = &r->parser;
     Position at = p->token->at;
     Node *from = py_accept(p, "from") ? py_named(p, NODE_IMPORT, at, dotted_name(p)) : NULL;
@@ -226,7 +237,10 @@ static void read_import(Reader *r) {
         if (!from && !py_is(p->token, "as")) // `import a.b` binds a
             node->name = arena_copy(p->arena, node->name, strcspn(node->name, "."));
         const char *name = py_accept(p, "as") ? py_name(p) : node->name;
-        if (from)
+        const Node *bound = map_get(&r->module->globals, name);
+        if (!is_certain && bound && !same_import(bound, node))
+            refuse_name(r, name, node->at, set_by_running);
+        else if (from)
             bind_constant(r, name, node->at, node);
         else
             bind(r, name, node);
@@ -239,6 +253,8 @@ static void bind_target(Reader *r, const Node *target, Node *value) {
     PyParser *p = &r->parser;
     if (target->kind == NODE_NAME || target->kind == NODE_DECLARE)
         bind_constant(r, target->name, target->at, value);
+    else if (ast_root(target))
+        refuse_name(r, ast_root(target)->name, target->at, set_by_running);
     for (uint32_t i = 0; target->kind == NODE_TUPLE && i < target->list.count; i++) {
         Node *number = ast_node(p->arena, NODE_INTEGER, target->at);
         number->integer = i;
@@ -264,53 +280,80 @@ static void read_assignments(Reader *r, Node *node) {
 }
 
 static bool is_assignment(const PyToken *token) {
-    return token->kind == PY_SYMBOL && token->text[token->size - 1] == '=' &&
+    return token->kind == PY_SYMBOL && token->text[token->size - 1] == '=' && !py_is(token, ":=") &&
            !py_operator(token, token->size);
 }
 
-// Whether a name that comes before an assignment's sign, or before a loop's `in`, is a target.
-static bool is_target(const PyToken *name, const PyToken *line, const PyToken *sign) {
-    if (name->kind != PY_NAME || (name > line && py_is(name - 1, ".")))
-        return false;
-    bool is_annotation = name > line + 1 && py_is(line + 1, ":") && !py_is_keyword(line);
-    return !is_annotation && (name + 1 == sign || strchr(",:)", *name[1].text));
-}
-
-// Whether a line's import replaces a name. Any other that it binds is simply unknown.
-static bool replaces_by_import(const Reader *r, const PyToken *name, const PyToken *line) {
-    if (!py_is(line, "from") || name->kind != PY_NAME || py_is(name + 1, "as") ||
-        (!py_is(name - 1, "import") && !py_is(name - 1, ",") && !py_is(name - 1, "(")))
-        return false;
-    return map_get(&r->module->globals, arena_copy(r->parser.arena, name->text, name->size));
-}
-
-static const char set_by_running[] =
-    "is set by code that would have to run; give it a plain constant value";
-
-// A skipped statement may bind the targets of its assignments and loops, and what it defines or
-// imports.
-static void refuse_bound_names(Reader *r, const PyToken *token, const PyToken *end) {
-    const PyToken *line = token, *pending = token;
-    for (int brackets = 0; token < end; token++) {
+// What follows a token, and all that it opens if it is a bracket.
+static const PyToken *after(const PyToken *token) {
+    int brackets = 0;
+    do
         if (token->kind == PY_SYMBOL)
             brackets +=
                 (strchr("([{", *token->text) != NULL) - (strchr(")]}", *token->text) != NULL);
-        if (py_is(token, "def") || py_is(token, "class") ||
-            (py_is(token, "as") && !py_is(line, "import")))
-            bind_refusal(r, token + 1, set_by_running);
-        if (token > line && py_is(token, ":="))
-            bind_refusal(r, token - 1, set_by_running);
-        if (token > line && replaces_by_import(r, token, line))
+    while ((++token)->kind != PY_END && brackets > 0);
+    return token;
+}
+
+// The names that targets bind, or change a part of. An annotation ends them.
+static void refuse_targets(Reader *r, const PyToken *token, const PyToken *end) {
+    for (; token < end && !py_is(token, ":"); token++) {
+        bool is_name = token->kind == PY_NAME && !py_is_keyword(token);
+        if (is_name)
             bind_refusal(r, token, set_by_running);
-        if (brackets)
+        if (!is_name && !py_is(token, ")") && !py_is(token, "]"))
             continue;
-        bool binds = is_assignment(token) || (py_is(token, "in") && py_is(pending, "for"));
-        for (; binds && pending < token; pending++)
-            if (is_target(pending, line, token))
-                bind_refusal(r, pending, set_by_running);
-        if (token->kind <= PY_DEDENT || py_is(token, ";"))
-            line = pending = token + 1;
+        while (py_is(token + 1, ".") || py_is(token + 1, "(") || py_is(token + 1, "["))
+            token = after(token + 1 + py_is(token + 1, ".")) - 1;
     }
+}
+
+static void refuse_captures(Reader *r, const PyToken *token, const PyToken *end) {
+    for (; token < end && !py_is(token, "if"); token++)
+        if (token->kind == PY_NAME && !py_is(token - 1, ".") && !py_is(token + 1, ".") &&
+            !py_is(token + 1, "(") && !py_is(token + 1, "="))
+            bind_refusal(r, token, set_by_running);
+}
+
+// The names that `:=` and `as` bind, which may stand within brackets.
+static void refuse_inner_names(Reader *r, const PyToken *first, const PyToken *end) {
+    for (const PyToken *token = first + 1; token < end; token++)
+        if (py_is(token, ":="))
+            bind_refusal(r, token - 1, set_by_running);
+        else if (py_is(token, "as"))
+            refuse_targets(r, token + 1, after(token + 1));
+}
+
+// Refuses what a simple statement, or the head of a block, may bind. Returns where it ends.
+static const PyToken *skip_clause(Reader *r, const PyToken *start) {
+    if (py_is(start, "import") || py_is(start, "from")) {
+        r->parser.token = start;
+        read_import(r, false);
+        return r->parser.token;
+    }
+    const PyToken *token = start, *targets = start;
+    bool is_head = py_is_keyword(start) || py_is(start, "case");
+    for (; token->kind > PY_DEDENT && !py_is(token, ";"); token = after(token)) {
+        if (is_head && py_is(token, ":") && token > start + py_is(start, "case"))
+            break;
+        if (py_is(token, "def") || py_is(token, "class"))
+            bind_refusal(r, token + 1, set_by_running);
+        if (is_assignment(token) || (py_is(token, "in") && py_is(targets, "for"))) {
+            refuse_targets(r, targets, token);
+            targets = token + 1;
+        }
+    }
+    if (py_is(start, "del"))
+        refuse_targets(r, start, token);
+    if (py_is(start, "case") && py_is(token, ":"))
+        refuse_captures(r, start + 1, token);
+    refuse_inner_names(r, start, token);
+    return token;
+}
+
+static void refuse_bound_names(Reader *r, const PyToken *token, const PyToken *end) {
+    while (token < end)
+        token = skip_clause(r, token) + 1;
 }
 
 // The function that says so may have run at any time.
@@ -328,7 +371,7 @@ static const PyToken *read_simple_statement(Reader *r) {
     const PyToken *start = p->token;
     Node *node = NULL;
     if (py_is(start, "import") || py_is(start, "from"))
-        read_import(r);
+        read_import(r, true);
     else
         node = attempt(p, py_simple_statement);
     bool is_whole = p->token > start && py_ends_statement(p->token);
@@ -337,10 +380,12 @@ static const PyToken *read_simple_statement(Reader *r) {
     if (!node)
         return end;
     if (is_whole &&
-        (node->kind == NODE_ASSIGN || node->kind == NODE_DECLARE || node->kind == NODE_BLOCK))
+        (node->kind == NODE_ASSIGN || node->kind == NODE_DECLARE || node->kind == NODE_BLOCK)) {
         read_assignments(r, node);
-    else
+        refuse_inner_names(r, start, end);
+    } else {
         refuse_bound_names(r, start, end);
+    }
     return end;
 }
 
