@@ -45,7 +45,7 @@ def repeat(text, count):
 
 
 def calling(levels, helper):
-    return f"def f0(x): return x * x + 1\n{repeat(helper, levels)}{HEAD}a[i] = f{levels}(a[i])"
+    return f"def g0(x): return x * x + 1\n{repeat(helper, levels)}{HEAD}a[i] = g{levels}(a[i])"
 
 
 def python_past_limits():
@@ -59,8 +59,8 @@ def python_past_limits():
     )
     yield "more than 600 deep", HEAD + "a[i] = i" + " + i" * DEEP
     yield "more than 600 deep", HEAD + "if i: pass" + "\n    elif i: pass" * DEEP
-    yield "limit of 1048576 operations", calling(40, "def f{1}(x): return f{0}(f{0}(x))\n")
-    yield "more than 64 deep", calling(100, "def f{1}(x): return f{0}(x)\n")
+    yield "limit of 1048576 operations", calling(40, "def g{1}(x): return g{0}(g{0}(x))\n")
+    yield "more than 64 deep", calling(100, "def g{1}(x): return g{0}(x)\n")
     yield "calls itself", f"def f(x): return f(x - 1) + f(x - 2)\n{HEAD}a[i] = f(i)"
     yield "more than 1000 deep", f"A = B\nB = A\n{HEAD}a[i] = A"
     yield "too large for any type", HEAD + "a[i] = 9 ** 9 ** 9"

@@ -64,6 +64,7 @@ USES_N = "\n@motif.kernel\ndef k(out: Buffer[i32]):\n    out[0] = N"
         "K = 1; N = K + 1;\nK = 5",
         "N = 1\nfrom os import (sep); N = 3",
         "A = B = 2; N = A + B",
+        "step = tau = 1\nfrom math import *\nN = step + round(tau)",
         "k = 7\nN = sum(k for k in range(4))",
         "N = 2\nif N: t = {}; t[N, N] = t[N] = dict(N=N); del t[N]",
         "N = 2\nmatch 1:\n    case complex(N=_) if N: case = N",
@@ -119,6 +120,22 @@ def test_packages_and_starred_imports(tmp_path):
     out = np.zeros(1, np.float32)
     motif.load(tmp_path / "main.py").k(out, grid=1, device="check")
     assert out[0] == 60
+
+
+def test_a_starred_import_replaces_what_it_exports(tmp_path):
+    files = {
+        "inner.py": "from outer import *\nA = B = D = _E = 2",
+        "outer.py": "from inner import *",
+        "listed.py": "__all__ = ['F']\nF = G = 3",
+        "main.py": "A = B = _E = F = G = 1; C = A\nfrom outer import *\nfrom listed import *\n"
+        "B = B + 2; H = D; D = 5\n@motif.kernel\ndef k(out: Buffer):\n"
+        "    for i, x in enumerate((A, B, C, D, _E, F, G, H)): out[i] = x",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    out = np.zeros(8, np.float32)
+    motif.load(tmp_path / "main.py").k(out, grid=1, device="check")
+    assert out.tolist() == [2, 4, 1, 5, 1, 3, 1, 2]
 
 
 def test_imported_files_are_read_and_never_run(tmp_path):

@@ -106,6 +106,22 @@ static bool differs_in_numpy(const char *name) {
     return !strcmp(name, "random") || !strcmp(name, "tile");
 }
 
+// A library's members include all of Motif's functions, which is more than the real one exports.
+bool library_exports(Lowerer *l, const char *library, const char *name) {
+    static const char both[] =
+        " acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh degrees exp exp2 expm1"
+        " fabs floor fmod hypot isfinite isinf isnan log log10 log1p log2 pow radians sin sinh sqrt"
+        " tan tanh trunc ";
+    static const char numpy[] = " abs all any conjugate cross dot fmax fmin matmul max maximum min"
+                                " minimum round sign signbit sum transpose where ";
+    const char *word = arena_format(l->arena, " %s ", name);
+    if (!strcmp(library, "motif"))
+        return !library_member(l, "builtins", name).type &&
+               !strstr(" fabs isfinite lgamma signbit tgamma ", word);
+    return !builtin_find(name) || strstr(both, word) ||
+           strstr(strcmp(library, "math") ? numpy : " erf erfc fma lgamma ", word);
+}
+
 static Value written_function(Lowerer *l, const char *name) {
     return library_function(l, embedded_text("front/builtins/python.py.in"), name);
 }

@@ -62,6 +62,7 @@ bool lowerer_attempt(Lowerer *l, void (*step)(Lowerer *l, void *context), void *
     l->w.steps += FAILURE_STEPS;
     frame_switch(l, before.frame);
     l->w.depth = before.depth;
+    l->w.searches = before.searches;
     walk_move(l, before.at);
     return false;
 }

@@ -114,8 +114,9 @@ typedef struct {
     uint32_t axes;
     uint32_t unevaluated;  // operands around here that are lowered only for their types
     const char *assigning; // the variable that a call's result goes to, which names an array
-    bool changed;          // a slot did, so this walk is not the last
-    bool tentative;        // some variable is still weak, so neither is it
+    const struct StarSearch *searches; // those that are under way
+    bool changed;                      // a slot did, so this walk is not the last
+    bool tentative;                    // some variable is still weak, so neither is it
 
     LIST(uint32_t) blocks; // the IR regions that are open
     uint32_t block_count;
@@ -207,6 +208,7 @@ const Namespace *namespace_of_module(Lowerer *l);
 Value lower_name(Lowerer *l, const Node *node);
 
 Value lower_import(Lowerer *l, const char *name);
+Value find_member_of(Lowerer *l, const Namespace *namespace, const char *name); // or a NULL type
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name);
 Value captured_value(Lowerer *l, const motif_name *bound, const char *name);
 // A parameter's or field's annotation (':') or default ('='): what the running Python has for it,
@@ -219,8 +221,12 @@ Value library_function(Lowerer *l, const char *text, const char *name);
 Value value_function(Lowerer *l, Function function);
 // --- imports.c. A module that cannot be found is NULL.
 
-// By the name that an import statement of the code at hand gives it.
-const Namespace *import_find(Lowerer *l, const char *name);
+// By the name that an import statement of `module` gives it.
+const Namespace *import_find(Lowerer *l, const Module *module, const char *name);
+// What the last `from m import *` between two nodes binds a name to. NULL is an end of the module,
+// and the type is NULL if none binds it.
+Value import_starred(Lowerer *l, const Module *module, const char *name, const Node *after,
+                     const Node *before);
 const Namespace *import_within(Lowerer *l, const char *folder, const char *path);
 const char *import_path(Lowerer *l, const char *name); // "../a/b" for "..a.b"
 
@@ -233,6 +239,8 @@ _Noreturn void refuse_library_member(Lowerer *l, const char *library, const char
 // --- libraries.c. The type is NULL if there is no such member.
 Value library_member(Lowerer *l, const char *library, const char *name);
 const Namespace *library_named(const char *name);
+// Whether `from library import *` binds the name, if it is a member.
+bool library_exports(Lowerer *l, const char *library, const char *name);
 // Calls a function of builtins/python.py.in.
 Value call_written(Lowerer *l, const Node *site, const char *name, Value *args, uint32_t count);
 

@@ -152,7 +152,7 @@ static bool names_own_file(const Node *bound) {
            bound->b->a->kind == NODE_IMPORT && !strcmp(bound->b->a->name, ".");
 }
 
-static Value find_member_of(Lowerer *l, const Namespace *namespace, const char *name) {
+Value find_member_of(Lowerer *l, const Namespace *namespace, const char *name) {
     if (namespace->library)
         return library_member(l, namespace->library, name);
     const Node *bound = namespace->module ? map_get(&namespace->module->globals, name) : NULL;
@@ -161,11 +161,14 @@ static Value find_member_of(Lowerer *l, const Namespace *namespace, const char *
                                 : NULL;
     if (file)
         return value_namespace(file);
+    Value starred = import_starred(l, namespace->module, name, bound, NULL);
+    if (starred.type)
+        return starred;
     return bound ? module_value(l, namespace, bound) : find_captured(l, namespace, name);
 }
 
 Value lower_import(Lowerer *l, const char *name) {
-    const Namespace *namespace = import_find(l, name);
+    const Namespace *namespace = import_find(l, l->w.frame->namespace->module, name);
     if (!namespace)
         refuse(l, "cannot find %s.py beside this file; name its folder in include_dirs, or with -I",
                import_path(l, name));
@@ -174,15 +177,7 @@ Value lower_import(Lowerer *l, const char *name) {
 
 // Text that is compiled on its own needs no imports.
 static Value find_implicit(Lowerer *l, const char *name) {
-    const NodeList *starred = &l->w.frame->namespace->module->starred;
-    Value value = {0};
-    for (uint32_t i = starred->count; !value.type && i--;) {
-        const Namespace *imported = import_find(l, starred->items[i]->name);
-        // As in the package itself, whose `round` and `max` must not hide Python's.
-        if (imported == library_named("motif") && library_member(l, "builtins", name).type)
-            continue;
-        value = imported ? find_member_of(l, imported, name) : value;
-    }
+    Value value = import_starred(l, l->w.frame->namespace->module, name, NULL, NULL);
     value = value.type ? value : library_member(l, "builtins", name);
     const Namespace *library = library_named(strcmp(name, "np") ? name : "numpy");
     if (!value.type && library)
@@ -210,6 +205,12 @@ static Value find_global(Lowerer *l, const Node *node) {
                         : (Value){0};
     if (builtin.type)
         return builtin;
+    // The top level sees what is bound above it, and a function what is bound last.
+    Value starred = node->declaration || !l->w.frame->function
+                        ? import_starred(l, namespace->module, node->name, node->declaration, node)
+                        : import_starred(l, namespace->module, node->name, bound, NULL);
+    if (starred.type)
+        return starred;
     if (bound)
         return module_value(l, namespace, bound);
     if (!l->is_c)
