@@ -176,6 +176,28 @@ def test_python_floats_that_are_chosen_at_run_time_stay_doubles(device, needs):
     assert_as_python(device, chosen, f64(floats()), integers(0, 5), f64, rtol=1e-15)
 
 
+def test_functions_and_variables_of_python_floats_stay_doubles(device, needs):
+    needs(f64)
+    weights = (4 / 9, -1 / 9, 1, 1 / 36, 0.1)
+
+    def halves(n):
+        if n > 2:
+            return 0.1, 0.2
+        return 0.3, 0.7
+
+    def computed(x, n):
+        w, rate, total = weights[n], 0.1, 0
+        for k in range(n):
+            total += weights[k] * rate
+            rate *= 0.9
+        calls = abs(w), max(w, 0.2), math.sqrt(abs(w)), math.exp(w), math.copysign(0.1, w)
+        folds = math.prod(weights), np.sum(weights), np.mean(weights), np.min(weights)
+        choices = weights[n] if n > 1 else 0, *halves(n), *((0.1, 1) if n else (0.3, 0.7))
+        return tuple(x * each for each in (*calls, *folds, *choices, total))
+
+    assert_as_python(device, computed, f64(floats()), integers(0, 5), f64, rtol=2e-15)
+
+
 def test_a_table_of_python_integers_takes_the_type_that_it_meets(device):
     masks, steps = (1, 0xEDB88320, 3, 4, 0xFFFFFFFF), (200, 100)
 

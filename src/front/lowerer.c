@@ -67,12 +67,16 @@ bool lowerer_attempt(Lowerer *l, void (*step)(Lowerer *l, void *context), void *
     return false;
 }
 
-// A variable that has only ever been given Python numbers is an int or a float.
-static void harden_slots(Lowerer *l) {
-    EACH (slot, l->all_slots) {
-        const Type *hard = (*slot)->type ? type_harden(l, (*slot)->type) : NULL;
-        l->w.changed |= hard != (*slot)->type;
-        (*slot)->type = hard;
+// A variable that has only ever been given Python numbers is an int or a float, or a double if it
+// meets one. The doubles are settled first, since what is assigned to them then meets one too.
+static void harden_slots(Lowerer *l, motif_scalar real) {
+    EACH (each, l->all_slots) {
+        Slot *slot = *each;
+        if (!slot->type || (real == MOTIF_F64 && slot->met_double != l->walks))
+            continue;
+        const Type *hard = type_harden_as(l, slot->type, real);
+        l->w.changed |= hard != slot->type;
+        slot->type = hard;
     }
 }
 
@@ -91,7 +95,9 @@ void walk_until_settled(Lowerer *l, const char *name, void (*walk)(Lowerer *l, v
         if (!lowerer_attempt(l, walk, context) && !l->w.changed)
             arena_unwind(l->arena);
         if (!l->w.changed)
-            harden_slots(l);
+            harden_slots(l, MOTIF_F64);
+        if (!l->w.changed)
+            harden_slots(l, MOTIF_F32);
         if (!l->w.changed)
             return;
     }

@@ -26,7 +26,8 @@ enum {
 typedef struct {
     uint32_t number;
     const Type *type;
-    uint32_t storage; // 0 for none
+    uint32_t storage;    // 0 for none
+    uint32_t met_double; // the last walk in which a Python float in it did
     bool in_memory;
     bool lent;    // a function that it is passed to changes it
     bool escapes; // a pointer whose own address is taken
@@ -200,6 +201,10 @@ Value deferred_choice(Lowerer *l, const Type *type, IrValue condition, Value the
 Value deferred_item(Lowerer *l, const Type *type, Value tuple, IrValue index, IrValue valid);
 // For a negation, `y` is void.
 Value deferred_arithmetic(Lowerer *l, const Type *type, Operator op, Value x, Value y);
+// For a built-in function that gives a float if it is given one, or with `makes_floats` always.
+Value deferred_call(Lowerer *l, const Call *call, bool makes_floats);
+// For what was loaded from a variable. All but its weak floats is returned as it is.
+Value deferred_variable(Lowerer *l, Slot *slot, Value value);
 // Computes one, in the scalar of `to`.
 IrValue deferred_build(Lowerer *l, const struct Deferred *deferred, const Type *to);
 

@@ -345,8 +345,9 @@ Value load(Lowerer *l, Value place) {
     if (place.type->kind == TYPE_ARRAY)
         return pointer_to(l, reference_within(l, place, place.type->element, 0));
     Value value = value_from_parts(l, place.type, access_parts(l, place, (Operation){0}));
-    return place.type->kind == TYPE_POINTER && !place.reference->slot ? pointer_escaped(l, value)
-                                                                      : value;
+    if (place.reference->slot)
+        return deferred_variable(l, place.reference->slot, value);
+    return place.type->kind == TYPE_POINTER ? pointer_escaped(l, value) : value;
 }
 
 static void check_writable(Lowerer *l, Value place) {

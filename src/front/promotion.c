@@ -86,14 +86,19 @@ const Type *type_join(Lowerer *l, const Type *a, const Type *b) {
     return joined;
 }
 
-const Type *type_harden(Lowerer *l, const Type *type) {
+const Type *type_harden_as(Lowerer *l, const Type *type, motif_scalar real) {
     if (type->kind != TYPE_TUPLE)
-        return type->weak ? type_scalar(l, type->scalar) : type;
+        return type->weak ? type_scalar(l, scalar_is_float(type->scalar) ? real : type->scalar)
+                          : type;
     const Type **items = NEW_ARRAY(l->arena, const Type *, type->length);
     bool changed = false;
     for (uint32_t i = 0; i < type->length; i++) {
-        items[i] = type_harden(l, type->fields[i].type);
+        items[i] = type_harden_as(l, type->fields[i].type, real);
         changed |= items[i] != type->fields[i].type;
     }
     return changed ? type_tuple(l, items, type->length) : type;
+}
+
+const Type *type_harden(Lowerer *l, const Type *type) {
+    return type_harden_as(l, type, MOTIF_F32);
 }

@@ -114,3 +114,4 @@ const Type *type_promote(Lowerer *l, const Type *a, const Type *b);
 const Type *type_join(Lowerer *l, const Type *a, const Type *b);
 // With each weak number in it made an int or a float.
 const Type *type_harden(Lowerer *l, const Type *type);
+const Type *type_harden_as(Lowerer *l, const Type *type, motif_scalar real); // for the floats

@@ -362,6 +362,14 @@ const Type *values_unify_float(Lowerer *l, Value *values, uint32_t count) {
     return values_unify(l, values, count);
 }
 
+// So that the Python numbers among them stay weak.
+static Value select_items(Lowerer *l, IrValue condition, Value then, Value otherwise) {
+    Value *items = NEW_ARRAY(l->arena, Value, then.type->length);
+    for (uint32_t i = 0; i < then.type->length; i++)
+        items[i] = value_select(l, condition, then.items[i], otherwise.items[i]);
+    return value_tuple(l, items, then.type->length);
+}
+
 Value value_select(Lowerer *l, IrValue condition, Value then, Value otherwise) {
     if (then.type->kind == TYPE_POINTER || otherwise.type->kind == TYPE_POINTER)
         pointers_unify(l, &then, &otherwise);
@@ -371,6 +379,8 @@ Value value_select(Lowerer *l, IrValue condition, Value then, Value otherwise) {
     Value deferred = deferred_choice(l, type, condition, then, otherwise);
     if (deferred.type)
         return deferred;
+    if (type->kind == TYPE_TUPLE && type_harden(l, type) != type)
+        return select_items(l, condition, then, otherwise);
     const IrValue *x = value_parts(l, value_cast(l, then, type));
     const IrValue *y = value_parts(l, value_cast(l, otherwise, type));
     IrValue *parts = new_parts(l, type->parts);

@@ -2,11 +2,15 @@
 #include "front/lowerer.h"
 
 // Keeps `first` unless `second` compares beyond it.
-static Value extreme(Lowerer *l, Operator beyond, Value first, Value second) {
+static Value extreme(Lowerer *l, const Call *call, Value first, Value second) {
+    Operator beyond = call->builtin->data;
     if (value_is_literal(first) && value_is_literal(second))
         return known_truth(l, value_truth(l, value_binary(l, beyond, second, first))) ? second
                                                                                       : first;
     Value pair[] = {first, second};
+    Value weak = deferred_call(l, &(Call){call->builtin, call->name, pair, 2, call->node}, false);
+    if (weak.type)
+        return weak;
     const Type *type = values_unify(l, pair, 2);
     IrValue *parts = new_parts(l, type->parts);
     for (uint32_t i = 0; i < type->parts; i++)
@@ -35,7 +39,7 @@ static Value lower_fold(Lowerer *l, const Call *call) {
                    : spreads && call->count > 1 ? call->args[1]
                                                 : value_integer(0);
     for (uint32_t i = is_extreme; i < count; i++)
-        result = is_extreme ? extreme(l, op, result, items[i])
+        result = is_extreme ? extreme(l, call, result, items[i])
                             : value_binary(l, op, result,
                                            is_logical ? value_scalar(l, value_truth(l, items[i]))
                                                       : items[i]);

@@ -12,12 +12,20 @@ static double log_gamma(double x) {
     return lgamma_r(x, &(int){0});
 }
 
+static bool is_of_math_or_numpy(const Call *call) {
+    return !strncmp(call->name, "math.", 5) || !strncmp(call->name, "numpy.", 6);
+}
+
+static Value postponed(Lowerer *l, const Call *call, bool makes_floats) {
+    return is_of_math_or_numpy(call) ? deferred_call(l, call, makes_floats) : (Value){0};
+}
+
 // Of Python numbers, math and NumPy give a Python number, which constants are often made of.
 static bool takes_python_numbers(const Call *call) {
     for (uint32_t i = 0; i < call->count; i++)
         if (!value_is_literal(call->args[i]))
             return false;
-    return !strncmp(call->name, "math.", 5) || !strncmp(call->name, "numpy.", 6);
+    return is_of_math_or_numpy(call);
 }
 
 // Converts the arguments to one type, with `floats` never an integer. Python numbers get 64 bits,
@@ -64,9 +72,10 @@ static Value fold_library_function(const Call *call) {
 }
 
 static Value lower_library_function(Lowerer *l, const Call *call) {
-    Value folded = takes_python_numbers(call) ? fold_library_function(call) : (Value){0};
-    if (folded.type)
-        return folded;
+    Value weak =
+        takes_python_numbers(call) ? fold_library_function(call) : postponed(l, call, true);
+    if (weak.type)
+        return weak;
     values_unify_float(l, call->args, call->count);
     return value_map_call(l, call->builtin->name, call->args, call->count);
 }
@@ -75,6 +84,9 @@ static Value lower_library_function(Lowerer *l, const Call *call) {
 static Value lower_float_op(Lowerer *l, const Call *call) {
     IrOp op = call->builtin->data;
     bool exact = takes_python_numbers(call), rounds = op >= IR_FLOOR && op <= IR_ROUND;
+    Value weak = postponed(l, call, !rounds);
+    if (weak.type)
+        return weak;
     Value result = scalar_is_float(unify_arguments(l, call, !rounds, exact)->scalar)
                        ? value_map(l, op, call->args, call->count)
                        : call->args[0];
@@ -85,6 +97,9 @@ static Value lower_abs(Lowerer *l, const Call *call) {
     Value x = call->args[0];
     if (value_is_literal(x))
         return signbit(literal_real(x)) ? value_unary(l, OPERATOR_NEGATE, x) : x;
+    Value weak = deferred_call(l, call, false);
+    if (weak.type)
+        return weak;
     motif_scalar scalar = values_unify(l, &x, 1)->scalar;
     return scalar_is_float(scalar) || scalar_is_signed(scalar) ? value_map(l, IR_ABS, &x, 1) : x;
 }
@@ -185,10 +200,16 @@ static IrValue smoothstep(IrBuilder *b, const IrValue *x) {
 }
 
 // `data` is whether integers become floats.
-static Value lower_composed(Lowerer *l, const Call *call) {
+static Value lower_parts(Lowerer *l, const Call *call) {
     bool exact = takes_python_numbers(call);
     Value result = builtin_map_parts(l, call, unify_arguments(l, call, call->builtin->data, exact));
     return exact ? as_python_number(l, result) : result;
+}
+
+// The same, for a function that gives a number and not a truth.
+static Value lower_composed(Lowerer *l, const Call *call) {
+    Value weak = postponed(l, call, call->builtin->data);
+    return weak.type ? weak : lower_parts(l, call);
 }
 
 static Value lower_angle(Lowerer *l, const Call *call) {
@@ -258,12 +279,12 @@ const Builtin maths_builtins[] = {
     {"relu", lower_composed, 1, 1, false, "x", relu},
     {"leaky_relu", lower_composed, 1, 2, true, "x slope", leaky_relu},
     {"sign", lower_composed, 1, 1, false, "x", sign},
-    {"signbit", lower_composed, 1, 1, true, "x", sign_bit},
+    {"signbit", lower_parts, 1, 1, true, "x", sign_bit},
     {"copysign", lower_composed, 2, 2, true, "x y", copy_sign},
     {"fract", lower_composed, 1, 1, true, "x", fraction},
-    {"isnan", lower_composed, 1, 1, true, "x", test_nan},
-    {"isinf", lower_composed, 1, 1, true, "x", test_infinite},
-    {"isfinite", lower_composed, 1, 1, true, "x", test_finite},
+    {"isnan", lower_parts, 1, 1, true, "x", test_nan},
+    {"isinf", lower_parts, 1, 1, true, "x", test_infinite},
+    {"isfinite", lower_parts, 1, 1, true, "x", test_finite},
     {"mix", lower_composed, 3, 3, true, "a b t", mix},
     {"step", lower_composed, 2, 2, true, "edge x", step},
     {"smoothstep", lower_composed, 3, 3, true, "low high x", smoothstep},
