@@ -171,6 +171,13 @@ def test_vectors(device):
     )
 
 
+def test_directions_of_infinite_vectors(device):
+    prelude = "float3 v = normalize((float3)(x, y, z));"
+    expressions = [f"isnan(v.{p}) ? 7 : (int)rint(v.{p} * 20) * 2 + signbit(v.{p})" for p in "xyz"]
+    values = np.float32([-0.0, 2, -3e30, np.inf, -np.inf, np.nan])
+    check_expressions(device, "float", triples(values), expressions, prelude)
+
+
 def test_ids_along_any_axis(device):
     text = """kernel void ids(global uint *out) {
         size_t at = 0;

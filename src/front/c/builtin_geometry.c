@@ -26,6 +26,20 @@ static Value measure_quickly(Lowerer *l, Value x, bool gives_direction) {
     return gives_direction ? value_select(l, value_truth(l, square), result, x) : result;
 }
 
+// A vector with infinite elements points along those alone.
+static Value without_infinities(Lowerer *l, Value x) {
+    IrBuilder *b = builder_of(l);
+    IrValue infinity = ir_float(b, x.type->scalar, INFINITY), *parts = parts_copy(l, x);
+    IrValue has_any = ir_binary(b, IR_EQ, square_of(l, x).parts[0], infinity);
+    for (IrValue *part = parts; part < parts + x.type->parts; part++) {
+        IrValue is_infinite = ir_binary(b, IR_EQ, ir_unary(b, IR_ABS, *part), infinity);
+        IrValue unit = ir_with(b, IR_MIN, ir_with(b, IR_MAX, *part, -1), 1);
+        unit = ir_select(b, is_infinite, unit, ir_with(b, IR_MUL, *part, 0));
+        *part = ir_select(b, has_any, unit, *part);
+    }
+    return value_of(l, x.type, parts);
+}
+
 static Value measure_carefully(Lowerer *l, Value x, bool gives_direction) {
     IrBuilder *b = builder_of(l);
     motif_scalar scalar = x.type->scalar;
@@ -38,7 +52,9 @@ static Value measure_carefully(Lowerer *l, Value x, bool gives_direction) {
     IrValue *parts = new_parts(l, usual.type->parts);
     ir_if(b, ir_binary(b, IR_OR, tiny, huge));
     ir_flag_construct(b, IR_UNLIKELY);
-    Value rare = measure_quickly(l, times(l, x, ir_select(b, tiny, up, down)), gives_direction);
+    Value scaled = times(l, x, ir_select(b, tiny, up, down));
+    Value rare = measure_quickly(l, gives_direction ? without_infinities(l, scaled) : scaled,
+                                 gives_direction);
     if (!gives_direction)
         rare = times(l, rare, ir_select(b, tiny, down, up));
     ir_else(b, rare.parts, rare.type->parts);
@@ -55,14 +71,14 @@ static Value measure(Lowerer *l, const Call *call) {
     Value x = call->count == 2 ? value_map(l, IR_SUB, call->args, 2) : call->args[0];
     if (type->kind == TYPE_SCALAR)
         return gives_direction ? builtin_call(l, "sign", &x, 1) : value_map(l, IR_ABS, &x, 1);
-    if (scalar_is_short_float(type->scalar)) {
-        Value wide =
-            measure_quickly(l, value_cast(l, x, type_like(l, type, MOTIF_F32)), gives_direction);
-        return value_cast(l, wide, type_like(l, wide.type, type->scalar));
-    }
-    bool quick =
-        call->builtin->data & IS_FAST || builder_of(l)->unit->options.math == MOTIF_MATH_FAST;
-    return (quick ? measure_quickly : measure_carefully)(l, x, gives_direction);
+    if (scalar_is_short_float(type->scalar))
+        x = value_cast(l, x, type_like(l, type, MOTIF_F32));
+    // The square of a half is always within a float's range.
+    bool quick = call->builtin->data & IS_FAST ||
+                 builder_of(l)->unit->options.math == MOTIF_MATH_FAST ||
+                 (type->scalar == MOTIF_F16 && !gives_direction);
+    Value result = (quick ? measure_quickly : measure_carefully)(l, x, gives_direction);
+    return value_cast(l, result, type_like(l, result.type, type->scalar));
 }
 
 const Builtin c_geometry_builtins[] = {
