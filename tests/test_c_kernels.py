@@ -178,6 +178,16 @@ def test_directions_of_infinite_vectors(device):
     check_expressions(device, "float", triples(values), expressions, prelude)
 
 
+def test_a_later_initialiser_replaces_all_of_an_earlier_one(device):
+    prelude = """typedef struct { int a, b; } P; typedef struct { P p; char s[4]; int r[2]; } Q;
+        Q q = {.p.b = x, .p = {y}, .s[3] = 7, .s = "a", .r[1] = z, .r = {}};
+        const Q fixed = {.p.b = 5, .p = {1}}, kept = {.p = {x, y}, .p.a = z};
+        struct { Q q; } whole = {.q = kept, .q.p = {3}};
+        union { int i; P p; } u = {.i = x, .p.b = y}, same = {.p.a = x, .p.b = y};"""
+    fields = "q.p.a q.p.b q.s[3] q.r[1] fixed.p.b kept.p.b whole.q.p.b u.p.a same.p.a".split()
+    check_expressions(device, "int", triples(np.int32([2, 9])), fields, prelude)
+
+
 def test_ids_along_any_axis(device):
     text = """kernel void ids(global uint *out) {
         size_t at = 0;

@@ -14,6 +14,8 @@ typedef struct {
 
 typedef struct {
     LIST(Entry) entries;
+    uint32_t end;          // of them all
+    Map unions;            // by place and type, 1 + the member that each was last given
     const Node *evaluated; // an item is evaluated once, though it may be tried at several depths
     Value value;
 } Initialiser;
@@ -24,6 +26,42 @@ typedef struct {
     // What is left of the next item, after the designators that were followed.
     const Node *designated;
 } Cursor;
+
+static void add_entry(Lowerer *l, Initialiser *out, Entry entry) {
+    PUSH(l->arena, out->entries, entry);
+    out->end = (uint32_t)max_of(out->end, entry.offset + entry.type->size);
+}
+
+// What is initialised anew loses all that it was given before.
+static void start_afresh(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset) {
+    if (offset >= out->end)
+        return;
+    uint32_t kept = 0, end = offset + type->size;
+    bool is_within_one = false;
+    l->w.steps += out->entries.count / 256;
+    EACH (entry, out->entries) {
+        uint32_t its_end = entry->offset + entry->type->size;
+        if (entry->offset >= offset && its_end <= end)
+            continue;
+        is_within_one |= entry->offset < end && its_end > offset;
+        out->entries.items[kept++] = *entry;
+    }
+    out->entries.count = kept;
+    const Leaf *leaves = is_within_one ? type_leaves(l, type) : NULL;
+    for (uint32_t i = 0; leaves && i < type->parts; i++) {
+        const Type *scalar = type_scalar(l, leaves[i].scalar);
+        add_entry(l, out, (Entry){offset + leaves[i].offset, scalar, value_zero(l, scalar)});
+    }
+}
+
+static void choose_member(Lowerer *l, Initialiser *out, const Type *type, uint32_t offset,
+                          uint32_t index) {
+    const uint64_t key[] = {offset, (uintptr_t)type};
+    MapValue *last = map_insert(l->arena, &out->unions, key, sizeof key);
+    if (last->number && last->number != index + 1)
+        start_afresh(l, out, type, offset);
+    last->number = index + 1;
+}
 
 static uint32_t member_count(const Type *type) {
     if (type->kind == TYPE_ARRAY)
@@ -91,6 +129,8 @@ static uint32_t fill_members(Lowerer *l, Initialiser *out, const Type *type, uin
                 refuse(l, "this is one item more than %s holds", type_text(l, type));
             break;
         }
+        if (type_is_union(type))
+            choose_member(l, out, type, offset, index);
         Field member = member_at(l, type, index);
         fill_one(l, out, member.type, offset + member.offset, cursor);
     }
@@ -105,9 +145,9 @@ static uint32_t fill_characters(Lowerer *l, Initialiser *out, const Type *type, 
     uint32_t count = (uint32_t)min_of((int64_t)text.string_size + 1, member_count(type));
     l->w.steps += count;
     for (uint32_t i = 0; i < count; i++)
-        PUSH(l->arena, out->entries,
-             (Entry){offset + i, type->element,
-                     value_scalar(l, ir_bits(l->w.b, MOTIF_U8, (uint8_t)text.string[i]))});
+        add_entry(l, out,
+                  (Entry){offset + i, type->element,
+                          value_scalar(l, ir_bits(l->w.b, MOTIF_U8, (uint8_t)text.string[i]))});
     return count;
 }
 
@@ -127,12 +167,13 @@ static uint32_t fill_one(Lowerer *l, Initialiser *out, const Type *type, uint32_
         return fill_members(l, out, type, offset, cursor, false);
     cursor->next++;
     cursor->designated = NULL;
-    if (is_text)
-        return fill_characters(l, out, type, offset, out->value);
     if (is_whole) {
-        PUSH(l->arena, out->entries, (Entry){offset, type, out->value});
+        add_entry(l, out, (Entry){offset, type, out->value});
         return 1;
     }
+    start_afresh(l, out, type, offset);
+    if (is_text)
+        return fill_characters(l, out, type, offset, out->value);
     Cursor inner = {&item->list};
     if (type->kind == TYPE_ARRAY && type->element->size == 1 && item->list.count == 1 &&
         item->list.items[0]->kind == NODE_STRING)
