@@ -188,6 +188,25 @@ def test_a_later_initialiser_replaces_all_of_an_earlier_one(device):
     check_expressions(device, "int", triples(np.int32([2, 9])), fields, prelude)
 
 
+def test_layouts_of_enums_and_aligned_typedefs(device):
+    prelude = """
+        #define A(n) __attribute__((aligned(n)))
+        #define PACKED __attribute__((packed))
+        #define AFTER_CHAR(field) sizeof(struct { char c; field; })
+        enum PACKED Small { LOW, HIGH = 200 }; typedef enum { DOWN = -1, UP = 200 } PACKED Signed;
+        enum Flags { TOP = 0x80000000 }; enum A(8) Spaced { ONLY };
+        typedef int Wide A(16); typedef int Loose A(1); typedef float4 Floats A(4);"""
+    fields = [
+        "enum Small e", "Signed e", "enum Spaced e", "Wide i", "Wide i PACKED", "Wide i A(4)",
+        "Loose i", "Loose i[2]", "Floats v", "int i A(16) A(8)", "int i A(1)",
+    ]  # fmt: skip
+    expressions = [
+        *(f"AFTER_CHAR({field})" for field in fields),
+        "__alignof__(Wide)", "sizeof(HIGH)", "(enum Small)x", "TOP >> 31", "(enum Flags)x > 0",
+    ]  # fmt: skip
+    check_expressions(device, "int", np.int32([[-1, 0, 0]]), expressions, prelude)
+
+
 def test_ids_along_any_axis(device):
     text = """kernel void ids(global uint *out) {
         size_t at = 0;

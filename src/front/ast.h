@@ -42,10 +42,11 @@ typedef enum {
     NODE_BRACES,      // {list}; inner braces may be left out, as C allows
     NODE_DESIGNATED,  // among braces, .`name` = b or [a] = b, where b may be designated in turn
     NODE_SIZEOF,      // of a, which is a type or an expression that is not evaluated
-    NODE_ALIGNOF,
+    NODE_ALIGNOF,     // likewise, or the alignment b? of its typedef
     NODE_VEC_STEP,
 
-    // C's types. The parser replaces a typedef's name with its node, and an enum with int.
+    // C's types. The parser replaces a typedef's name with its node. An enum is an int that lists
+    // its enumerators. An alignment is a NODE_BINARY: b bytes, or the earlier one a? if greater.
     NODE_NUMBER_TYPE, // `rows` by `columns` of `scalar`; 0 counts as 1. With FLAG_QUATERNION, quat.
     NODE_POINTER_TYPE, // to a, which is in `space` and has FLAG_CONST if this node does
     NODE_VIEW_TYPE,    // a buffer of a, with `rows` axes
@@ -57,8 +58,9 @@ typedef enum {
 
     // Statements. An expression serves as one too.
     NODE_BLOCK, // list. In an expression it is GNU C's ({...}), and has its last item's value.
-    // A variable, parameter, field or enumerator: `name` of type a? = b?, aligned to c?, in
-    // `space`. For an array parameter the parser gives the pointer type.
+    // A variable, parameter, field or enumerator: `name` of type a? = b?, in `space`. Its type's
+    // typedef has the alignment c?, and a C field's own is in `attributes`. For an array parameter
+    // the parser gives the pointer type.
     NODE_DECLARE,
     NODE_IF,     // if a then b else c?
     NODE_LOOP,   // while a? do b, with c? after each turn. C's for is a block that ends in one.
@@ -134,7 +136,7 @@ typedef enum {
     FLAG_UNROLL = 1 << 5,     // a loop under #pragma unroll
     FLAG_ROLLED = 1 << 6,     // under #pragma unroll 1, or nounroll
     FLAG_UNION = 1 << 7,      // a struct
-    FLAG_PACKED = 1 << 8,     // a struct or a field
+    FLAG_PACKED = 1 << 8,     // a struct, a field or an enum
     FLAG_INCOMPLETE = 1 << 9, // a struct: its fields were never given
     FLAG_QUATERNION = 1 << 10,
     FLAG_LIST = 1 << 11,         // a tuple or generator that was written in square brackets

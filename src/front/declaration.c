@@ -232,7 +232,8 @@ static Value as_table(Lowerer *l, const char *name, const Type *type,
 
 Value lower_c_global(Lowerer *l, const Node *declaration) {
     Position outer = walk_enter(l, declaration);
-    const Type *type = lower_type(l, declaration->a);
+    const Type *type =
+        declaration->a ? lower_type(l, declaration->a) : enumerator_type(l, declaration);
     Initialiser initialiser = lower_initialiser(l, &type, declaration->b);
     Value value = as_table(l, declaration->name, type, &initialiser);
     if (!value.type && initialiser.entries.count == 1 && !type->has_array)

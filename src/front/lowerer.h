@@ -290,6 +290,7 @@ const Type *lower_type(Lowerer *l, const Node *node);
 const Type *value_as_type(Lowerer *l, Value value);
 const Type *element_type(Lowerer *l, Value value); // one that an array can hold
 Value subscript_type(Lowerer *l, const Type *type, Value arguments);
+const Type *enumerator_type(Lowerer *l, const Node *declaration);
 Value lower_size(Lowerer *l, const Node *node);
 
 // --- declaration.c

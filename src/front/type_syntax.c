@@ -38,12 +38,20 @@ Value subscript_type(Lowerer *l, const Type *type, Value arguments) {
         type_view(l, element_type(l, several ? arguments.items[0] : arguments), (uint32_t)rank));
 }
 
+// The greatest of those that are stated.
 static uint32_t stated_alignment(Lowerer *l, const Node *node) {
-    int64_t bytes =
-        node ? value_known_integer(l, lower_value(l, node), "an alignment", 1, 1 << 12) : 1;
-    if (!is_power_of_two(bytes))
-        refuse(l, "an alignment must be a power of two");
-    return (uint32_t)bytes;
+    int64_t greatest = 1;
+    for (; node; node = node->a) {
+        int64_t bytes = value_known_integer(l, lower_value(l, node->b), "an alignment", 1, 1 << 12);
+        if (!is_power_of_two(bytes))
+            refuse(l, "an alignment must be a power of two");
+        greatest = max_of(greatest, bytes);
+    }
+    return (uint32_t)greatest;
+}
+
+static uint32_t alignment_of(Lowerer *l, const Type *type, const Node *of_typedef) {
+    return of_typedef ? stated_alignment(l, of_typedef) : type->alignment;
 }
 
 static Field lower_field(Lowerer *l, const Node *member, const Namespace *namespace) {
@@ -61,8 +69,9 @@ static Field lower_field(Lowerer *l, const Node *member, const Namespace *namesp
 
 static uint32_t field_alignment(Lowerer *l, const Node *definition, Field field) {
     bool packed = (definition->flags | field.declaration->flags) & FLAG_PACKED;
-    int64_t bytes =
-        max_of(packed ? 1 : field.type->alignment, stated_alignment(l, field.declaration->c));
+    int64_t bytes = packed ? 1 : alignment_of(l, field.type, field.declaration->c);
+    EACH (stated, field.declaration->attributes)
+        bytes = max_of(bytes, stated_alignment(l, *stated));
     return (uint32_t)(definition->integer ? min_of(bytes, (int64_t)definition->integer) : bytes);
 }
 
@@ -91,11 +100,44 @@ static const Type *struct_type(Lowerer *l, const Node *definition, const Namespa
     return type;
 }
 
+static Integer enumerated(Lowerer *l, Value value) {
+    Integer integer;
+    if (!value_is_known_integer(l, value, &integer))
+        refuse(l, "an enumerator must be an integer constant");
+    return integer;
+}
+
+const Type *enumerator_type(Lowerer *l, const Node *declaration) {
+    Value value = lower_value(l, declaration->b);
+    return integer_fits(enumerated(l, value), MOTIF_I32) ? type_scalar(l, MOTIF_I32) : value.type;
+}
+
+// An int, unless it is packed or needs more. It is then the narrowest type that holds its values.
+static const Type *enum_type(Lowerer *l, const Node *node) {
+    uint64_t known = map_insert(l->arena, &l->structs, (const void *)&node, sizeof node)->number;
+    if (known)
+        return type_scalar(l, (motif_scalar)known);
+    Integer low = 0, high = 0;
+    EACH (item, node->list) {
+        Integer value = enumerated(l, lower_value(l, (*item)->b));
+        low = value < low ? value : low;
+        high = value > high ? value : high;
+    }
+    motif_scalar scalar = node->flags & FLAG_PACKED ? scalar_integer(1, low < 0) : MOTIF_I32;
+    for (uint32_t size = scalar_size(scalar);
+         size <= 8 && !(integer_fits(low, scalar) && integer_fits(high, scalar)); size *= 2)
+        scalar = scalar_integer(size, low < 0);
+    map_insert(l->arena, &l->structs, (const void *)&node, sizeof node)->number = scalar;
+    return type_scalar(l, scalar);
+}
+
 static const Type *type_by_kind(Lowerer *l, const Node *node) {
     switch (node->kind) {
     case NODE_NUMBER_TYPE:
         if (node->image)
             return type_image(l, type_vector(l, MOTIF_F32, 4), node->image, false);
+        if (node->list.count)
+            return enum_type(l, node);
         if (node->flags & FLAG_QUATERNION)
             return type_quaternion(l);
         if (!node->scalar)
@@ -134,6 +176,7 @@ Value lower_size(Lowerer *l, const Node *node) {
         refuse(l, "%s has no size", type_text(l, type));
     if (node->kind == NODE_VEC_STEP)
         return value_scalar(l, ir_i32(l->w.b, size / scalar_size(type->scalar)));
-    return value_scalar(
-        l, ir_int(l->w.b, MOTIF_U32, node->kind == NODE_SIZEOF ? size : type->alignment));
+    return value_scalar(l,
+                        ir_int(l->w.b, MOTIF_U32,
+                               node->kind == NODE_SIZEOF ? size : alignment_of(l, type, node->b)));
 }

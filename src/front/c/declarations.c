@@ -119,17 +119,17 @@ CDeclarator c_declarator(CParser *p, const CSpecifiers *specifiers) {
     while (steps.count)
         apply_step(p, &declarator, &steps.items[--steps.count]);
     c_take_attributes(p, &declarator.attributes);
-    if (declarator.attributes.alignment)
+    if (specifiers->is_typedef && declarator.attributes.alignment)
         declarator.type.alignment = declarator.attributes.alignment;
     return declarator;
 }
 
-Node *c_type_name(CParser *p) {
+CType c_type_name(CParser *p) {
     CSpecifiers specifiers = c_specifiers(p);
     CDeclarator declarator = c_declarator(p, &specifiers);
     if (declarator.name || declarator.is_function)
         fail_at(p->arena, declarator.at, "expected ')' after the type");
-    return declarator.type.node;
+    return declarator.type;
 }
 
 Node *c_declare_node(CParser *p, const CDeclarator *declarator) {

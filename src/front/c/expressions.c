@@ -165,16 +165,18 @@ static bool starts_cast(const CParser *p) {
            (c_token_is(token, ")") || c_token_is(token, "[") || c_starts_type(p, token));
 }
 
-static Node *parenthesised_type(CParser *p) {
+static CType parenthesised_type(CParser *p) {
     p->next++;
-    Node *type = nested(p, c_type_name);
+    c_descend(p);
+    CType type = c_type_name(p);
+    c_ascend(p);
     c_expect(p, ")");
     return type;
 }
 
 static Node *cast(CParser *p) {
     Position at = p->next->at;
-    Node *node = operation(p, NODE_CAST, at, OPERATOR_NONE, parenthesised_type(p), NULL);
+    Node *node = operation(p, NODE_CAST, at, OPERATOR_NONE, parenthesised_type(p).node, NULL);
     if (c_token_is(p->next, "{")) {
         node->b = c_initializer(p);
         return postfix(p, node);
@@ -194,7 +196,9 @@ static Node *cast(CParser *p) {
 
 static Node *measure(CParser *p, NodeKind kind) {
     Node *node = ast_node(p->arena, kind, p->next[-1].at);
-    node->a = starts_cast(p) ? parenthesised_type(p) : nested(p, unary);
+    CType operand = starts_cast(p) ? parenthesised_type(p) : (CType){nested(p, unary)};
+    node->a = operand.node;
+    node->b = operand.alignment;
     return node;
 }
 

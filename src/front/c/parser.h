@@ -10,7 +10,7 @@ typedef struct {
     Node *node;
     AddressSpace space;
     bool is_const;
-    Node *alignment;
+    Node *alignment; // a typedef's or an enum's, which replaces the node's own
 } CType;
 
 typedef struct CSymbol {
@@ -91,7 +91,7 @@ CDeclarator c_declarator(CParser *p, const CSpecifiers *specifiers);
 Node *c_declare_node(CParser *p, const CDeclarator *declarator);
 // Makes the name mean this declaration, which must be new to the scope.
 void c_bind_declaration(CParser *p, Node *declaration);
-Node *c_type_name(CParser *p);
+CType c_type_name(CParser *p);
 Node *c_initializer(CParser *p);
 // Adds the local variables that it declares to `statements`.
 void c_declaration(CParser *p, NodeList *statements);

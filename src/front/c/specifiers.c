@@ -123,11 +123,13 @@ static void attribute(CParser *p, CAttributes *attributes) {
         const Node *label = c_conditional(p);
         attributes->label = label->kind == NODE_STRING ? label->name : NULL;
         c_expect(p, ")");
-    } else if (spells(name, "aligned") && c_take(p, "(")) {
-        attributes->alignment = c_conditional(p);
-        c_expect(p, ")");
     } else if (spells(name, "aligned")) {
-        attributes->alignment = c_integer(p, name->at, MOTIF_I32, 16);
+        Node *bytes = c_integer(p, name->at, MOTIF_I32, 16);
+        if (c_take(p, "(")) {
+            bytes = c_conditional(p);
+            c_expect(p, ")");
+        }
+        attributes->alignment = c_binary(p, name->at, OPERATOR_COMMA, attributes->alignment, bytes);
     } else {
         skip_parentheses(p);
     }
@@ -173,6 +175,7 @@ static void fields(CParser *p, Node *structure, Map *names) {
             fail_at(p->arena, declarator.at, "there is already a field '%s'", declarator.name);
         Node *field = c_declare_node(p, &declarator);
         field->flags |= declarator.attributes.packed ? FLAG_PACKED : 0;
+        PUSH(p->arena, field->attributes, declarator.attributes.alignment);
         PUSH(p->arena, structure->list, field);
     } while (c_take(p, ","));
     c_expect(p, ";");
@@ -218,11 +221,10 @@ static Node *struct_specifier(CParser *p) {
     return node;
 }
 
-static Node *enumerator(CParser *p, Node *type) {
+static Node *enumerator(CParser *p) {
     Node *node = ast_node(p->arena, NODE_DECLARE, p->next->at);
     node->name = c_identifier(p);
     node->flags = FLAG_GLOBAL | FLAG_CONST;
-    node->a = type;
     c_take_attributes(p, &(CAttributes){0});
     return node;
 }
@@ -233,7 +235,7 @@ static void enumerators(CParser *p, Node *type) {
     do {
         if (c_token_is(p->next, "}"))
             break;
-        Node *node = enumerator(p, type);
+        Node *node = enumerator(p);
         if (c_take(p, "=")) {
             stated = c_conditional(p);
             since = 0;
@@ -243,18 +245,29 @@ static void enumerators(CParser *p, Node *type) {
             node->b = c_binary(p, node->at, OPERATOR_ADD, stated, node->b);
         c_bind_declaration(p, node);
         ast_analyse(p->arena, node, MOTIF_LANGUAGE_C);
+        PUSH(p->arena, type->list, node);
     } while (c_take(p, ","));
     c_expect(p, "}");
 }
 
-static Node *enum_specifier(CParser *p) {
-    Node *type = scalar_type_node(p, p->next++->at, MOTIF_I32);
-    c_take_attributes(p, &(CAttributes){0});
-    if (!c_token_is(p->next, "{"))
-        c_identifier(p);
-    if (c_take(p, "{"))
-        enumerators(p, type);
-    return type;
+static void enum_specifier(CParser *p, CType *type) {
+    CAttributes attributes = {0};
+    type->node = scalar_type_node(p, p->next++->at, MOTIF_I32);
+    c_take_attributes(p, &attributes);
+    const char *key =
+        c_token_is(p->next, "{") ? NULL : arena_format(p->arena, " enum %s", c_identifier(p));
+    const CSymbol *tag = key ? c_look_up(p, key) : NULL;
+    if (c_take(p, "{")) {
+        enumerators(p, type->node);
+        c_take_attributes(p, &attributes);
+        type->node->flags = attributes.packed ? FLAG_PACKED : 0;
+        type->alignment = attributes.alignment;
+        if (key)
+            c_bind(p, key)->type = *type;
+    } else if (tag) {
+        type->node = tag->type.node;
+        type->alignment = tag->type.alignment;
+    }
 }
 
 // --- The whole.
@@ -280,7 +293,7 @@ static Node *view_type(CParser *p) {
     Node *node = ast_node(p->arena, NODE_VIEW_TYPE, p->next++->at);
     c_descend(p);
     c_expect(p, "(");
-    node->a = c_type_name(p);
+    node->a = c_type_name(p).node;
     c_expect(p, ",");
     const Node *axes = c_conditional(p);
     if (axes->kind != NODE_INTEGER || axes->integer < 1 || axes->integer > MOTIF_MAX_RANK)
@@ -350,8 +363,10 @@ CSpecifiers c_specifiers(CParser *p) {
         Word word = word_of(p->next);
         if (type->node || (counts && (!word || word >= WORD_STRUCT)))
             break;
-        if (word >= WORD_STRUCT)
-            type->node = word == WORD_ENUM ? enum_specifier(p) : struct_specifier(p);
+        if (word == WORD_ENUM)
+            enum_specifier(p, type);
+        else if (word >= WORD_STRUCT)
+            type->node = struct_specifier(p);
         else if (word)
             counts += (uint64_t)1 << 4 * word, count++, p->next++;
         else if (c_token_is(p->next, "__motif_view"))
