@@ -207,6 +207,20 @@ def test_layouts_of_enums_and_aligned_typedefs(device):
     check_expressions(device, "int", np.int32([[-1, 0, 0]]), expressions, prelude)
 
 
+def test_bools_and_comparisons(device):
+    prelude = "bool b = x; int4 v = b, w = 5; w.xy = b; struct { bool b; } s = {y};"
+    vectors = [
+        "v", "w", "(int4)true", "(int4)s.b", "(float4)b", "(uchar4)(bool)z", "(int4)(b)", "w + b",
+        "(int4)!b", "(int4)(b, b, true, 0)", "z ? v : b", "z ? (int4)(9) : b",
+    ]  # fmt: skip
+    expressions = [
+        *(f"({text}).x" for text in vectors), "(v = x > y).x", "(v = z ? b : b).x",
+        "sizeof(x < y)", "sizeof(!b)", "sizeof b", "sizeof true", "any(x > y)", "all(x > y)",
+        "(float4)(x).xy.y", "sizeof((int4)(v).x)",
+    ]  # fmt: skip
+    check_expressions(device, "int", triples(np.int32([0, 3])), expressions, prelude)
+
+
 def test_ids_along_any_axis(device):
     text = """kernel void ids(global uint *out) {
         size_t at = 0;

@@ -85,8 +85,10 @@ typedef struct {
     Value value;
 } Operand;
 
+// As a side of a choice, C's bool is promoted.
 static Value evaluate(Lowerer *l, Operand operand) {
-    return operand.value.type ? operand.value : lower_value(l, operand.node);
+    Value value = operand.value.type ? operand.value : lower_value(l, operand.node);
+    return value.type == type_c_bool() ? value_scalar(l, value.parts[0]) : value;
 }
 
 // Assigns one side of a choice, unless it is a constant and the other side may be one too: a choice

@@ -278,7 +278,7 @@ void lower_declaration(Lowerer *l, const Node *node) {
 Value lower_cast(Lowerer *l, const Node *node) {
     const Type *type = lower_type(l, node->a);
     if (node->b->kind != NODE_BRACES)
-        return value_cast(l, lower_value(l, node->b), type);
+        return value_cast_as_written(l, lower_value(l, node->b), type);
     Initialiser initialiser = lower_initialiser(l, &type, node->b);
     Value place = reference_to_storage(
         l, type, storage_for(l, slot_for(l, node, NULL), "literal", SPACE_PRIVATE, type));

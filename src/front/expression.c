@@ -6,6 +6,8 @@ static Value lower_by_kind(Lowerer *l, const Node *node);
 static Value lower_number(Lowerer *l, const Node *node) {
     if (!node->scalar)
         return node->kind == NODE_FLOAT ? value_real(node->real) : value_integer(node->integer);
+    if (l->is_c && node->scalar == MOTIF_BOOL)
+        return value_cast(l, value_integer(node->integer), type_c_bool());
     return value_scalar(
         l, node->kind == NODE_FLOAT
                ? ir_float(l->w.b, node->scalar, node->real)

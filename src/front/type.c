@@ -19,6 +19,11 @@ const Type *type_void(void) {
     return type_static(TYPE_VOID);
 }
 
+const Type *type_c_bool(void) {
+    static const Type type = {TYPE_SCALAR, MOTIF_BOOL, 1, 1, .parts = 1, .size = 1, .alignment = 1};
+    return &type;
+}
+
 const Type *type_weak(bool is_float) {
     static const Type types[] = {{TYPE_SCALAR, MOTIF_I32, 1, 1, true, 1, 4, 4},
                                  {TYPE_SCALAR, MOTIF_F32, 1, 1, true, 1, 4, 4}};

@@ -68,6 +68,8 @@ typedef struct {
 const Type *type_void(void);
 const Type *type_static(TypeKind kind);
 const Type *type_scalar(Lowerer *l, motif_scalar scalar);
+// C's `bool`. It equals the bool that a comparison gives, but that one stands for an int.
+const Type *type_c_bool(void);
 const Type *type_weak(bool is_float);
 const Type *type_vector(Lowerer *l, motif_scalar scalar, uint32_t length); // of 1 is a scalar
 const Type *type_matrix(Lowerer *l, motif_scalar scalar, uint32_t rows, uint32_t columns);

@@ -142,6 +142,8 @@ static const Type *type_by_kind(Lowerer *l, const Node *node) {
             return type_quaternion(l);
         if (!node->scalar)
             return type_void();
+        if (node->scalar == MOTIF_BOOL && node->columns <= 1)
+            return type_c_bool();
         return node->rows > 1 ? type_matrix(l, node->scalar, node->rows, node->columns)
                               : type_vector(l, node->scalar, (uint32_t)max_of(node->columns, 1));
     case NODE_POINTER_TYPE:
@@ -171,6 +173,8 @@ const Type *lower_type(Lowerer *l, const Node *node) {
 Value lower_size(Lowerer *l, const Node *node) {
     Value operand = lower_unevaluated(l, node->a);
     const Type *type = operand.type->kind == TYPE_TYPE ? operand.named : operand.type;
+    if (type == type_scalar(l, MOTIF_BOOL))
+        type = type_scalar(l, MOTIF_I32);
     uint32_t size = type->kind == TYPE_STRING ? (uint32_t)operand.string_size + 1 : type->size;
     if (!size || (node->kind == NODE_VEC_STEP && !type_is_number(type)))
         refuse(l, "%s has no size", type_text(l, type));

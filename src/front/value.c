@@ -219,6 +219,12 @@ Value value_cast(Lowerer *l, Value value, const Type *to) {
     return value;
 }
 
+Value value_cast_as_written(Lowerer *l, Value value, const Type *to) {
+    if (value.type == type_c_bool() && to->kind == TYPE_VECTOR)
+        value = value_unary(l, OPERATOR_NEGATE, value);
+    return value_cast(l, value, to);
+}
+
 Value value_convert(Lowerer *l, Value value, const Type *to) {
     const Type *from = value.type;
     if (!l->is_c && type_is_number(from) && type_is_number(to) && scalar_is_float(from->scalar) &&
@@ -231,7 +237,7 @@ Value value_convert(Lowerer *l, Value value, const Type *to) {
         from->scalar != to->scalar)
         refuse(l, "%s does not convert to %s by itself; write convert_%s(...)", type_text(l, from),
                type_text(l, to), type_text(l, to));
-    return value_cast(l, value, to);
+    return value_cast_as_written(l, value, to);
 }
 
 Value value_harden(Lowerer *l, Value value) {

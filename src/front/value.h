@@ -71,6 +71,8 @@ int64_t value_known_integer(Lowerer *l, Value value, const char *what, int64_t l
 // Conversions. A scalar converts to a vector by filling it.
 Value value_cast(Lowerer *l, Value value, const Type *to);    // as a cast does
 Value value_convert(Lowerer *l, Value value, const Type *to); // as an assignment does
+// The same as value_cast, except that C's true fills a vector with -1.
+Value value_cast_as_written(Lowerer *l, Value value, const Type *to);
 Value value_harden(Lowerer *l, Value value);
 Value value_bitcast(Lowerer *l, Value value, const Type *to); // between types of one size
 Value value_construct(Lowerer *l, const Type *type, const Value *args, uint32_t count);

@@ -150,10 +150,10 @@ static Value select_parts(Lowerer *l, const Call *call) {
     return value_of(l, type, parts);
 }
 
-// OpenCL tests the top bit. That would make any(x < y) false for scalars, so a truth counts too.
+// OpenCL tests the top bit, which a comparison of scalars never sets.
 static Value any_or_all(Lowerer *l, const Call *call) {
     if (call->args[0].type->kind == TYPE_SCALAR && call->args[0].type->scalar == MOTIF_BOOL)
-        return call->args[0];
+        return value_scalar(l, ir_bool(builder_of(l), false));
     IrBuilder *b = builder_of(l);
     const Type *type = c_unify(l, call, 1, TAKES_INTEGERS);
     IrValue result = ir_bool(b, call->builtin->data == IR_AND);

@@ -186,12 +186,7 @@ static Node *cast(CParser *p) {
         node->b = nested(p, unary);
         return node;
     }
-    // One item is a cast's operand, which may go on: (float4)(p)[i].
-    Node *literal = construct(p, at, node->a);
-    if (literal->list.count != 1)
-        return postfix(p, literal);
-    node->b = postfix(p, literal->list.items[0]);
-    return node;
+    return postfix(p, construct(p, at, node->a));
 }
 
 static Node *measure(CParser *p, NodeKind kind) {
