@@ -160,6 +160,7 @@ def test_vectors(device):
         "wide.even", "wide.s7531", "shuffle(wide, as_uint4(c))", "shuffle2(a, b, as_uint4(c))",
         "vload4(0, row + 3)", "convert_int4(convert_char4_sat(a))", "convert_int4(as_uchar4(x))",
         "isless(convert_float4(a), convert_float4(b))", "(int4)(short)x",
+        "1 && a", "1 || a", "x || !b", "y && (z || a)", "x && min(a, b)",
     ]  # fmt: skip
     expressions = [
         *(f"({text}).{part}" for text in vectors for part in "xw"),

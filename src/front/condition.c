@@ -54,16 +54,28 @@ static IrValue finish_truth(Lowerer *l, uint32_t mark, IrValue truth, bool other
     return truth;
 }
 
-static IrValue short_circuit(Lowerer *l, IrValue left, const Node *node) {
+// With a slot, the operand may turn out to be a vector, whose type the slot then keeps.
+static IrValue right_truth(Lowerer *l, const Node *node, Slot *slot) {
+    if (!slot)
+        return lower_condition(l, node->b);
+    Value right = lower_value(l, node->b);
+    if (right.type->kind != TYPE_VECTOR)
+        return value_truth(l, right);
+    slot->type = right.type;
+    l->w.changed = true;
+    return ir_bool(l->w.b, false);
+}
+
+static IrValue short_circuit(Lowerer *l, IrValue left, const Node *node, Slot *slot) {
     IrBuilder *b = l->w.b;
     bool is_or = node->op == OPERATOR_OR;
     if (known_truth(l, left) == is_or)
         return left;
     if (known_truth(l, left) >= 0 || is_cheap(node->b))
-        return ir_binary(b, is_or ? IR_OR : IR_AND, left, lower_condition(l, node->b));
+        return ir_binary(b, is_or ? IR_OR : IR_AND, left, right_truth(l, node, slot));
     ir_if(b, is_or ? ir_unary(b, IR_NOT, left) : left);
     uint32_t mark = branch_open(l);
-    return finish_truth(l, mark, lower_condition(l, node->b), is_or);
+    return finish_truth(l, mark, right_truth(l, node, slot), is_or);
 }
 
 IrValue lower_condition(Lowerer *l, const Node *node) {
@@ -72,7 +84,7 @@ IrValue lower_condition(Lowerer *l, const Node *node) {
     if (node->kind == NODE_UNARY && node->op == OPERATOR_NOT)
         truth = ir_unary(l->w.b, IR_NOT, lower_condition(l, node->a));
     else if (node->kind == NODE_BINARY && (node->op == OPERATOR_AND || node->op == OPERATOR_OR))
-        truth = short_circuit(l, lower_condition(l, node->a), node);
+        truth = short_circuit(l, lower_condition(l, node->a), node, NULL);
     else
         truth = value_truth(l, lower_value(l, node));
     walk_leave(l, outer);
@@ -157,13 +169,27 @@ static Value vector_logical(Lowerer *l, const Node *node, Value left) {
     return value_map(l, node->op == OPERATOR_AND ? IR_AND : IR_OR, sides, 2);
 }
 
+// A vector on either side has both evaluated. One on the right is found by a walk that is thrown
+// away.
+static Value c_logical(Lowerer *l, const Node *node, Value left) {
+    Slot *right = slot_for(l, node, NULL);
+    if (left.type->kind == TYPE_VECTOR || (right->type && right->type->kind == TYPE_VECTOR))
+        return vector_logical(l, node, left);
+    IrValue truth = value_truth(l, left);
+    if (!right->type && known_truth(l, truth) == (node->op == OPERATOR_OR)) {
+        right->type = lower_unevaluated(l, node->b).type;
+        l->w.changed = true;
+    }
+    truth = short_circuit(l, truth, node, right);
+    return right->type && right->type->kind == TYPE_VECTOR ? vector_logical(l, node, left)
+                                                           : value_scalar(l, truth);
+}
+
 // In Python the result is one of the operands.
 Value lower_logical(Lowerer *l, const Node *node) {
     Value left = lower_value(l, node->a);
     if (l->is_c)
-        return left.type->kind == TYPE_VECTOR
-                   ? vector_logical(l, node, left)
-                   : value_scalar(l, short_circuit(l, value_truth(l, left), node));
+        return c_logical(l, node, left);
     Operand kept = {.value = left}, other = {node->b};
     bool is_or = node->op == OPERATOR_OR;
     return choose(l, node, value_truth(l, left), is_or ? kept : other, is_or ? other : kept);
