@@ -100,6 +100,7 @@ def test_sequences(device):
             total += k * w
         for k, w in zip(reversed(range(4)), weights, strict=False):
             total = total * 2 + k * w
+        total += sum(x * y for x in range(x) for y in range(x)) + all(y for y in (x, y))
         squares = [k * k + x for k in range(3)]
         folds = sum(k * y for k in range(x) if k != 2), any(w > x + 8 for w in weights)
         return total, weights[x], *squares, *folds, max(weights[:2] + (y,)), x in weights

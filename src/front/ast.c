@@ -219,7 +219,11 @@ static void walk_children(Analysis *a, Node *node) {
     if (node->kind == NODE_FOR)
         note_write(a, node->a);
     walk_child(a, node, node->b);
+    FunctionScope *scope = a->scope;
+    if (scope && node->flags & FLAG_COMPREHENSION)
+        a->scope = scope->outer;
     walk_child(a, node, node->c);
+    a->scope = scope;
     EACH (child, node->list)
         walk_child(a, node, *child);
     if (a->scope && is_loop(node))

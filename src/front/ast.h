@@ -147,9 +147,10 @@ typedef enum {
     FLAG_PROPERTY = 1 << 16, // a method
     FLAG_STATIC = 1 << 17,   // likewise
     FLAG_OF_CLASS = 1 << 18, // likewise
-    // A function that stands for a comprehension, or a `:=`, which binds outside such a function.
+    // A function that stands for a comprehension, or its first `for`, whose sequence is named
+    // outside it.
     FLAG_COMPREHENSION = 1 << 19,
-    FLAG_WALRUS = 1 << 20
+    FLAG_WALRUS = 1 << 20 // a `:=`, which binds outside such a function
 } NodeFlag;
 
 // Ways of leaving a statement other than by its end.

@@ -98,6 +98,12 @@ static Node *generator(PyParser *p, Node *element) {
     return py_node(p, NODE_GENERATOR, loop->at, function, loop->c);
 }
 
+static Node *outermost_clause(PyParser *p, Node *innermost) {
+    Node *loop = clauses(p, innermost);
+    loop->flags |= FLAG_COMPREHENSION;
+    return loop;
+}
+
 // sum(), any() or all() of a generator: a loop, in a function that is called on the spot.
 static Node *folded_generator(PyParser *p, const char *fold, Node *element) {
     Position at = element->at;
@@ -107,15 +113,15 @@ static Node *folded_generator(PyParser *p, const char *fold, Node *element) {
         Node *start = py_node(p, NODE_ASSIGN, at, py_named(p, NODE_NAME, at, ".sum"), zero);
         Node *add = py_node(p, NODE_ASSIGN, at, py_named(p, NODE_NAME, at, ".sum"), element);
         add->op = OPERATOR_ADD;
-        body =
-            py_block(p, start, clauses(p, add), returning(p, py_named(p, NODE_NAME, at, ".sum")));
+        body = py_block(p, start, outermost_clause(p, add),
+                        returning(p, py_named(p, NODE_NAME, at, ".sum")));
     } else {
         bool any = !strcmp(fold, "any");
         Node *negated = py_node(p, NODE_UNARY, at, element, NULL);
         negated->op = OPERATOR_NOT;
         Node *test =
             py_node(p, NODE_IF, at, any ? element : negated, returning(p, py_truth(p, at, any)));
-        body = py_block(p, clauses(p, test), returning(p, py_truth(p, at, !any)), NULL);
+        body = py_block(p, outermost_clause(p, test), returning(p, py_truth(p, at, !any)), NULL);
     }
     return py_node(p, NODE_CALL, at, comprehension(p, at, body), NULL);
 }
