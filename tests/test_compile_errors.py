@@ -60,6 +60,7 @@ def assert_refused(head, marked, cause, language):
         ("v = §float3(1, 2)", "takes 3 scalars"),
         ("f = abs\nif i:\n    f §= exp", "known at compile time"),
         ("x, y §= 1, 2, 3", "3 values"),
+("for j in a:\n    if j: break\n    x = 1; break\nelse: x = 2\na[i] = §x", "may be read"),
 ("a[i] = [lambda: §j for j in range(3)][0]()", "a parameter 'j=j'"),
         ("a[i] = §half_of(1, 2)", "takes 1 argument, but is given 2"),
         ("a[i] = §half_of(y=1)", "no parameter called 'y'"),

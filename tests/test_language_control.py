@@ -75,6 +75,25 @@ def test_jumps(device):
     assert_as_python(device, jumps, integers(1, 40), integers(1, 200, 1))
 
 
+def test_a_break_and_an_else_assign_between_them(device):
+    def searched(x, y):
+        for k in range(x):
+            if k * k > y:
+                root = k
+                break
+        else:
+            root = -1
+        for step in (2, 3, 5):
+            if y % step == 0:
+                rest = y // step
+                break
+        else:
+            return root, 0, 0
+        return root, rest, step
+
+    assert_as_python(device, searched, integers(0, 9), integers(0, 40, 1))
+
+
 def test_assignment_order(device):
     def assigned(p, q):
         a = b = p + 1

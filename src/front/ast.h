@@ -150,7 +150,8 @@ typedef enum {
     // A function that stands for a comprehension, or its first `for`, whose sequence is named
     // outside it.
     FLAG_COMPREHENSION = 1 << 19,
-    FLAG_WALRUS = 1 << 20 // a `:=`, which binds outside such a function
+    FLAG_WALRUS = 1 << 20,   // a `:=`, which binds outside such a function
+    FLAG_LOOP_ELSE = 1 << 21 // an `if` that stands for the `else` of the loop before it
 } NodeFlag;
 
 // Ways of leaving a statement other than by its end.

@@ -21,6 +21,8 @@ typedef struct Exit {
     uint32_t mark;
     bool arrived;
     VariableList assigned;
+    bool jumped; // the same, of its jumps alone
+    VariableList at_jumps;
 } Exit;
 
 // `jumps` are those within it.

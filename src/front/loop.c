@@ -51,6 +51,7 @@ static void finish(Lowerer *l, Exit *loop, uint32_t taken) {
     if (!loop->arrived && !loop->taken)
         refuse(l, "this loop never ends; give it a condition or a break");
     exit_close(l, loop);
+    l->w.at_breaks = loop->at_jumps;
     l->w.unguarded = l->w.exit->taken != taken;
 }
 

@@ -123,6 +123,7 @@ typedef struct {
     uint32_t block_count;
     VariableList assigned; // in order, so that a branch can be taken back
     uint32_t marks;
+    VariableList at_breaks; // what each `break` of the last loop is certain to have assigned
 
     struct Exit *exit;
     uint32_t loops; // of the IR, around here

@@ -24,16 +24,19 @@ void exit_open(Lowerer *l, Exit *exit, const Node *node, Jump jump, uint8_t jump
     l->w.exit = exit;
 }
 
-void exit_arrive(Lowerer *l, Exit *exit) {
-    VariableList here = {l->w.assigned.items, l->w.assigned.count - exit->mark};
-    if (l->is_c || exit->jump == JUMP_RETURN) {
-        exit->arrived = true;
-        return;
+// Narrows `common` to what is also assigned here.
+static void meet(Lowerer *l, const Exit *exit, bool *has_met, VariableList *common) {
+    if (!l->is_c && exit->jump != JUMP_RETURN) {
+        VariableList here = {l->w.assigned.items, l->w.assigned.count - exit->mark};
+        here.items += here.count ? exit->mark : 0;
+        l->w.steps += here.count / 16;
+        *common = assignments_common(l, *has_met ? *common : here, here);
     }
-    here.items += here.count ? exit->mark : 0;
-    l->w.steps += here.count / 16;
-    exit->assigned = assignments_common(l, exit->arrived ? exit->assigned : here, here);
-    exit->arrived = true;
+    *has_met = true;
+}
+
+void exit_arrive(Lowerer *l, Exit *exit) {
+    meet(l, exit, &exit->arrived, &exit->assigned);
 }
 
 void exit_close(Lowerer *l, Exit *exit) {
@@ -62,6 +65,7 @@ static void lower_jump(Lowerer *l, Jump jump) {
             store(l, exit->flag, value_scalar(l, ir_bool(l->w.b, true)));
         if (exit->jump == jump) {
             exit_arrive(l, exit);
+            meet(l, exit, &exit->jumped, &exit->at_jumps);
             break;
         }
     }
@@ -125,13 +129,15 @@ static void open_if(Lowerer *l, const Node *node, IrValue condition) {
         ir_flag_construct(l->w.b, IR_UNLIKELY);
 }
 
-static void lower_plain_if(Lowerer *l, const Node *node, IrValue condition) {
+// `if_false` are the variables that are known to be assigned where the condition fails.
+static void lower_plain_if(Lowerer *l, const Node *node, IrValue condition, VariableList if_false) {
     uint32_t taken = l->w.exit->taken;
     open_if(l, node, condition);
     VariableList then = lower_side(l, node->b);
     bool then_ends = l->w.reachable;
     ir_else(l->w.b, NULL, 0);
     VariableList otherwise = lower_side(l, node->c);
+    otherwise = node->c ? otherwise : if_false;
     ir_end_if(l->w.b, NULL, 0, NULL);
     assignments_redo(l, !then_ends        ? otherwise
                         : !l->w.reachable ? then
@@ -142,6 +148,7 @@ static void lower_plain_if(Lowerer *l, const Node *node, IrValue condition) {
 
 static void lower_if(Lowerer *l, const Node *node) {
     IrBuilder *b = l->w.b;
+    VariableList if_false = node->flags & FLAG_LOOP_ELSE ? l->w.at_breaks : (VariableList){0};
     IrValue condition = lower_condition(l, node->a);
     int known = known_truth(l, condition);
     if (known >= 0) {
@@ -151,7 +158,7 @@ static void lower_if(Lowerer *l, const Node *node) {
     bool swapped = !node->b->always_jumps;
     Node *jumping = swapped ? node->c : node->b, *staying = swapped ? node->b : node->c;
     if (!jumping || !jumping->always_jumps || (swapped && node->flags & FLAG_UNLIKELY)) {
-        lower_plain_if(l, node, condition);
+        lower_plain_if(l, node, condition, if_false);
         return;
     }
     Exit *loop = jumping->jumps & JUMP_CONTINUE ? NULL : breakable_loop(l);
@@ -168,6 +175,7 @@ static void lower_if(Lowerer *l, const Node *node) {
         l->w.pending++;
     }
     l->w.reachable = true;
+    assignments_redo(l, if_false);
     lower_statement(l, staying);
 }
 

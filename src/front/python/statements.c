@@ -207,6 +207,7 @@ static Node *loop_body(PyParser *p, Node *loop) {
     }
     Node *otherwise =
         py_node(p, NODE_IF, loop->at, py_named(p, NODE_NAME, loop->at, finished), suite(p));
+    otherwise->flags = FLAG_LOOP_ELSE;
     return py_block(p, assign_to(p, finished, py_truth(p, loop->at, true)), loop, otherwise);
 }
 
