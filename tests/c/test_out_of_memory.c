@@ -33,7 +33,8 @@ static Site *current_site(void) {
     for (size_t i = 0; i < site_count; i++)
         if (sites[i].stack == stack)
             return &sites[i];
-    assert_true(site_count < COUNT_OF(sites));
+    if (site_count >= COUNT_OF(sites))
+        abort();
     sites[site_count] = (Site){stack};
     return &sites[site_count++];
 }
@@ -54,7 +55,8 @@ static bool fails(void) {
 
 static void *noted(void *block) {
     pthread_mutex_lock(&lock);
-    assert_true(live_count < COUNT_OF(live));
+    if (live_count >= COUNT_OF(live))
+        abort();
     live[live_count++] = ~(uintptr_t)block;
     pthread_mutex_unlock(&lock);
     return block;
