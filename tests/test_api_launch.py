@@ -7,7 +7,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, Const, f32, float3, i32
-from plugins.reference import floats
+from reference import floats
 
 
 @motif.kernel

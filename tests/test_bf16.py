@@ -7,7 +7,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, bf16, f16, f32, f64
-from plugins.reference import equal
+from reference import equal
 
 
 def same(found, expected):

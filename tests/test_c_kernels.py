@@ -6,7 +6,7 @@ from pathlib import Path
 import motif
 import numpy as np
 import pytest
-from plugins.pocl import Local, pocl_program, run_on_pocl
+from pocl import Local, pocl_program, run_on_pocl
 
 TEXTBOOK = (Path(__file__).parent / "kernels" / "textbook.cl").read_text()
 

@@ -8,7 +8,7 @@ import image_reference as reference
 import motif
 import numpy as np
 import pytest
-from plugins.pocl import pocl_program, pocl_queue
+from pocl import pocl_program, pocl_queue
 
 TEXT = (Path(__file__).parent / "kernels" / "images.cl").read_text()
 CHANNEL_TYPES = {

@@ -6,7 +6,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, i32, i64, u32
-from plugins.reference import LENGTH, assert_as_python, integers
+from reference import LENGTH, assert_as_python, integers
 
 
 def test_ranges(device, needs):

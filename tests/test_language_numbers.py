@@ -6,7 +6,7 @@ import motif
 import numpy as np
 import pytest
 from motif import f16, f32, f64, i8, i32, i64, u8, u32, u64
-from plugins.reference import all_pairs, assert_as_python, floats, integers, on_device
+from reference import all_pairs, assert_as_python, floats, integers, on_device
 
 
 def comparisons(x, y):

@@ -4,7 +4,7 @@ import motif
 import numpy as np
 import pytest
 from motif import f32, i32, u8, u32
-from plugins.reference import LENGTH, floats, integers
+from reference import LENGTH, floats, integers
 
 
 def run(device, text, *args, **launch):

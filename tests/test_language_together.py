@@ -4,7 +4,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, f32, float2, i32, u32
-from plugins.reference import LENGTH, integers
+from reference import LENGTH, integers
 
 
 def test_ids_and_sizes(device):

@@ -6,7 +6,7 @@ import motif
 import numpy as np
 import pytest
 from motif import Buffer, Const, f32, f64, float2, float3, float3x3, float4, i32, quat, u8
-from plugins.reference import LENGTH, assert_as_python, floats, integers
+from reference import LENGTH, assert_as_python, floats, integers
 
 
 def close(found, expected):

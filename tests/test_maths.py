@@ -4,7 +4,7 @@ import motif
 import numpy as np
 import pytest
 from maths_accuracy import GROUPS, cases, keeps_subnormals, near_underflow, results, worst_errors
-from plugins.reference import same_bits
+from reference import same_bits
 
 POINTS = 3000
 each_group = pytest.mark.parametrize("group", GROUPS)

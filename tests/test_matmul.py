@@ -3,7 +3,7 @@
 import motif
 import numpy as np
 import pytest
-from plugins.reference import equal, whole
+from reference import equal, whole
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import motif
 import numpy as np
 import pytest
-from plugins.reference import equal
+from reference import equal
 
 # Around each size at which some device starts another team, tile or stretch.
 EDGES = [32, 64, 256, 1024, 2048, 3072, 4096, 6144, 8192, 32768]

@@ -5,10 +5,10 @@ import re
 import motif
 import numpy as np
 import pytest
+import reference
 from motif import Buffer, Const, bf16, f16, f32
-from plugins import reference
-from plugins.reference import equal
 from plugins.validators import machine_code
+from reference import equal
 
 
 def whole(shape, dtype="float16", seed=0):

@@ -5,7 +5,7 @@ import functools
 import math
 
 import numpy as np
-from plugins.pocl import pocl_queue, run_on_pocl
+from pocl import pocl_queue, run_on_pocl
 
 from .generator import PRIVATE, Generator, is_float, width
 

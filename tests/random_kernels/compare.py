@@ -5,7 +5,7 @@ import warnings
 
 import motif
 import numpy as np
-from plugins.reference import same_bits
+from reference import same_bits
 
 from .c_kernels import NAMES, CKernel
 from .generator import DTYPES
