@@ -133,7 +133,7 @@ Expr apply(Printer *printer, const IrInst *inst, const Expr *operands) {
     IrType from = inst->count ? operands[0].type : MOTIF_VOID;
     if (may_overflow(inst) && !printer->dialect->wraps)
         return apply_modular(printer, inst, operands);
-    if (changes_only_sign(inst, from) && operands[0].modular)
+    if (inst->count && changes_only_sign(inst, from) && operands[0].modular)
         return *operands[0].modular;
     const char *pattern = find_pattern(printer->dialect, inst, from);
     if (!pattern && ir_ops[inst->op].rule == RULE_INDEX && inst->type == MOTIF_I32) {
