@@ -9,7 +9,7 @@ import numpy as np
 from .. import peers
 from ..harness import Bench, Contender, Peer, Problem, motif_clock
 
-SQUARES = [64, 127, 256, 509, 701, 768, 773, 907, 1021, 1024, 2048, 4093, 4096, 8192]
+SQUARES = [64, 127, 256, 509, 701, 743, 768, 773, 907, 1021, 1024, 2048, 4093, 4096, 8192]
 # As m, n and k, where 0 stands for the long side.
 THIN = [
     (0, 1, 0),

@@ -16,6 +16,8 @@ enum { COPY_ITEMS = 128, COPY_STEPS = 8, PADDING = 32, FLAG_WORDS = 4 };
 enum { COPY_SPAN = 4 * COPY_ITEMS * COPY_STEPS };
 // Splitting pays for itself from these sizes on, and padding from the last.
 enum { SPLIT_SIDE = 256, SPLIT_WORK = 768 * 768 * 768 + 1, PAD_WORK = 1 << 26 };
+// The plain loop is slower on rows that are not aligned, and so gives way sooner.
+enum { RAGGED_SPLIT_WORK = 730 * 730 * 730 };
 // Below these, tiles are mostly empty, or too few for so long a sum.
 enum { TILE_WORK = 1 << 18, TILE_THINNEST = 8, FEW_TILES = 4, LONG_SUM = 1024 };
 enum { WIDE_TILE_BYTES = 144 << 10 }; // of shared memory, for three strips
@@ -234,6 +236,10 @@ static Formula is_ragged(Planning *p, const Lines *x) {
     return at_least(p, rest, 1);
 }
 
+static Formula either_is_ragged(Planning *p, const Lines *operands) {
+    return F(p, OR, is_ragged(p, operands), is_ragged(p, operands + 1));
+}
+
 static void multiply_halves(const Product *t) {
     Planning *p = t->p;
     Lines operands[] = {lines_of(t, 0), lines_of(t, 1)};
@@ -244,7 +250,7 @@ static void multiply_halves(const Product *t) {
     Formula pays = at_least(p, work_of(t), p->recipe->form.always_tiles ? 1 : PAD_WORK);
     tiles = p->recipe->form.always_tiles ? pays : tiles;
     Formula pads = F(p, AND, F(p, AND, F(p, AND, tiles, pays), copies_fit(p, operands, 1)),
-                     F(p, OR, is_ragged(p, operands), is_ragged(p, operands + 1)));
+                     either_is_ragged(p, operands));
     multiply_plainly(t, F(p, NOT, tiles, 0));
     describe_operands(t, operands);
     launch_best_tiles(t, F(p, AND, tiles, F(p, NOT, pads, 0)));
@@ -261,9 +267,11 @@ static void multiply_split(const Product *t) {
     Planning *p = t->p;
     Lines operands[] = {lines_of(t, 0), lines_of(t, 1)};
     Formula tiles = F(p, MUL, t->batches, tiles_of(t, t->side));
-    Formula splits = F(p, AND, at_least(p, F(p, MIN, F(p, MIN, t->m, t->n), t->k), SPLIT_SIDE),
-                       F(p, AND, at_least(p, work_of(t), SPLIT_WORK),
-                         at_least(p, tiles, p->target->compute_units / 4)));
+    Formula least = plan_select(p, either_is_ragged(p, operands),
+                                plan_constant(p, RAGGED_SPLIT_WORK), plan_constant(p, SPLIT_WORK));
+    Formula splits =
+        F(p, AND, at_least(p, F(p, MIN, F(p, MIN, t->m, t->n), t->k), SPLIT_SIDE),
+          F(p, AND, F(p, LE, least, work_of(t)), at_least(p, tiles, p->target->compute_units / 4)));
     splits = F(p, AND, p->recipe->form.always_tiles ? at_least(p, t->k, 1) : splits,
                copies_fit(p, operands, 2));
     multiply_plainly(t, F(p, NOT, splits, 0));
