@@ -1,5 +1,6 @@
 """The order of work, from Python: queues, events, timers, mapping and graphs."""
 
+import asyncio
 import gc
 import threading
 
@@ -139,3 +140,41 @@ def test_pinned_memory_is_shared_with_the_host(device):
     host = y.map()
     del y
     assert host.tolist() == [3] * 4
+
+
+def test_a_block_holds_for_its_own_task_alone():
+    x, y = (motif.full(4, 1.0, device="cpu") for _ in range(2))
+
+    async def make_on(name):
+        with motif.device(name):
+            await asyncio.sleep(0)
+            return motif.zeros(1).device.backend
+
+    async def record():
+        with motif.record("cpu") as graph:
+            await asyncio.sleep(0)
+            axpy(x, x, 1)
+        return graph
+
+    async def launch():
+        axpy(y, y, 2)
+
+    async def together():
+        return await asyncio.gather(make_on("check"), make_on("cpu"), record(), launch())
+
+    first, second, graph, _ = asyncio.run(together())
+    assert (first, second) == ("check", "cpu") and x[0].item() == 1 and y[0].item() == 3
+    graph.run()
+    assert x[0].item() == 2 and y[0].item() == 3
+
+
+def test_a_generator_that_ends_late_ends_its_own_block():
+    def arrays():
+        with motif.device("cpu"):
+            yield motif.zeros(1)
+
+    source = arrays()
+    next(source)
+    with motif.device("check"):
+        source.close()
+        assert motif.zeros(1).device.backend == "check"

@@ -1,7 +1,8 @@
 // The module itself, and the ways from the library back to Python: errors, output and releases.
 #include "native.h"
 
-static PyObject *hooks; // a dictionary, set once while the package is imported
+static PyObject *hooks;   // a dictionary, set once while the package is imported
+static PyObject *entered; // the one that every call needs
 
 PyObject *hook(const char *name) {
     return PyDict_GetItemString(hooks, name);
@@ -13,8 +14,19 @@ PyObject *last_error(void) {
                                  error->file, error->line, error->column);
 }
 
-bool finish_call(motif_status status) {
-    PyEval_RestoreThread(PyGILState_GetThisThreadState());
+// Tasks take turns on a thread, so the library's own notion of the current queue cannot last.
+Caller begin_call(void) {
+    PyObject *blocks = PyObject_CallNoArgs(entered);
+    Py_ssize_t count = blocks ? PyTuple_Size(blocks) : 0;
+    PyObject *queue = count ? PyTuple_GetItem(PyTuple_GetItem(blocks, count - 1), 1) : NULL;
+    motif_queue *displaced = motif_queue_use(queue ? handle_pointer(queue, HANDLE_QUEUE) : NULL);
+    return (Caller){PyEval_SaveThread(), blocks, displaced};
+}
+
+bool finish_call(Caller caller, motif_status status) {
+    motif_queue_use(caller.displaced);
+    PyEval_RestoreThread(caller.thread);
+    Py_XDECREF(caller.blocks);
     return check(status);
 }
 
@@ -70,6 +82,7 @@ FUNCTION(connect_hooks) {
     if (!PyArg_ParseTuple(args, "O!", &PyDict_Type, &hooks))
         return NULL;
     Py_INCREF(hooks);
+    entered = hook("entered");
     handles_connect();
     motif_set_output(write_output, NULL);
     Py_RETURN_NONE;

@@ -10,9 +10,20 @@
 // A function or class of motif._hooks, as a borrowed reference.
 PyObject *hook(const char *name);
 
-// Calls the library without the GIL, and turns a failure into an exception.
-#define CALL(status) (PyEval_SaveThread(), finish_call(status))
-bool finish_call(motif_status status);
+// Calls the library without the GIL and on the queue of the caller's `with` block, and turns a
+// failure into an exception.
+#define CALL(status)                                                                               \
+    ({                                                                                             \
+        Caller caller_ = begin_call();                                                             \
+        finish_call(caller_, caller_.blocks ? (status) : MOTIF_OK);                                \
+    })
+typedef struct {
+    PyThreadState *thread;
+    PyObject *blocks; // which keep the current queue alive; NULL with an exception
+    motif_queue *displaced;
+} Caller;
+Caller begin_call(void);
+bool finish_call(Caller caller, motif_status status);
 // The same with the GIL, for a call that neither waits nor compiles.
 bool check(motif_status status);
 // Drops a reference to a Python object, from any thread.

@@ -43,14 +43,6 @@ FUNCTION(queue_device) {
     return device_object(motif_queue_device(queue));
 }
 
-FUNCTION(queue_use) {
-    motif_queue *queue;
-    if (!PyArg_ParseTuple(args, "O&", as_queue, &queue))
-        return NULL;
-    motif_queue_use(queue);
-    Py_RETURN_NONE;
-}
-
 FUNCTION(queue_flush) {
     motif_queue *queue;
     return none_if(PyArg_ParseTuple(args, "O&", as_queue, &queue) &&
@@ -144,10 +136,20 @@ FUNCTION(timer_read) {
     return PyFloat_FromDouble(seconds);
 }
 
-PyMethodDef queue_functions[] = {
-    ENTRY(device_queue),      ENTRY(queue_create),      ENTRY(queue_adopt),
-    ENTRY(queue_stream),      ENTRY(queue_device),      ENTRY(queue_use),
-    ENTRY(queue_flush),       ENTRY(queue_synchronize), ENTRY(queue_wait),
-    ENTRY(queue_notify),      ENTRY(event_record),      ENTRY(event_query),
-    ENTRY(event_synchronize), ENTRY(timer_new),         ENTRY(timer_start),
-    ENTRY(timer_stop),        ENTRY(timer_read),        {NULL}};
+PyMethodDef queue_functions[] = {ENTRY(device_queue),
+                                 ENTRY(queue_create),
+                                 ENTRY(queue_adopt),
+                                 ENTRY(queue_stream),
+                                 ENTRY(queue_device),
+                                 ENTRY(queue_flush),
+                                 ENTRY(queue_synchronize),
+                                 ENTRY(queue_wait),
+                                 ENTRY(queue_notify),
+                                 ENTRY(event_record),
+                                 ENTRY(event_query),
+                                 ENTRY(event_synchronize),
+                                 ENTRY(timer_new),
+                                 ENTRY(timer_start),
+                                 ENTRY(timer_stop),
+                                 ENTRY(timer_read),
+                                 {NULL}};

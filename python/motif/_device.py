@@ -36,7 +36,7 @@ class MemoryUsage(NamedTuple):
 
 
 class Device(_native.Handle):
-    """A CPU or GPU, from `motif.device`. Inside `with device:` it is the thread's default."""
+    """A CPU or GPU, from `motif.device`. Inside `with device:` it is the default."""
 
     __module__ = "motif"
     id: str  #: What `motif.device` takes, such as "cuda:0".
@@ -73,7 +73,7 @@ class Device(_native.Handle):
         return _native.queue_create(self)
 
     def timer(self) -> Timer:
-        """A timer for this thread's work: `with device.timer() as t: ...`, then `t.seconds`."""
+        """A timer for the current queue: `with device.timer() as t: ...`, then `t.seconds`."""
         return _queue.current_queue(self).timer()
 
     def synchronize(self) -> None:
@@ -81,11 +81,11 @@ class Device(_native.Handle):
         _native.device_synchronize(self)
 
     def __enter__(self) -> Self:
-        _queue.enter(_queue.current_queue(self))
+        _queue.enter(self, _queue.current_queue(self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _queue.leave()
+        _queue.leave(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return device, (self.id,)

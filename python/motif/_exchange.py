@@ -74,7 +74,7 @@ def host_view(value: Any) -> np.ndarray[Any, Any] | None:
 
 
 def cuda_view(value: Any, index: int) -> Any:
-    """An Array over the same memory, which this thread's queue uses after the owner's work."""
+    """An Array over the same memory, which the current queue uses after the owner's work."""
     device = _native.device_get(f"cuda:{index}")
     if not hasattr(value, "__dlpack__"):
         layout, _, stream = _borrow(value, index)

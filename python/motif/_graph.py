@@ -24,11 +24,11 @@ class Graph(_native.Handle):
     __module__ = "motif"
 
     def __enter__(self) -> Self:
-        _queue.enter(_native.graph_queue(self))
+        _queue.enter(self, _native.graph_queue(self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _queue.leave()
+        _queue.leave(self)
 
     def run(self, times: int = 1) -> None:
         """Queues the recorded work this many times, and returns without waiting."""

@@ -14,14 +14,14 @@ from ._graphics import GraphicsHandle
 from ._image import Image
 from ._profile import Profile
 from ._program import Program
-from ._queue import Event, Queue, Timer
+from ._queue import Event, Queue, Timer, entered
 from ._reflection import KernelHandle
 from ._streams import adopt
 
 __all__ = [
     "Array", "Device", "Event", "Graph", "GraphicsHandle", "Image", "KernelHandle", "Profile",
-    "Program", "Queue", "Timer", "adopt", "convert", "error", "output", "parameter_index",
-    "resolve",
+    "Program", "Queue", "Timer", "adopt", "convert", "entered", "error", "output",
+    "parameter_index", "resolve",
 ]  # fmt: skip
 
 _MISSING = Name(MISSING).encoded()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
 
 from . import _native
@@ -12,33 +12,30 @@ if TYPE_CHECKING:
     from ._device import Device
 
 
-class _Entered(threading.local):
-    """The queues of the `with` blocks that this thread is in."""
-
-    def __init__(self) -> None:
-        self.queues: list[Queue] = []
-
-
-_entered = _Entered()
+# The `with` blocks that this thread or task is in, each as its subject and its queue. The extension
+# makes the last queue the library's current one for the length of every call.
+_blocks: ContextVar[tuple[tuple[object, Queue], ...]] = ContextVar("motif blocks", default=())
+entered = _blocks.get
 
 
-def enter(queue: Queue) -> None:
-    """Makes `queue` the thread's current one."""
-    _entered.queues.append(queue)
-    _native.queue_use(queue)
+def enter(subject: object, queue: Queue) -> None:
+    """Makes `queue` the current one."""
+    _blocks.set((*entered(), (subject, queue)))
 
 
-def leave() -> None:
-    """Goes back to the queue that was current before."""
-    queues = _entered.queues
-    _native.queue_use(queues[-2] if len(queues) > 1 else None)
-    queues.pop()
+def leave(subject: object) -> None:
+    """Ends the latest block of `subject`, which a suspended generator's may outlast."""
+    blocks = entered()
+    for place in reversed(range(len(blocks))):
+        if blocks[place][0] is subject:
+            _blocks.set(blocks[:place] + blocks[place + 1 :])
+            return
 
 
 def current_queue(device: Device) -> Queue:
-    """Where this thread's work for `device` goes."""
-    queues = _entered.queues
-    return queues[-1] if queues and queues[-1].device is device else device.default_queue
+    """Where the caller's work for `device` goes."""
+    blocks = entered()
+    return blocks[-1][1] if blocks and blocks[-1][1].device is device else device.default_queue
 
 
 class Event(_native.Handle):
@@ -89,11 +86,11 @@ class Queue(_native.Handle):
         return _native.queue_device(self)
 
     def __enter__(self) -> Self:
-        enter(self)
+        enter(self, self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        leave()
+        leave(self)
 
     def flush(self) -> None:
         """Starts any work that is being held back for batching."""

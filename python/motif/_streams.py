@@ -24,17 +24,17 @@ def adopt(device: int, stream: int) -> tuple[Any, Queue]:
 
 
 def own_stream(device: Device) -> int:
-    """The stream that this thread's work on `device` goes to."""
+    """The stream that the caller's work on `device` goes to."""
     return _native.queue_stream(current_queue(device)) or LEGACY
 
 
 def hand_over(device: Device, stream: int) -> None:
-    """Holds a stream's later work until this thread's work on `device` is complete."""
+    """Holds a stream's later work until the caller's work on `device` is complete."""
     adopt(device.index, stream)[1].wait(current_queue(device).record())
 
 
 def take_over(device: Device, stream: int) -> None:
-    """Holds this thread's later work on `device` until a stream's work is complete."""
+    """Holds the caller's later work on `device` until a stream's work is complete."""
     current_queue(device).wait(adopt(device.index, stream)[1].record())
 
 
