@@ -392,22 +392,6 @@ def test_archives(device, tmp_path):
     assert x.tolist() == [12, 4, 6]
 
 
-def test_a_scan_or_a_sort_of_views_of_one_array(device):
-    scan = spec_of("scan", "x:in:i32 y:out:i32", "sum").build()
-    sort = spec_of("sort", "keys:inout:i32 values:inout:i32").build()
-    host = np.int32([[5, 0], [2, 0], [7, 0], [1, 0]])
-    for table in (host.copy(), motif.array(host, device=device)):
-        scan(table[::-1, 0], table[::-1, 1], device=device)
-        assert np.asarray(table)[:, 1].tolist() == [15, 10, 8, 1]
-        flat = table.reshape(-1)
-        for kernel in (scan, sort):
-            for a, b in [(flat[1:], flat[:-1]), (flat[::-1], flat), (flat[:4], flat[::2])]:
-                with pytest.raises(ValueError, match="must be one array, or share no element"):
-                    kernel(a, b, device=device)
-        scan(flat, flat, device=device)
-        assert np.asarray(flat).tolist() == [5, 20, 22, 32, 39, 47, 48, 49]
-
-
 def spec_of(template, words, op=None, body=None):
     """Words are name:direction[:type] for a buffer, and name[:type] for a constant."""
     spec = Spec(template)

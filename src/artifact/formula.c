@@ -63,11 +63,6 @@ static int64_t modulo(int64_t a, int64_t b) {
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-static bool disjoint(const ArgumentFacts *a, const ArgumentFacts *b) {
-    return a->allocation != b->allocation || a->address + (uint64_t)a->bytes <= b->address ||
-           b->address + (uint64_t)b->bytes <= a->address;
-}
-
 static inline __attribute__((always_inline)) int64_t evaluate(const FormulaNode *node,
                                                               const LaunchFacts *facts,
                                                               const int64_t *values) {
@@ -84,7 +79,7 @@ static inline __attribute__((always_inline)) int64_t evaluate(const FormulaNode 
     case FORMULA_FORMAT: return facts->arguments[a].format;
     case FORMULA_LEVELS: return facts->arguments[a].levels;
     case FORMULA_FILTERS: return facts->arguments[a].filters;
-    case FORMULA_DISJOINT: return disjoint(&facts->arguments[a], &facts->arguments[b]);
+    case FORMULA_DISJOINT: return facts_disjoint(&facts->arguments[a], &facts->arguments[b]);
     case FORMULA_GRID: return facts->grid[a];
     case FORMULA_LOCAL_SIZE: return facts->local_size[a];
     case FORMULA_TICKET: return facts->ticket;

@@ -25,6 +25,11 @@ typedef struct {
     bool filters;
 } ArgumentFacts;
 
+static inline bool facts_disjoint(const ArgumentFacts *a, const ArgumentFacts *b) {
+    return a->allocation != b->allocation || a->address + (uint64_t)a->bytes <= b->address ||
+           b->address + (uint64_t)b->bytes <= a->address;
+}
+
 typedef struct {
     const ArgumentFacts *arguments; // one for each parameter
     int64_t grid[3];                // in work-items, as the user gave it; 1 on unused axes

@@ -56,6 +56,7 @@ static ArchivedKernel build_kernel(Arena *arena, const ExportRequest *request,
             output_warn("%s", refusal);
     }
     job.kernel.options = source->info.options;
+    job.kernel.overlap = source->overlap;
     job.kernel.signature = *source->instances->signature;
     if (kernel_is_sequence(source))
         job.kernel.signature.formulas = formula_table(arena); // it has no grid to infer

@@ -20,8 +20,9 @@ static void explain_variant(Text *text, Launch *launch) {
                 (long long)values[artifact->groups[2]], artifact->local_size[0],
                 artifact->local_size[1], artifact->local_size[2], artifact->shared_bytes);
     if (launch->needs_staging)
-        text_put(text, "Some arguments are copied at each launch, since they are host memory or "
-                       "have strides that the kernel cannot follow.\n");
+        text_put(text,
+                 "Some arguments are copied at each launch, since they are host memory, "
+                 "have strides that the kernel cannot follow, or lie under a spec's result.\n");
     text_put(text, artifact->explanation);
 }
 

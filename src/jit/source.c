@@ -162,6 +162,7 @@ motif_status motif_kernel_with_options(motif_kernel *kernel, const motif_options
     other->info = kernel->info;
     other->info.options = *options;
     other->generic = kernel->generic;
+    other->overlap = kernel->overlap;
     motif_status status = complete_kernel(other);
     if (status != MOTIF_OK) {
         kernel_destroy(other);

@@ -134,7 +134,7 @@ static void declare_sequence(motif_program *program, const void *context) {
     check_directions(spec, signature->parameters);
     EACH (port, spec->ports) {
         signature->parameters[port->index].read = port->readable;
-        signature->parameters[port->index].written = port->writable;
+        signature->parameters[port->index].written |= port == spec->result || port == spec->tally;
     }
     sequence_declare(program, signature, spec_planner(spec), spec);
 }
@@ -156,6 +156,13 @@ static void compile_ordinary(Building *job, const Spec *spec) {
     check_directions(spec, job->program->declared.items[0]->info.parameters);
 }
 
+// A body may read any element, and a filter reads its neighbours.
+static Overlap overlap_of(const Spec *spec) {
+    motif_spec_template kind = spec->given.kind;
+    bool filters = kind == MOTIF_SPEC_STENCIL || kind == MOTIF_SPEC_CONVOLVE2D;
+    return filters || spec->given.body ? OVERLAP_COPIED : OVERLAP_IN_STEP;
+}
+
 static void build(Arena *arena, void *context) {
     Building *job = context;
     const Spec *spec = read_spec(arena, job->given, job->extras);
@@ -164,6 +171,7 @@ static void build(Arena *arena, void *context) {
                     program_create(&sequence_provider, declare_sequence, job, &job->program));
     else
         compile_ordinary(job, spec);
+    job->program->declared.items[0]->overlap = overlap_of(spec);
     job->program->first_set = job->given->start_set;
     job->program->first_binding = job->given->start_binding;
 }

@@ -45,32 +45,6 @@ static void name_port(Planning *p, const char *name, const Port *port, uint32_t 
     map_set(p->arena, &p->counts, name, arena_copy(p->arena, &count, sizeof count));
 }
 
-// In bytes: where its first element is, and how far apart they are along a row.
-static Formula start_of(Planning *p, const Port *port) {
-    return F(p, ADD, F(p, ADDRESS, port->index, 0),
-             F_WITH(p, MUL, F(p, ORIGIN, port->index, 0), port->type->size));
-}
-
-static Formula pitch_of(Planning *p, const Port *port) {
-    return F_WITH(p, MUL, F(p, STRIDE, port->index, port->rank - 1), port->type->size);
-}
-
-// Groups would race for an element that has one place in `a` and another in `b`. Columns of one
-// table share none, though their spans meet.
-static void require_unshifted(Planning *p, const Port *a, const Port *b) {
-    if (a == b || a->image)
-        return;
-    Formula pitch = pitch_of(p, a), period = F(p, MAX, pitch, F(p, SUB, FORMULA_FALSE, pitch));
-    Formula shift = F(p, SUB, start_of(p, b), start_of(p, a)), gap = F(p, MOD, shift, period);
-    Formula interleaved = F(p, AND, F(p, LE, plan_constant(p, a->type->size), gap),
-                            F(p, LE, F_WITH(p, ADD, gap, b->type->size), period));
-    Formula in_step =
-        F(p, AND, F(p, EQ, pitch, pitch_of(p, b)), F(p, OR, F_WITH(p, EQ, shift, 0), interleaved));
-    plan_require(p, F(p, OR, F(p, DISJOINT, a->index, b->index), in_step),
-                 arena_format(p->arena, "'%s' and '%s' must be one array, or share no element",
-                              a->name, b->name));
-}
-
 // Element `i` of the recipe is a channel of the body's value, or of a pixel.
 static const char *element_text(Arena *arena, const Spec *spec) {
     uint32_t rank = spec->operands[0]->rank;
@@ -127,8 +101,6 @@ static void plan_combination(Arena *arena, const void *context, const Target *ta
     if (places)
         name_port(&p, "out", spec->tally, 1);
     plan_recipe(&p);
-    if (spec->given.kind == MOTIF_SPEC_SCAN)
-        require_unshifted(&p, spec->operands[0], spec->result);
 }
 
 static void plan_sorting(Arena *arena, const void *context, const Target *target, Plan *plan) {
@@ -139,10 +111,8 @@ static void plan_sorting(Arena *arena, const void *context, const Target *target
                       .descending = spec_is(spec, OP_REVERSES), .in_place = true}};
     p.recipe = &recipe;
     add_inputs(&p, &recipe, spec);
-    if (spec->tally) {
+    if (spec->tally)
         name_port(&p, "values", spec->tally, 1);
-        require_unshifted(&p, spec->result, spec->tally);
-    }
     plan_recipe(&p);
 }
 
@@ -195,8 +165,7 @@ static Tile choose_tile(Planning *p, const Spec *spec) {
 static void require_same_shape(Planning *p, const Port *source, const Port *result) {
     Formula same = F(p, AND, F(p, EQ, length_along(p, source, 0), length_along(p, result, 0)),
                      F(p, EQ, length_along(p, source, 1), length_along(p, result, 1)));
-    plan_require(p, F(p, AND, same, F(p, DISJOINT, source->index, result->index)),
-                 "the result must have the input's shape, and must not overlap it");
+    plan_require(p, same, "the result must have the input's shape");
 }
 
 // Weights that are too many for a tile take two passes. What lies between them may be of a wider

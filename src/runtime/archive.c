@@ -150,11 +150,13 @@ static void read_archive(motif_program *program, const void *context) {
     if (opening->entries)
         link_entries(&program->arena, archive, opening);
     program->details = archive;
-    EACH (kernel, archive->kernels)
+    EACH (kernel, archive->kernels) {
         if (kernel->plans.count)
             sequence_declare(program, &kernel->signature, choose_plan, kernel);
         else
             program_declare_fixed(program, &kernel->signature, kernel->options, kernel);
+        LAST(program->declared)->overlap = kernel->overlap;
+    }
 }
 
 // The unpacked body is needed only while it is read.

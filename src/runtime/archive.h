@@ -30,6 +30,7 @@ struct ArchivedKernel {
     Signature signature;
     LIST(ArchivedVariant) variants;
     LIST(ArchivedPlan) plans;
+    Overlap overlap;
 };
 
 typedef struct {

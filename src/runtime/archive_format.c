@@ -11,7 +11,12 @@ static void codec_kernel(Codec *codec, ArchivedKernel *kernel) {
         CODEC_FIELD(codec, kernel->options.local_size[axis], UINT32_MAX);
     CODEC_FIELD(codec, kernel->options.math, MOTIF_MATH_FAST);
     CODEC_FIELD(codec, kernel->options.no_optimize, 1);
-    CODEC_FIELD(codec, kernel->options.no_checks, 1);
+    uint32_t safety = codec_number(codec, kernel->options.no_checks | kernel->overlap << 1,
+                                   2 * OVERLAP_IN_STEP + 1);
+    if (codec->reading) {
+        kernel->options.no_checks = safety & 1;
+        kernel->overlap = (Overlap)(safety >> 1);
+    }
     codec_signature(codec, &kernel->signature);
     CODEC_ARRAY(codec, kernel->variants.items, kernel->variants.count);
     EACH (variant, kernel->variants) {

@@ -96,13 +96,10 @@ static motif_status part_operands(const Call *old, Draft *draft, motif_queue *qu
     for (uint32_t i = 0; i < old->count; i++) {
         if (!is_newly_overwritten(old, &draft->call, i))
             continue;
-        motif_array *operand = draft->arguments[i].array,
-                    **copy = &draft->copies[draft->copy_count];
-        TRY(array_like(queue->device, &operand->view, copy));
-        draft->copy_count++;
-        (*copy)->image = (ImageForm){operand->image.format, operand->image.kind};
+        motif_array **copy = &draft->copies[draft->copy_count++];
+        *copy = NULL;
+        TRY(image_duplicate(draft->arguments[i].array, queue, copy));
         draft->arguments[i].array = *copy;
-        TRY(motif_array_copy(*copy, operand, queue));
     }
     return MOTIF_OK;
 }

@@ -33,6 +33,20 @@ Range image_range(const motif_array *array) {
     return range;
 }
 
+motif_status image_duplicate(const motif_array *array, motif_queue *queue, motif_array **copy) {
+    motif_view whole = array->view;
+    if (array->image.levels > 1) {
+        whole = motif_flat(NULL, MOTIF_U8, (int64_t)image_range(array).bytes);
+        TRY(view_complete(&whole, &whole));
+    }
+    motif_array from = array_borrow(array->allocation, array->offset, &whole);
+    TRY(array_like(array_device(array), &whole, copy));
+    TRY(motif_array_copy(*copy, &from, queue));
+    (*copy)->view = view_dense(&array->view, (*copy)->view.data);
+    (*copy)->image = array->image;
+    return MOTIF_OK;
+}
+
 static motif_status check_form(ImageForm form) {
     if (form.format && !motif_format_name(form.format))
         return error_set(MOTIF_ERROR_VALUE, "%#x is not an image format", (unsigned)form.format);

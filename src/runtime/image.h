@@ -20,3 +20,6 @@ motif_image_info image_info(ImageForm form, const int64_t *shape);
 int64_t image_tail_bytes(const motif_array *array);
 // array_range(), with those.
 Range image_range(const motif_array *array);
+// A dense copy of a settled array, with its form and levels. The caller releases it, even if this
+// fails.
+motif_status image_duplicate(const motif_array *array, motif_queue *queue, motif_array **copy);

@@ -135,6 +135,8 @@ motif_status launch_begin(Launch *launch, motif_kernel *kernel, motif_device *de
         TRY(kernel->program->provider->instance(kernel, arguments, count, &launch->instance));
     for (uint32_t i = 0; i < parameters; i++)
         TRY(launch_bind(launch, i, i < count ? &arguments[i] : NULL));
+    if (kernel->overlap && device)
+        TRY(launch_part_overlaps(launch));
     if (launch->instance->sequence)
         return set_no_grid(launch, config);
     TRY(set_local_size(launch, config->local_size));

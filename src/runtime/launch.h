@@ -66,6 +66,8 @@ motif_status launch_on(motif_queue *queue, motif_kernel *kernel, const motif_arg
 // Parts of the above.
 motif_status launch_bind(Launch *launch, uint32_t index, const motif_argument *argument);
 motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argument *argument);
+// For a kernel that has an `overlap` rule, once every argument is bound.
+motif_status launch_part_overlaps(Launch *launch);
 motif_image_info launch_image(const Launch *launch, uint32_t index);
 motif_status launch_refuse(const Launch *launch, uint32_t index, motif_status status,
                            const char *format, ...) PRINTF_LIKE(4, 5);
@@ -73,6 +75,13 @@ motif_status launch_staged(const Launch *launch, motif_queue *queue,
                            const motif_argument *arguments, uint32_t count,
                            const motif_launch_config *config);
 motif_status launch_check_grid_array(const motif_launch_config *config);
+
+// A buffer's copy will be in an allocation of its own.
+static inline void launch_needs_copy(Launch *launch, uint32_t index) {
+    launch->needs_staging = true;
+    launch->arguments[index].allocation = &launch->arguments[index];
+    launch->arguments[index].address = 0;
+}
 
 static inline bool argument_is_buffer(const motif_argument *argument) {
     return argument->kind == MOTIF_ARGUMENT_HOST || argument->kind == MOTIF_ARGUMENT_DEVICE ||

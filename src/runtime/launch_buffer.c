@@ -269,11 +269,8 @@ motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argu
                              "is read-only, and the kernel writes to it");
     if (!launch->memories[index] && !view->data && facts->bytes)
         return launch_refuse(launch, index, MOTIF_ERROR_VALUE, "has no address");
-    if (!reachable || !launch->addressable[index]) {
-        launch->needs_staging = true;
-        facts->allocation = facts;
-        facts->address = 0;
-    }
+    if (!reachable || !launch->addressable[index])
+        launch_needs_copy(launch, index);
     return MOTIF_OK;
 }
 

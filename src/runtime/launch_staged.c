@@ -1,9 +1,11 @@
-// Launches on buffers that the kernel cannot use where they are: host memory on a GPU, and views
-// whose strides are not whole elements. Each gets a stand-in array, and what was written is copied
-// back. Host views that overlap share one mirror of their memory, so that they still overlap.
+// Launches on buffers that the kernel cannot use where they are: host memory on a GPU, views
+// whose strides are not whole elements, and a spec's input that lies under its result. Each gets a
+// stand-in array, and what was written is copied back. Host views that overlap share one mirror of
+// their memory, so that they still overlap.
 #include "runtime/launch.h"
 
 #include "base/integer.h"
+#include "runtime/image.h"
 #include "runtime/queue.h"
 
 #include <stdlib.h>
@@ -39,11 +41,14 @@ static motif_status describe(Staging *staging, uint32_t index, const motif_argum
     TRY(view_complete(argument_view(argument), &stage->view));
     stage->on_host = argument->kind == MOTIF_ARGUMENT_HOST && !device->info.host;
     stage->moves = stage->on_host || !staging->launch->addressable[index];
-    if (argument->kind == MOTIF_ARGUMENT_ARRAY)
-        return array_over(argument->array->allocation, argument->array->offset, &stage->view,
-                          &stage->original);
-    return stage->on_host ? MOTIF_OK
-                          : motif_array_wrap(device, &stage->view, NULL, NULL, &stage->original);
+    if (argument->kind != MOTIF_ARGUMENT_ARRAY)
+        return stage->on_host
+                   ? MOTIF_OK
+                   : motif_array_wrap(device, &stage->view, NULL, NULL, &stage->original);
+    TRY(array_over(argument->array->allocation, argument->array->offset, &stage->view,
+                   &stage->original));
+    stage->original->image = argument->array->image;
+    return MOTIF_OK;
 }
 
 static bool overlap(const Stage *a, const Stage *b) {
@@ -64,10 +69,12 @@ static motif_status group_overlaps(Staging *staging) {
     const bool *addressable = staging->launch->addressable;
     for (uint32_t a = 0; a < staging->count; a++)
         for (uint32_t b = 0; b < a; b++) {
-            bool written = staging->parameters[a].written || staging->parameters[b].written;
-            if (!written || !overlap(&staging->stages[a], &staging->stages[b]))
+            int writers = staging->parameters[a].written + staging->parameters[b].written;
+            bool in_place = addressable[a] && addressable[b];
+            bool parted = writers == 1 && !in_place && staging->launch->kernel->overlap;
+            if (!writers || parted || !overlap(&staging->stages[a], &staging->stages[b]))
                 continue;
-            if (!addressable[a] || !addressable[b])
+            if (!in_place)
                 return launch_refuse(staging->launch, addressable[a] ? b : a, MOTIF_ERROR_VALUE,
                                      "has strides that the kernel cannot follow, and overlaps "
                                      "'%s', so a copy cannot stand in for it",
@@ -120,12 +127,12 @@ static motif_status make_stand_in(Staging *staging, uint32_t index) {
         allocation_release(mirror);
         return status;
     }
-    TRY(array_like(device, &stage->view, &stage->stand_in));
     // Even a buffer that is only written goes in, since the kernel may write just a part of it.
-    if (!staging->parameters[index].read && !staging->parameters[index].written)
-        return MOTIF_OK;
-    return stage->on_host ? motif_array_write(stage->stand_in, &stage->view, staging->queue)
-                          : motif_array_copy(stage->stand_in, stage->original, staging->queue);
+    bool used = staging->parameters[index].read || staging->parameters[index].written;
+    if (used && !stage->on_host)
+        return image_duplicate(stage->original, staging->queue, &stage->stand_in);
+    TRY(array_like(device, &stage->view, &stage->stand_in));
+    return used ? motif_array_write(stage->stand_in, &stage->view, staging->queue) : MOTIF_OK;
 }
 
 static motif_status copy_in(Staging *staging, const motif_argument *arguments) {

@@ -40,11 +40,21 @@ typedef struct {
     motif_status (*variant)(Launch *launch, Loaded **variant);
 } Provider;
 
+// What becomes of a buffer that is only read, where it shares memory with one that is written. The
+// values are part of the archive format.
+typedef enum {
+    OVERLAP_AS_WRITTEN, // nothing: the kernel's loads see its stores
+    OVERLAP_COPIED,     // a copy stands in for it
+    // The same, unless each shared item has one place in both. Two that are written must be so.
+    OVERLAP_IN_STEP
+} Overlap;
+
 struct motif_kernel {
     motif_kernel_info info;
     motif_program *program;
     uint32_t index; // in the source
     bool generic;   // if not, it has exactly one instance
+    Overlap overlap;
     Instance *_Atomic instances;
     motif_kernel *next;
 };

@@ -60,6 +60,10 @@ static motif_status plan_for(const Launch *launch, Planned **planned) {
             return MOTIF_OK;
     TRY(planned_create(instance->sequence, &launch->device->details.target, planned));
     (*planned)->device = launch->device;
+    // A step may be staged by itself, or take one argument as both its input and its result.
+    EACH (step, (*planned)->plan.steps)
+        if (step->kernel)
+            step->kernel->overlap = launch->kernel->overlap;
     PUBLISH(instance->plans, *planned);
     return MOTIF_OK;
 }
