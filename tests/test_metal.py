@@ -1,13 +1,14 @@
 """The Metal back end, against the stand-in of tests/metal. Nothing here has met Apple's own."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from checkout import INCLUDES, ROOT
+from checkout import BUILD, INCLUDES, ROOT
 from plugins.metal_double import build_double
-from processes import attempt, python
+from processes import attempt, passes, python
 
 # These need other libraries' headers.
 NOT_IN_THE_LINK = {"vulkan", "opencl", "spirv", "cli", "android"}
@@ -68,6 +69,13 @@ def double(tmp_path_factory):
 @pytest.mark.parametrize("system", [{}, {"METAL_DOUBLE_OLD": "1"}], ids=["unified", "discrete"])
 def test_work_is_right_and_leaves_no_object_behind(double, system):
     python("-c", WORKOUT, **double, **system)
+
+
+def test_each_allocation_may_fail(double):
+    program = BUILD / "tests/c/test_out_of_memory"
+    environment = os.environ | double | {"MOTIF_TEST_DEVICES": "metal"}
+    ran = subprocess.run([program], env=environment, capture_output=True, text=True)
+    assert "On metal\n" in passes(ran)
 
 
 def test_drawing(double):

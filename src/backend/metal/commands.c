@@ -21,7 +21,9 @@ static motif_status dispatch_groups(BackendQueue *queue, Id pipeline, MtlSize gr
                                     MtlSize size) {
     SEND(queue->encoder, set_pipeline, pipeline);
     SEND(queue->encoder, dispatch, groups, size);
-    return ++queue->encoded < BATCH_DISPATCHES ? MOTIF_OK : metal_commit(queue);
+    if (++queue->encoded >= BATCH_DISPATCHES)
+        metal_commit(queue);
+    return MOTIF_OK;
 }
 
 static motif_status move(BackendQueue *queue, Id to, Id from, Move how) {
@@ -97,7 +99,7 @@ static motif_status dispatch(BackendQueue *queue, const Command *command) {
 }
 
 static motif_status drain(BackendQueue *queue) {
-    TRY(metal_commit(queue));
+    metal_commit(queue);
     return metal_finish(queue, UINT64_MAX);
 }
 
@@ -134,12 +136,14 @@ static motif_status transfer(BackendQueue *queue, const Command *command) {
 // Only whole command buffers are timed, so a start begins one and a stop ends one.
 static motif_status timestamp(BackendQueue *queue, BackendTimer *timer, bool stop) {
     if (!stop)
-        TRY(metal_commit(queue));
+        metal_commit(queue);
     TRY(metal_open_encoder(queue));
     Id *end = stop ? &timer->last : &timer->first;
     SEND(*end, release);
     *end = SEND(queue->commands, retain);
-    return stop ? metal_commit(queue) : MOTIF_OK;
+    if (stop)
+        metal_commit(queue);
+    return MOTIF_OK;
 }
 
 motif_status metal_submit(BackendQueue *queue, const Command *command) {

@@ -31,6 +31,7 @@ struct BackendQueue {
     Id queue;
     Id event;             // its value is the latest complete mark
     Id commands, encoder; // those that are open, or NULL
+    Batch *batch;         // for `commands`, made with them so that committing cannot fail
     uint32_t encoded;     // dispatches in `commands`
 
     pthread_mutex_t lock; // of the rest
@@ -77,7 +78,7 @@ motif_status metal_open_encoder(BackendQueue *queue);
 // An event, a commit or another encoder needs the command buffer to have none open.
 void metal_close_encoder(BackendQueue *queue);
 // Commits the open command buffer, if there is one.
-motif_status metal_commit(BackendQueue *queue);
+void metal_commit(BackendQueue *queue);
 // Waits for all that is committed before the mark.
 motif_status metal_finish(BackendQueue *queue, Mark mark);
 

@@ -9,7 +9,7 @@ void metal_queue_destroy(BackendQueue *queue) {
     metal_commit(queue);
     while (queue->oldest)
         metal_finish(queue, UINT64_MAX);
-    SEND(queue->commands, release);
+    free(queue->batch);
     SEND(queue->event, release);
     SEND(queue->queue, release);
     pthread_mutex_destroy(&queue->lock);
@@ -34,6 +34,10 @@ motif_status metal_queue_create(BackendDevice *device, BackendQueue **made) {
 }
 
 motif_status metal_open_commands(BackendQueue *queue) {
+    if (!queue->batch)
+        queue->batch = malloc(sizeof *queue->batch);
+    if (!queue->batch)
+        return error_out_of_memory();
     if (!queue->commands)
         queue->commands = SEND(SEND(queue->queue, command_buffer), retain);
     return queue->commands ? MOTIF_OK : metal_failure(NULL, "make a command buffer");
@@ -52,13 +56,11 @@ void metal_close_encoder(BackendQueue *queue) {
     queue->encoder = NULL;
 }
 
-motif_status metal_commit(BackendQueue *queue) {
+void metal_commit(BackendQueue *queue) {
     if (!queue->commands)
-        return MOTIF_OK;
+        return;
     metal_close_encoder(queue);
-    Batch *batch = malloc(sizeof *batch);
-    if (!batch)
-        return error_out_of_memory();
+    Batch *batch = queue->batch;
     SEND(queue->commands, commit);
     pthread_mutex_lock(&queue->lock);
     *batch = (Batch){.commands = queue->commands, .mark = queue->marked + 1};
@@ -66,8 +68,8 @@ motif_status metal_commit(BackendQueue *queue) {
     queue->newest = batch;
     pthread_mutex_unlock(&queue->lock);
     queue->commands = NULL;
+    queue->batch = NULL;
     queue->encoded = 0;
-    return MOTIF_OK;
 }
 
 motif_status metal_mark(BackendQueue *queue, Mark *mark) {
@@ -75,7 +77,7 @@ motif_status metal_mark(BackendQueue *queue, Mark *mark) {
     TRY(metal_open_commands(queue));
     metal_close_encoder(queue);
     SEND(queue->commands, signal_event, queue->event, queue->marked + 1);
-    TRY(metal_commit(queue));
+    metal_commit(queue);
     pthread_mutex_lock(&queue->lock);
     *mark = ++queue->marked;
     pthread_mutex_unlock(&queue->lock);

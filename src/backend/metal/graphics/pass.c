@@ -97,7 +97,8 @@ motif_status metal_submit_pass(BackendQueue *queue, const Pass *pass) {
     TRY(pass->restores ? render(queue, pass, true) : copy_attachments(queue, pass, true));
     TRY(render(queue, pass, false));
     TRY(copy_attachments(queue, pass, false));
-    return metal_commit(queue);
+    metal_commit(queue);
+    return MOTIF_OK;
 }
 
 // The layer stretches its drawable to its own size.
@@ -106,7 +107,7 @@ motif_status metal_present(BackendQueue *queue, BackendWindow *window, const Pic
     if (picture->width > METAL_MAX_TEXTURE_SIZE || picture->height > METAL_MAX_TEXTURE_SIZE)
         return error_set(MOTIF_ERROR_VALUE, "an image of %u x %u is too large for Metal to show",
                          picture->width, picture->height);
-    TRY(metal_commit(queue)); // so that the device works while this waits for the display
+    metal_commit(queue); // so that the device works while this waits for the display
     SEND((Id)window, set_drawable_size, (CgSize){picture->width, picture->height});
     Id drawable = SEND((Id)window, next_drawable);
     if (!drawable) // the window is hidden
@@ -114,5 +115,6 @@ motif_status metal_present(BackendQueue *queue, BackendWindow *window, const Pic
     TRY(metal_open_commands(queue));
     TRY(copy(queue, picture, SEND(drawable, texture), true));
     SEND(queue->commands, present, drawable);
-    return metal_commit(queue);
+    metal_commit(queue);
+    return MOTIF_OK;
 }
