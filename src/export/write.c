@@ -26,7 +26,8 @@ static const char *mark_of(const OutputFile *file) {
 
 static bool has_mark(Arena *arena, const char *path, const char *mark) {
     Bytes old;
-    return file_read(arena, path, INT32_MAX, &old) == MOTIF_OK && starts_with(old, mark);
+    arena_check(arena, file_read(arena, path, INT32_MAX, &old));
+    return starts_with(old, mark);
 }
 
 static void check_place(Arena *arena, const OutputFile *file) {

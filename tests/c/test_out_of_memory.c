@@ -120,7 +120,7 @@ WRAP(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
 
 // --- What is attempted.
 
-static const char *const backends[] = {"check", "cpu", "vulkan", "opencl"};
+static const char *const backends[] = {"check", "cpu", "vulkan", "cuda", "opencl", "metal"};
 
 static const motif_source source = {.text = "import motif\n"
                                             "@motif.kernel\n"
@@ -131,6 +131,7 @@ static const motif_source source = {.text = "import motif\n"
 // What an attempt has made, to be released however it ends.
 typedef struct {
     motif_program *program;
+    motif_profile *profile;
     motif_queue *queue;
     motif_array *array, *reversed, *pieces[20];
     motif_graph *graph;
@@ -152,6 +153,12 @@ typedef motif_status Scenario(Owned *owned, const Setting *setting);
 
 static bool is_on(const motif_device *device, const char *backend) {
     return strcmp(motif_device_describe(device)->backend, backend) == 0;
+}
+
+static const char *saved_path(const char *name) {
+    static char path[4096];
+    snprintf(path, sizeof path, "%s-%s", getenv("MOTIF_CACHE_DIR"), name);
+    return path;
 }
 
 static motif_status find_devices(Owned *owned, const Setting *setting) {
@@ -265,6 +272,91 @@ static motif_status sum_lazily(Owned *owned, const Setting *setting) {
     return MOTIF_OK;
 }
 
+// The reading may run out of memory too.
+#define TRY_ITEMS(array, scalar, type, ...)                                                        \
+    do {                                                                                           \
+        type expected[] = {__VA_ARGS__}, found[COUNT_OF(expected)];                                \
+        motif_view into = motif_flat(found, scalar, COUNT_OF(found));                              \
+        TRY(motif_array_read(array, &into, NULL));                                                 \
+        assert_memory_equal(found, expected, sizeof found);                                        \
+    } while (0)
+
+static motif_status run_other_primitives(Owned *owned, const Setting *setting) {
+    float items[] = {3, 1, 2}, weights[] = {1, 0, 10};
+    motif_view view = motif_flat(items, MOTIF_F32, 3);
+    TRY(motif_array_create(setting->device, &view, MOTIF_MEMORY_DEVICE, &owned->array));
+    motif_array *x = owned->array, **made = owned->pieces;
+    TRY(motif_scan(x, &(motif_operator){"sum"}, false, &made[0]));
+    TRY_ITEMS(made[0], MOTIF_F32, float, 3, 4, 6);
+    TRY(motif_sort(x, made[0], false, &made[1], &made[2]));
+    TRY_ITEMS(made[2], MOTIF_F32, float, 4, 6, 3);
+    TRY(motif_array_apply("greater", ARGUMENTS(motif_buffer(x), motif_int(1)), &made[3]));
+    TRY(motif_select(x, made[3], &made[4]));
+    TRY_ITEMS(made[4], MOTIF_F32, float, 3, 2);
+    TRY(motif_histogram(x, 2, 0, 4, &made[5]));
+    TRY_ITEMS(made[5], MOTIF_I32, int32_t, 1, 2);
+    TRY(motif_matmul(x, x, MOTIF_VOID, &made[6]));
+    TRY_ITEMS(made[6], MOTIF_F32, float, 14);
+    TRY(motif_stencil(x, &(motif_filter){motif_host(weights, MOTIF_F32, 3)}, &made[7]));
+    TRY_ITEMS(made[7], MOTIF_F32, float, 13, 23, 21);
+    return MOTIF_OK;
+}
+
+static motif_status run_spec(Owned *owned, const Setting *setting) {
+    float items[] = {1, 2, 3};
+    motif_spec spec = {MOTIF_SPEC_SCAN, {{"x", MOTIF_INOUT}}, .op = "sum"};
+    TRY(motif_spec_build(&spec, &owned->program));
+    TRY(motif_launch(motif_program_kernel_at(owned->program, 0),
+                     ARGUMENTS(motif_host(items, MOTIF_F32, 3)),
+                     &(motif_launch_config){.device = setting->device}));
+    assert_memory_equal(items, ((float[]){1, 3, 6}), sizeof items);
+    return MOTIF_OK;
+}
+
+static motif_status add_ten(motif_kernel *kernel, motif_device *device) {
+    int32_t items[] = {1, 2, 3};
+    TRY(motif_launch(kernel, ARGUMENTS(motif_host(items, MOTIF_I32, 3), motif_int(10)),
+                     &(motif_launch_config){.device = device}));
+    assert_memory_equal(items, ((int32_t[]){11, 12, 13}), sizeof items);
+    return MOTIF_OK;
+}
+
+static bool stop_at_the_second(void *context, const motif_trial *trial) {
+    (void)context;
+    return trial->schedule == 0;
+}
+
+static motif_status tune_and_explain(Owned *owned, const Setting *setting) {
+    int32_t items[] = {1, 2, 3};
+    motif_argument arguments[] = {motif_host(items, MOTIF_I32, 3), motif_int(10)};
+    motif_launch_config config = {.device = setting->device};
+    TRY(motif_compile(&source, &owned->program));
+    motif_kernel *kernel = kernel_in(owned->program, "add");
+    TRY(motif_tune(kernel, arguments, 2, &config, stop_at_the_second, NULL));
+    TRY(motif_explain(kernel, arguments, 2, &config, &owned->code));
+    return add_ten(kernel, setting->device);
+}
+
+static motif_status profile(Owned *owned, const Setting *setting) {
+    const char *table;
+    TRY(motif_profile_start(&owned->profile));
+    TRY(add_ten(kernel_in(setting->program, "add"), setting->device));
+    TRY(motif_profile_stop(owned->profile));
+    TRY(motif_profile_table(owned->profile, &table));
+    assert_non_null(strstr(table, "add"));
+    return motif_profile_save(owned->profile, saved_path("trace.json"));
+}
+
+static motif_status export_and_load(Owned *owned, const Setting *setting) {
+    motif_kernel *kernel = kernel_in(setting->program, "add");
+    const char *targets[] = {"spirv", "ptx", NULL};
+    TRY(motif_export(&kernel, 1, &(motif_export_config){"c", saved_path("add"), targets}));
+    TRY(motif_export(&kernel, 1, &(motif_export_config){NULL, saved_path("add.motif"), targets}));
+    TRY(motif_archive_load(saved_path("add.motif"), &owned->program));
+    TRY(motif_archive_describe(owned->program, &owned->code));
+    return add_ten(kernel_in(owned->program, "add"), setting->device);
+}
+
 static motif_status draw(Owned *owned, const Setting *setting) {
     motif_pipeline_config stages = {kernel_in(setting->program, "cover"),
                                     kernel_in(setting->program, "whiten")};
@@ -296,6 +388,7 @@ static motif_status paint_and_sample(Owned *owned, const Setting *setting) {
 
 static void release(Owned *owned) {
     motif_free(owned->code.data);
+    motif_profile_release(owned->profile);
     motif_canvas_release(owned->canvas);
     motif_pipeline_release(owned->pipeline);
     motif_image_release(owned->image);
@@ -407,6 +500,38 @@ static void while_running_a_primitive(void **state) {
     fail_each_on(*state, sum_lazily, "", false);
 }
 
+// For work that lies above the back ends, and loads new code in each attempt.
+static void skip_slow_loaders(const motif_device *device) {
+    if (!is_on(device, "vulkan") && !is_on(device, "cuda"))
+        skip();
+}
+
+static void while_running_other_primitives(void **state) {
+    skip_slow_loaders(*state);
+    fail_each_on(*state, run_other_primitives, "", false);
+}
+
+static void while_running_a_spec(void **state) {
+    skip_slow_loaders(*state);
+    fail_each_on(*state, run_spec, "", false);
+}
+
+static void while_tuning(void **state) {
+    skip_slow_loaders(*state);
+    fail_each_on(*state, tune_and_explain, "", false);
+}
+
+static void while_profiling(void **state) {
+    fail_each_on(*state, profile, source.text, false);
+}
+
+static void while_exporting(void **state) {
+    skip_slow_loaders(*state);
+    fail_each_on(
+        *state, export_and_load,
+        "@motif.kernel\ndef add(a: Buffer[i32], n: int):\n    a[motif.global_id(0)] += n\n", false);
+}
+
 static void while_using_an_image(void **state) {
     fail_each_on(*state, paint_and_sample,
                  "@motif.vertex\n"
@@ -429,6 +554,11 @@ int main(void) {
                                        cmocka_unit_test(while_using_arrays_queues_and_graphs),
                                        cmocka_unit_test(while_running_groups),
                                        cmocka_unit_test(while_running_a_primitive),
+                                       cmocka_unit_test(while_running_other_primitives),
+                                       cmocka_unit_test(while_running_a_spec),
+                                       cmocka_unit_test(while_tuning),
+                                       cmocka_unit_test(while_profiling),
+                                       cmocka_unit_test(while_exporting),
                                        cmocka_unit_test(while_using_an_image)};
     use_new_cache();
     take_output(MOTIF_OUTPUT_WARNING);
