@@ -56,6 +56,61 @@ def test_casts_reinterpret_memory(device):
         assert [*out[i]] == [a.view(u32)[i, 2], word, a.view(u8)[i, i % 4]]
 
 
+def test_atomics_on_words_that_are_found_by_byte(device):
+    text = """
+    typedef struct __attribute__((packed)) { short tag; uint count; } Entry;
+    kernel void k(global uchar *flags, global short *entries, int skew) {
+        int i = get_global_id(0);
+        atomic_or((global uint *)(flags + (i & ~3) + skew), (uint)i << 8 * (i & 3));
+        atomic_inc(&((global Entry *)entries)[i % 2 * 2 + 1].count);
+    }"""
+    flags, entries = np.zeros(LENGTH + 5, u8), np.zeros(4, "i2,u4")
+    run(device, text, flags, entries.view("i2"), 0)
+    assert flags[:LENGTH].tolist() == [*range(LENGTH)]
+    assert entries.tolist() == [(0, 0), (0, (LENGTH + 1) // 2), (0, 0), (0, LENGTH // 2)]
+    flags = motif.zeros(LENGTH + 5, u8, device=device)
+    with pytest.raises(motif.KernelError, match="not a multiple of its size"):
+        run(device, text, flags, entries.view("i2"), 2)
+    assert not flags.numpy().any()
+
+
+def test_constant_tables_hold_pointers(device):
+    text = """
+    constant short small[] = {1, 2, 3}, large[] = {10, 20, 30};
+    constant struct { constant short *row; constant char *name; } rows[] = {
+        {small + 1, "ab"}, {large, "cd"}, {0, "ef"}};
+    kernel void k(global int *out) {
+        int i = get_global_id(0), own[2] = {i, 0};
+        int *const fixed[] = {own + 1, own};
+        const int *moved[] = {own, own};
+        *fixed[i & 1] += 1000;
+        moved[1]++;
+        constant short *row = rows[i % 3].row;
+        out[i] = (row ? row[1] : -1) * rows[i % 3].name[i & 1] + *moved[0] - *moved[1];
+    }"""
+    out = np.zeros(LENGTH, i32)
+    run(device, text, out)
+    for i in range(LENGTH):
+        letter = b"abcdef"[i % 3 * 2 + i % 2]
+        assert out[i] == (3, 20, -1)[i % 3] * letter + i + (1000 if i % 2 else -1000)
+
+
+def test_a_struct_points_to_both_constants_and_results(device):
+    text = """
+    constant int weights[] = {3, 5};
+    typedef struct { constant int *weights; global int *out; } Job;
+    kernel void k(global int *out, int astray) {
+        int i = get_global_id(0);
+        Job job = {weights, astray ? (global int *)weights : out + i};
+        *job.out = job.weights[i & 1];
+    }"""
+    out = np.zeros(LENGTH, i32)
+    run(device, text, out, 0)
+    np.testing.assert_array_equal(out, np.resize([3, 5], LENGTH))
+    with pytest.raises(motif.KernelError, match="a write to constant data"):
+        run(device, text, out, 1)
+
+
 def test_structs_arrays_and_initialisers(device):
     text = """
     typedef struct { char tag; float3 at; int history[3]; } Item;

@@ -223,10 +223,15 @@ static Value as_table(Lowerer *l, const char *name, const Type *type,
                       const Initialiser *initialiser) {
     char *bytes = arena_alloc(l->arena, type->size, 1);
     l->w.steps += type->size / 64;
-    EACH (entry, initialiser->entries)
-        if (entry->type->kind == TYPE_POINTER ||
-            !value_to_bytes(l, value_convert(l, entry->value, entry->type), bytes + entry->offset))
+    if (type->kind == TYPE_POINTER) // on its own it keeps its targets
+        return (Value){0};
+    EACH (entry, initialiser->entries) {
+        Value value = value_convert(l, entry->value, entry->type);
+        if (entry->type->kind == TYPE_POINTER)
+            value = pointer_escaping(l, value);
+        if (!value_to_bytes(l, value, bytes + entry->offset))
             return (Value){0};
+    }
     return reference_to_storage(l, type, storage_table(l, name, type, bytes));
 }
 

@@ -216,6 +216,9 @@ Value lower_name(Lowerer *l, const Node *node);
 Value lower_import(Lowerer *l, const char *name);
 Value find_member_of(Lowerer *l, const Namespace *namespace, const char *name); // or a NULL type
 Value namespace_member(Lowerer *l, const Namespace *namespace, const char *name);
+// A captured object as operators and loops take it: a named tuple is a tuple. Any other value is
+// returned as it is.
+Value value_plain(Lowerer *l, Value value);
 Value captured_value(Lowerer *l, const motif_name *bound, const char *name);
 // A parameter's or field's annotation (':') or default ('='): what the running Python has for it,
 // or else, and with no `name`, `text`. Its type is NULL if there is neither.
@@ -317,6 +320,7 @@ Value lower_block_value(Lowerer *l, const Node *block);
 
 // --- report.c
 void lower_assert(Lowerer *l, const Node *node);
+void emit_fault_unless(Lowerer *l, IrValue holds, const char *message);
 Value lower_print(Lowerer *l, const Node *node);
 uint32_t site_here(Lowerer *l, SiteKind kind, const char *text, const IrValue *values,
                    uint32_t count);

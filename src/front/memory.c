@@ -273,6 +273,26 @@ static void store_cell(IrBuilder *b, const Cell *cell, IrValue value) {
     }
 }
 
+// An atomic cannot go piece by piece. Of each `period` indices one at most is aligned, so the cell
+// is made to count periods, and any other index is a fault.
+static void align_cell(Lowerer *l, Cell *cell) {
+    IrBuilder *b = l->w.b;
+    IrAccess *access = &cell->access;
+    uint32_t size = scalar_size(access->stored), phase = 0;
+    uint32_t period = size / common_divisor(size, access->stride);
+    while (phase < period && (phase * access->stride + access->offset) % size)
+        phase++;
+    IrValue aligned = ir_with(b, IR_EQ, ir_with(b, IR_AND, cell->index, period - 1), phase);
+    if (phase == period || !known_truth(l, aligned))
+        refuse(l, "this atomic's address is not a multiple of its %u bytes", size);
+    emit_fault_unless(l, ir_binary(b, IR_OR, aligned, ir_unary(b, IR_NOT, cell->predicate)),
+                      "an atomic's address is not a multiple of its size");
+    cell->predicate = ir_binary(b, IR_AND, cell->predicate, aligned);
+    cell->index = ir_with(b, IR_FLOOR_DIV, cell->index, period);
+    access->offset += (int32_t)(phase * access->stride);
+    access->stride *= period;
+}
+
 // What to do to each scalar: a store, an atomic or with neither a load.
 typedef struct {
     const IrValue *values, *expected;
@@ -280,9 +300,13 @@ typedef struct {
     IrCombine combine;
 } Operation;
 
-static IrValue apply(Lowerer *l, const Operation *operation, const Cell *cell, uint32_t part) {
+static IrValue apply(Lowerer *l, const Operation *operation, Cell *cell, uint32_t part) {
     if (!operation->values)
         return load_cell(l->w.b, cell);
+    if (cell->storage->read_only) {
+        emit_fault_unless(l, ir_unary(l->w.b, IR_NOT, cell->predicate), "a write to constant data");
+        return IR_NONE;
+    }
     if (!operation->is_atomic) {
         store_cell(l->w.b, cell, operation->values[part]);
         return IR_NONE;
@@ -291,8 +315,7 @@ static IrValue apply(Lowerer *l, const Operation *operation, const Cell *cell, u
         refuse(l, "'%s' belongs to one work-item, so it needs no atomics",
                cell->storage->description.name);
     if (cell->piece != scalar_size(cell->access.stored))
-        refuse(l,
-               "an atomic needs an address that is certain to be aligned; index by whole elements");
+        align_cell(l, cell);
     return ir_atomic(l->w.b, operation->combine, cell->access, cell->index, cell->predicate,
                      operation->values[part],
                      operation->expected ? operation->expected[part] : IR_NONE);
@@ -357,9 +380,14 @@ static void check_writable(Lowerer *l, Value place) {
                    ? "; assign to each element, with an index for every axis"
                    : "");
     const Type *through = place.reference->through;
-    bool read_only = through->read_only;
+    uint32_t constants = 0;
     for (uint32_t i = 0; i < through->target_count; i++)
-        read_only |= l->storages.items[through->targets[i]].read_only;
+        constants += l->storages.items[through->targets[i]].read_only;
+    // A pointer that was kept in a struct may lead wherever any such pointer does. If only some of
+    // its targets are constant, a write is checked when it runs.
+    bool read_only =
+        through->read_only ||
+        (constants && (through->kind != TYPE_POINTER || constants == through->target_count));
     if (read_only && through->image)
         refuse(l, "'%s' is a Texture, which is only read; make it an Image to write it",
                targets_name(l, through));

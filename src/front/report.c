@@ -38,6 +38,13 @@ void emit_print(Lowerer *l, const char *format, const IrValue *scalars, uint32_t
     emit_report(l, SITE_PRINT, format, scalars, count);
 }
 
+void emit_fault_unless(Lowerer *l, IrValue holds, const char *message) {
+    ir_if(l->w.b, ir_unary(l->w.b, IR_NOT, holds));
+    ir_flag_construct(l->w.b, IR_UNLIKELY);
+    emit_report(l, SITE_ASSERT, message, NULL, 0);
+    ir_end_if(l->w.b, NULL, 0, NULL);
+}
+
 static void put_text(Message *message, const char *text) {
     for (; *text; text++)
         text_append(&message->format, *text == '%' ? "%%" : text, *text == '%' ? 2 : 1);
