@@ -11,7 +11,8 @@ import sys
 import types
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated
+from fractions import Fraction
+from typing import Annotated, NamedTuple
 
 import motif
 import numpy as np
@@ -95,6 +96,29 @@ def test_kinds_of_constant():
         out[0] = root(span.high) + axis.y + min(huge, 16.0) + mode
 
     assert result(kernel) == 26.5
+
+
+def test_a_named_tuple_is_also_a_tuple():
+    class Span(NamedTuple):
+        low: float
+        high: float
+
+    span, same, half = Span(1.0, 4.0), Span(1.0, 4.0), Fraction(1, 2)
+
+    @motif.kernel
+    def kernel(out: Buffer, k: int):
+        low, high = span
+        out[0] = span.low + span[k] * 10 + (high - low) * 100 + (span == same) * 1000
+        for each in span:
+            out[0] += each * 10_000
+
+    @motif.kernel
+    def compares(out: Buffer):
+        out[0] = half == 0.5
+
+    assert result(kernel, 1) == result(pickle.loads(pickle.dumps(kernel)), 1) == 51_341
+    with pytest.raises(motif.CompileError, match="Fraction, but not its value"):
+        result(compares)
 
 
 def test_a_method_sees_its_objects_attributes():

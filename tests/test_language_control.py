@@ -218,6 +218,25 @@ def test_operands_that_are_not_reached_do_nothing(device):
     np.testing.assert_array_equal(out, np.resize(rows, out.shape))
 
 
+def test_a_list_is_whole_before_any_or_all_sees_it(device):
+    @motif.kernel
+    def counted(calls: Buffer[i32, 2], out: Buffer[i32, 2]):
+        i = motif.global_id(0)
+
+        def is_second(column, k):
+            calls[i, column] += 1
+            return k == 1
+
+        out[i, 0] = any([is_second(0, k) for k in range(i)])
+        out[i, 1] = all([not is_second(1, k) for k in range(i)])
+        out[i, 2] = any(is_second(2, k) for k in range(i))
+
+    calls, out = np.zeros((2, LENGTH, 3), i32)
+    counted(calls, out, grid=LENGTH, device=device)
+    assert calls.tolist() == [[i, i, min(i, 2)] for i in range(LENGTH)]
+    assert out.tolist() == [[i > 1, i < 2, i > 1] for i in range(LENGTH)]
+
+
 def test_an_augmented_target_is_evaluated_once(device):
     def next_index(counters, i):
         counters[i] += 1

@@ -85,6 +85,22 @@ def test_matrices(device):
     close(out[:, 3], ms)
 
 
+def test_the_reductions_of_vectors_and_matrices_are_numpys(device):
+    def reduced(m, pixel):
+        return m.sum(), m.max(), m.min(), m[0].prod(), pixel.sum(), pixel.mean(), pixel.max()
+
+    @motif.kernel
+    def kernel(ms: Buffer[float3x3], pixels: Buffer[motif.uchar4], out: Buffer[f32, 2]):
+        i = motif.global_id(0)
+        for column, value in enumerate(reduced(ms[i], pixels[i])):
+            out[i, column] = value
+
+    ms, out = floats(LENGTH, 3, 3), np.zeros((LENGTH, 7), f32)
+    pixels = (floats(LENGTH, 4) * 60 + 128).astype(np.uint8)
+    kernel(ms, pixels, out, grid=LENGTH, device=device)
+    close(out, [reduced(*pair) for pair in zip(ms, pixels, strict=True)])
+
+
 def test_quaternions(device):
     @motif.kernel
     def turn(angles: Buffer, out: Buffer[float3, 2]):

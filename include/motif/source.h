@@ -54,7 +54,8 @@ typedef struct motif_name {
 // Looks `name` up in `scope`, on behalf of a running Python. The strings in the answer must last
 // until the next call. Python evaluates annotations and defaults when a definition runs, so a
 // definition's scope is first asked for "x:" (the annotation of x, or of "return") and "x=" (the
-// default of x); where those are missing, the text's own are used.
+// default of x); where those are missing, the text's own are used. An object's scope is asked for
+// "*" when the object itself is an operand or is looped over: the tuple that it equals, if any.
 typedef motif_name (*motif_resolver)(void *scope, const char *name);
 
 typedef struct motif_source {

@@ -349,6 +349,20 @@ class ObjectScope(LiveScope):
         super().__init__(capture)
         self.holder = holder
 
+    def resolve(self, name: str) -> Name:
+        if name != "*":
+            return super().resolve(name)
+        kind = type(self.holder)
+        if isinstance(self.holder, tuple):
+            return self.capture.name_of(tuple(self.holder))
+        if kind.__eq__ is object.__eq__:
+            return Name(MISSING)
+        return Name(
+            REFUSED,
+            f"a kernel can read the attributes of a captured {kind.__name__}, but not its value "
+            "or its items; make it a number or a tuple",
+        )
+
     def look_up(self, name: str) -> Any:
         plain = isinstance(self.holder, ModuleType) and name in vars(self.holder)
         return self.capture.watch(vars(self.holder) if plain else self.holder, name)

@@ -50,6 +50,8 @@ class _Freezer:
             self.frozen[name.scope] = FrozenScope()
             if name.kind != SCOPE:
                 self._copy_mentions(name.scope, name.text)
+            else:
+                self._copy(name.scope, "*")
         return name._replace(scope=self.frozen[name.scope])
 
     def follow_aliases(self) -> None:

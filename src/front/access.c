@@ -106,6 +106,17 @@ static bool find_field(Lowerer *l, Value whole, const char *name, Value *result)
     return false;
 }
 
+// NumPy's reductions, as methods of arrays, vectors and matrices.
+static bool find_reduction(Lowerer *l, Value whole, const char *name, Value *result) {
+    static const char *const methods[] = {"sum", "prod", "mean", "min", "max", "dot"};
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (!strcmp(name, methods[i])) {
+            *result = value_method(l, *library_member(l, "numpy", name).function, load(l, whole));
+            return true;
+        }
+    return false;
+}
+
 static Value view_member(Lowerer *l, Value view, const char *name) {
     uint32_t rank = view.type->length;
     Value *shape = NEW_ARRAY(l->arena, Value, rank);
@@ -119,10 +130,9 @@ static Value view_member(Lowerer *l, Value view, const char *name) {
         return value_type(view.type->element);
     if (!strcmp(name, "T"))
         return view_transposed(l, view);
-    static const char *const methods[] = {"sum", "prod", "mean", "min", "max", "dot"};
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        if (!strcmp(name, methods[i]))
-            return value_method(l, *library_member(l, "numpy", name).function, view);
+    Value method;
+    if (find_reduction(l, view, name, &method))
+        return method;
     if (strcmp(name, "size") != 0)
         refuse(l,
                "a buffer has no '%s'; it has shape, size, ndim, dtype and T, and sum(), prod(), "
@@ -177,8 +187,10 @@ Value lower_member(Lowerer *l, const Node *node) {
         return result;
     if (type_is_number(base.type) && !strcmp(node->name, "dtype"))
         return value_type(type_scalar(l, base.type->scalar));
+    if (type_is_number(base.type) && !l->is_c && find_reduction(l, base, node->name, &result))
+        return result;
     const Builtin *method = type_is_number(base.type) && !l->is_c ? builtin_find(node->name) : NULL;
-    if (method && method->least) // v.dot(w), q.conjugate()
+    if (method && method->least) // v.cross(w), q.conjugate()
         return value_method(l, (Function){.builtin = method, .name = node->name}, load(l, base));
     refuse_member(l, base, node->name);
 }
@@ -208,6 +220,7 @@ static Value item_at(Lowerer *l, Value whole, uint32_t index) {
 }
 
 const Value *value_items(Lowerer *l, Value value, uint32_t *count) {
+    value = value_plain(l, value);
     *count = item_count(l, value.type);
     Value *items = NEW_ARRAY(l->arena, Value, *count);
     for (uint32_t i = 0; i < *count; i++)
@@ -362,6 +375,7 @@ static Value python_index(Lowerer *l, const Node *node, Value base) {
     bool several = node->b->kind == NODE_TUPLE;
     for (uint32_t i = 0; i < (several ? node->b->list.count : 1); i++) {
         Subscript each = lower_subscript(l, several ? node->b->list.items[i] : node->b);
+        each.index = value_plain(l, each.index);
         bool spreads =
             !each.is_slice &&
             (each.index.type->kind == TYPE_TUPLE || each.index.type->kind == TYPE_VECTOR) &&
@@ -375,8 +389,13 @@ static Value python_index(Lowerer *l, const Node *node, Value base) {
     }
     if (base.type->kind == TYPE_VIEW)
         return view_subscript(l, base, subscripts.items, subscripts.count);
-    EACH (each, subscripts)
+    EACH (each, subscripts) {
+        if (each->is_slice && each + 1 < subscripts.items + subscripts.count)
+            refuse(l, "only the last subscript of %s can be a slice; a column is %s",
+                   type_text(l, base.type),
+                   base.type->kind == TYPE_MATRIX ? "m.T[c]" : "[row[c] for row in rows]");
         base = each->is_slice ? slice_of(l, base, each) : value_index(l, base, each->index);
+    }
     return base;
 }
 
@@ -405,5 +424,5 @@ Value lower_index(Lowerer *l, const Node *node, bool is_target) {
     if (is_target && base.type->kind == TYPE_TUPLE)
         refuse(l, "a tuple or a list cannot be changed in a kernel; make an array with "
                   "motif.private(type, length)");
-    return python_index(l, node, type_is_number(base.type) ? base : load(l, base));
+    return python_index(l, node, type_is_number(base.type) ? base : value_plain(l, load(l, base)));
 }

@@ -83,6 +83,8 @@ static Value module_value(Lowerer *l, const Namespace *namespace, const Node *no
 static Global *captured_global(Lowerer *l, const motif_name *bound, const char *name) {
     const Namespace *namespace = captured_namespace(l, bound->scope);
     int size = (int)strcspn(name, ":=");
+    if (bound->kind == MOTIF_NAME_REFUSED && *name == '*')
+        refuse(l, "%s", bound->text);
     if (bound->kind == MOTIF_NAME_REFUSED)
         refuse(l, "a kernel cannot use %s'%.*s': %s",
                !name[size]         ? ""
@@ -144,6 +146,12 @@ Value declared_value(Lowerer *l, const Namespace *namespace, const char *name, c
                       ? find_captured(l, namespace, arena_format(l->arena, "%s%c", name, which))
                       : (Value){0};
     return value.type || !text ? value : load(l, evaluate_in(l, text, namespace));
+}
+
+Value value_plain(Lowerer *l, Value value) {
+    Value plain =
+        value.type->kind == TYPE_NAMESPACE ? find_captured(l, value.namespace, "*") : (Value){0};
+    return plain.type ? plain : value;
 }
 
 // In a package, `from . import name` means the file of that name.

@@ -120,6 +120,10 @@ static Value join_tuples(Lowerer *l, Value first, Value second, int64_t repeats)
 
 // Python's operators on tuples and on what exists only while compiling.
 static Value object_binary(Lowerer *l, Operator op, Value x, Value y) {
+    if (op < OPERATOR_IS && x.type->kind != TYPE_VOID && y.type->kind != TYPE_VOID) {
+        x = value_plain(l, x);
+        y = value_plain(l, y);
+    }
     bool tuples = x.type->kind == TYPE_TUPLE && y.type->kind == TYPE_TUPLE;
     bool comparable = type_is_static(x.type) || type_is_static(y.type);
     bool negated = op == OPERATOR_NOT_EQUAL || op == OPERATOR_IS_NOT || op == OPERATOR_NOT_IN;

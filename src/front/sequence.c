@@ -63,6 +63,7 @@ static Sequence sequence_of_value(Lowerer *l, Value value) {
     if (value.type->kind == TYPE_SCALAR)
         refuse(l, "a loop cannot run over %s; write range(...)", type_text(l, value.type));
     uint32_t count;
+    value = value_plain(l, value);
     value_items(l, value, &count);
     return (Sequence){SEQUENCE_ITEMS, ir_i32(l->w.b, count), true, value};
 }
@@ -256,5 +257,5 @@ Value lower_folded_generator(Lowerer *l, const Node *call, Value fold) {
         return call_value(l, fold, call, &items, NULL, 1);
     }
     Value item = value_function(l, (Function){.builtin = &generator->builtin, .name = "item"});
-    return call_written(l, call, "fold", (Value[]){fold, count, item}, 3);
+    return call_written(l, call, "fold_list", (Value[]){fold, count, item}, 3);
 }

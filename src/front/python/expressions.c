@@ -47,6 +47,8 @@ void py_check_target(PyParser *p, Node *node) {
     if (node->kind == NODE_TUPLE)
         EACH (item, node->list)
             py_check_target(p, *item);
+    else if (node->kind == NODE_STARRED)
+        py_fail(p, node->at, "'*' cannot gather items in an assignment; slice the tuple");
     else if (node->kind != NODE_NAME && node->kind != NODE_INDEX && node->kind != NODE_MEMBER)
         py_fail(p, node->at, "only a name, an element or a field can be assigned to");
 }
