@@ -102,11 +102,15 @@ def test_a_struct_points_to_both_constants_and_results(device):
     kernel void k(global int *out, int astray) {
         int i = get_global_id(0);
         Job job = {weights, astray ? (global int *)weights : out + i};
+        int own = 0;
+        struct { int *own; } scratch = {&own};
+        *scratch.own = (i & 1 ? "ab" : "cde")[1];
         *job.out = job.weights[i & 1];
+        atomic_add(job.out, own);
     }"""
     out = np.zeros(LENGTH, i32)
     run(device, text, out, 0)
-    np.testing.assert_array_equal(out, np.resize([3, 5], LENGTH))
+    np.testing.assert_array_equal(out, np.resize([3 + ord("d"), 5 + ord("b")], LENGTH))
     with pytest.raises(motif.KernelError, match="a write to constant data"):
         run(device, text, out, 1)
 

@@ -352,7 +352,7 @@ class ObjectScope(LiveScope):
     def resolve(self, name: str) -> Name:
         if name != "*":
             return super().resolve(name)
-        kind = type(self.holder)
+        kind: Any = type(self.holder)
         if isinstance(self.holder, tuple):
             return self.capture.name_of(tuple(self.holder))
         if kind.__eq__ is object.__eq__:

@@ -174,6 +174,8 @@ static _Noreturn void refuse_member(Lowerer *l, Value base, const char *name) {
     if (base.type->kind == TYPE_TUPLE)
         text_put(&advice,
                  "; a list in a kernel is a tuple, and an array is motif.private(type, length)");
+    if (value_is_literal(base) && !strcmp(name, "value"))
+        text_put(&advice, "; in a kernel an enum member is its value");
     if (base.type->kind == TYPE_STRING)
         text_put(&advice, "; give print an f-string");
     refuse(l, "%s has no '%s'%s",

@@ -103,6 +103,12 @@ static Value evaluate(Lowerer *l, Operand operand) {
     return value.type == type_c_bool() ? value_scalar(l, value.parts[0]) : value;
 }
 
+// Where the choice is made at run time, a C string is its address.
+static Value evaluate_side(Lowerer *l, Operand operand, IrValue condition) {
+    Value value = evaluate(l, operand);
+    return l->is_c && known_truth(l, condition) < 0 ? string_as_pointer(l, value) : value;
+}
+
 // Assigns one side of a choice, unless it is a constant and the other side may be one too: a choice
 // between two Python numbers stays weak, and C's 0 may turn out to be a null pointer.
 static bool assign_side(Lowerer *l, Variable *result, Value value) {
@@ -125,7 +131,7 @@ static Value choose_by_branch(Lowerer *l, const Node *site, IrValue condition,
     ir_if(l->w.b, condition);
     for (int side = 0; side < 2; side++) {
         uint32_t mark = branch_open(l);
-        values[side] = evaluate(l, sides[side]);
+        values[side] = evaluate_side(l, sides[side], condition);
         assigned[side] = assign_side(l, &result, values[side]);
         branch_close(l, mark);
         if (!side)
@@ -157,8 +163,8 @@ static Value choose(Lowerer *l, const Node *site, IrValue condition, Operand the
         return choose_known(l, known ? then : otherwise, known ? otherwise : then);
     if (!cheap)
         return choose_by_branch(l, site, condition, (Operand[]){then, otherwise});
-    Value first = evaluate(l, then);
-    return value_select(l, condition, first, evaluate(l, otherwise));
+    Value first = evaluate_side(l, then, condition);
+    return value_select(l, condition, first, evaluate_side(l, otherwise, condition));
 }
 
 static Value vector_logical(Lowerer *l, const Node *node, Value left) {

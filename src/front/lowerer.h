@@ -115,6 +115,7 @@ typedef struct {
     uint32_t axes;
     uint32_t unevaluated;  // operands around here that are lowered only for their types
     const char *assigning; // the variable that a call's result goes to, which names an array
+    const char *widened;   // a float variable that this statement read, last given an integer
     const struct StarSearch *searches; // those that are under way
     bool changed;                      // a slot did, so this walk is not the last
     bool tentative;                    // some variable is still weak, so neither is it
@@ -178,6 +179,8 @@ Variable variable_temporary(Lowerer *l, const void *key, const char *name);
 void variable_assign(Lowerer *l, Variable *variable, Value value);
 // Gives a C variable memory that nothing has written.
 Value variable_allocate(Lowerer *l, Variable *variable, IrSpace space);
+// What to say of a float where an integer is needed: `usual`, unless a variable's type explains it.
+const char *advice_for_float(Lowerer *l, const char *usual);
 Value variable_read(Lowerer *l, Variable *variable); // may be a reference
 // Loads an argument, which `node` gave, and gives a struct its loan.
 Value variable_lend(Lowerer *l, const Node *node, Value operand);

@@ -293,6 +293,14 @@ static void align_cell(Lowerer *l, Cell *cell) {
     access->stride *= period;
 }
 
+static bool is_read_only(const Storage *storage) {
+    return storage->read_only;
+}
+
+static bool is_private(const Storage *storage) {
+    return storage->description.space == SPACE_PRIVATE;
+}
+
 // What to do to each scalar: a store, an atomic or with neither a load.
 typedef struct {
     const IrValue *values, *expected;
@@ -303,17 +311,16 @@ typedef struct {
 static IrValue apply(Lowerer *l, const Operation *operation, Cell *cell, uint32_t part) {
     if (!operation->values)
         return load_cell(l->w.b, cell);
-    if (cell->storage->read_only) {
-        emit_fault_unless(l, ir_unary(l->w.b, IR_NOT, cell->predicate), "a write to constant data");
+    if (is_read_only(cell->storage) || (operation->is_atomic && is_private(cell->storage))) {
+        emit_fault_unless(l, ir_unary(l->w.b, IR_NOT, cell->predicate),
+                          is_private(cell->storage) ? "an atomic on private memory"
+                                                    : "a write to constant data");
         return IR_NONE;
     }
     if (!operation->is_atomic) {
         store_cell(l->w.b, cell, operation->values[part]);
         return IR_NONE;
     }
-    if (cell->storage->description.space == SPACE_PRIVATE)
-        refuse(l, "'%s' belongs to one work-item, so it needs no atomics",
-               cell->storage->description.name);
     if (cell->piece != scalar_size(cell->access.stored))
         align_cell(l, cell);
     return ir_atomic(l->w.b, operation->combine, cell->access, cell->index, cell->predicate,
@@ -373,6 +380,15 @@ Value load(Lowerer *l, Value place) {
     return place.type->kind == TYPE_POINTER ? pointer_escaped(l, value) : value;
 }
 
+// Whether an access is refused for where it leads. A pointer that was kept in a struct may lead
+// wherever any such pointer does, so unless all its targets are unfit it is checked when it runs.
+static bool leads_to(Lowerer *l, const Type *through, bool (*is_unfit)(const Storage *)) {
+    uint32_t unfit = 0;
+    for (uint32_t i = 0; i < through->target_count; i++)
+        unfit += through->targets[i] && is_unfit(&l->storages.items[through->targets[i]]);
+    return unfit && (through->kind != TYPE_POINTER || unfit == through->target_count);
+}
+
 static void check_writable(Lowerer *l, Value place) {
     if (!place.reference || place.type->kind == TYPE_ARRAY)
         refuse(l, "this %s cannot be assigned to%s", type_text(l, place.type),
@@ -380,14 +396,7 @@ static void check_writable(Lowerer *l, Value place) {
                    ? "; assign to each element, with an index for every axis"
                    : "");
     const Type *through = place.reference->through;
-    uint32_t constants = 0;
-    for (uint32_t i = 0; i < through->target_count; i++)
-        constants += l->storages.items[through->targets[i]].read_only;
-    // A pointer that was kept in a struct may lead wherever any such pointer does. If only some of
-    // its targets are constant, a write is checked when it runs.
-    bool read_only =
-        through->read_only ||
-        (constants && (through->kind != TYPE_POINTER || constants == through->target_count));
+    bool read_only = through->read_only || leads_to(l, through, is_read_only);
     if (read_only && through->image)
         refuse(l, "'%s' is a Texture, which is only read; make it an Image to write it",
                targets_name(l, through));
@@ -437,6 +446,9 @@ Value reference_atomic(Lowerer *l, IrCombine combine, Value place, Value value, 
                type_text(l, type));
     if (scalar_is_float(type->scalar) && combine >= COMBINE_AND && combine <= COMBINE_XOR)
         refuse(l, "a bitwise atomic needs integers, and this is %s", type_text(l, type));
+    if (leads_to(l, place.reference->through, is_private))
+        refuse(l, "'%s' belongs to one work-item, so it needs no atomics",
+               targets_name(l, place.reference->through));
     if (combine != COMBINE_LOAD)
         check_writable(l, place);
     const IrValue *values =

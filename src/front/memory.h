@@ -58,6 +58,8 @@ Value reference_atomic(Lowerer *l, IrCombine combine, Value place, Value value, 
 IrValue check_bound(Lowerer *l, IrValue index, IrValue length, const char *name, bool wraps);
 const char *targets_name(Lowerer *l, const Type *type);
 
+// A string that is used as characters becomes a table. Any other value is returned as it is.
+Value string_as_pointer(Lowerer *l, Value value);
 Value pointer_to(Lowerer *l, Value place);
 Value pointer_target(Lowerer *l, Value pointer, Value elements); // pointer[elements]
 Value pointer_convert(Lowerer *l, Value value, const Type *to);

@@ -144,6 +144,9 @@ static Value object_binary(Lowerer *l, Operator op, Value x, Value y) {
         return join_tuples(l, x, value_tuple(l, NULL, 0),
                            value_known_integer(l, y, "the number of repeats", 0,
                                                MAX_PARTS / (x.type->length ? x.type->length : 1)));
+    else if (op >= OPERATOR_IS)
+        refuse(l, "'%s' does not apply to %s; compare numbers and enum members with '%s'",
+               operator_spelling(op), type_text(l, x.type), negated ? "!=" : "==");
     else
         refuse_operands(l, op, x, y);
     return value_scalar(l, negated ? ir_unary(l->w.b, IR_NOT, truth) : truth);
@@ -245,9 +248,10 @@ static const Type *arithmetic_type(Lowerer *l, Operator op, const Type *x, const
     if (!integers && (op >= OPERATOR_BIT_AND || (l->is_c && op == OPERATOR_REMAINDER)))
         refuse(l, "'%s' needs integers, and is given %s%s", operator_spelling(op),
                type_text(l, scalar_is_float(x->scalar) ? x : y),
-               op == OPERATOR_REMAINDER             ? "; use fmod()"
-               : op == OPERATOR_BIT_XOR && !l->is_c ? "; a power is written '**'"
-                                                    : "");
+               op == OPERATOR_REMAINDER
+                   ? "; use fmod()"
+                   : advice_for_float(
+                         l, op == OPERATOR_BIT_XOR && !l->is_c ? "; a power is written '**'" : ""));
     if (l->is_c && op >= OPERATOR_SHIFT_LEFT)
         return type_promote(l, x, type_like(l, y, x->scalar));
     if (!l->is_c && integers && op == OPERATOR_DIVIDE)

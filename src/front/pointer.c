@@ -60,8 +60,7 @@ Value pointer_to(Lowerer *l, Value place) {
                  narrowed(l->w.b, reference->index), offset);
 }
 
-// A string that is used as characters becomes a table. Any other value is returned as it is.
-static Value with_address(Lowerer *l, Value value) {
+Value string_as_pointer(Lowerer *l, Value value) {
     if (value.type->kind != TYPE_STRING)
         return value;
     const Type *type = type_array(l, type_scalar(l, MOTIF_I8), value.string_size + 1);
@@ -78,7 +77,7 @@ Value pointer_cast(Lowerer *l, Value pointer, const Type *element) {
 
 Value pointer_target(Lowerer *l, Value pointer, Value elements) {
     IrBuilder *b = l->w.b;
-    pointer = with_address(l, pointer);
+    pointer = string_as_pointer(l, pointer);
     if (pointer.type->kind != TYPE_POINTER)
         refuse(l, "expected a pointer or an array, but this is %s%s", type_text(l, pointer.type),
                pointer.type->kind == TYPE_STRUCT ? "; its fields follow a '.'" : "");
@@ -133,7 +132,7 @@ Value pointer_convert(Lowerer *l, Value value, const Type *to) {
     if (to->kind != TYPE_POINTER)
         refuse(l, "cannot convert a pointer to %s; subtract two pointers to get a distance",
                type_text(l, to));
-    value = with_address(l, value);
+    value = string_as_pointer(l, value);
     if (value.type->kind != TYPE_POINTER)
         value = null_pointer(l, value, to);
     if (to->space && value.type->space &&

@@ -35,10 +35,8 @@ static Sequence range_of(Lowerer *l, const Value *args, uint32_t count) {
     motif_scalar scalar = MOTIF_I32;
     for (const Value *arg = args; arg < args + count; arg++) {
         if (arg->type->kind != TYPE_SCALAR || scalar_is_float(arg->type->scalar))
-            refuse(
-                l,
-                "range() needs integers, and is given %s; divide with '//', or convert with int()",
-                type_text(l, arg->type));
+            refuse(l, "range() needs integers, and is given %s%s", type_text(l, arg->type),
+                   advice_for_float(l, "; divide with '//', or convert with int()"));
         bool is_wide = arg->type->scalar > MOTIF_I32 ||
                        (value_is_literal(*arg) && !integer_fits(arg->integer, MOTIF_I32));
         if (is_wide && scalar != MOTIF_U64)

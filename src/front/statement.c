@@ -331,6 +331,7 @@ static void lower_statement(Lowerer *l, const Node *node) {
     if (!node || !l->w.reachable)
         return;
     Position outer = walk_enter(l, node);
+    l->w.widened = NULL;
     guard(l);
     lower_by_kind(l, node);
     walk_leave(l, outer);

@@ -229,10 +229,9 @@ Value value_convert(Lowerer *l, Value value, const Type *to) {
     const Type *from = value.type;
     if (!l->is_c && type_is_number(from) && type_is_number(to) && scalar_is_float(from->scalar) &&
         !scalar_is_float(to->scalar))
-        refuse(l,
-               "%s cannot be stored as %s without a cast, since it would lose its fraction; write "
-               "%s(...)",
-               type_text(l, from), type_text(l, to), type_text(l, to));
+        refuse(l, "%s cannot be stored as %s without a cast, since it would lose its fraction%s",
+               type_text(l, from), type_text(l, to),
+               advice_for_float(l, arena_format(l->arena, "; write %s(...)", type_text(l, to))));
     if (l->is_c && from->kind == TYPE_VECTOR && to->kind == TYPE_VECTOR &&
         from->scalar != to->scalar)
         refuse(l, "%s does not convert to %s by itself; write convert_%s(...)", type_text(l, from),

@@ -258,7 +258,18 @@ Value variable_read(Lowerer *l, Variable *variable) {
         widen(l, variable, value.type);
         l->w.changed = true;
     }
+    if (!variable->declared && *variable->name != '.' && !value.type->weak &&
+        type_is_integer(value.type) && scalar_is_float(variable->slot->type->scalar))
+        l->w.widened = variable->name;
     return place_of(l, variable, SPACE_PRIVATE);
+}
+
+const char *advice_for_float(Lowerer *l, const char *usual) {
+    return l->w.widened ? arena_format(l->arena,
+                                       "; '%s' is given a float elsewhere, which makes it one "
+                                       "throughout, so use another name for the integer",
+                                       l->w.widened)
+                        : usual;
 }
 
 static bool may_refer_to(const Type *type, uint32_t storage) {

@@ -44,8 +44,9 @@ Value view_transposed(Lowerer *l, Value view) {
 static IrValue integer_operand(Lowerer *l, Value index) {
     if (index.type->kind != TYPE_SCALAR || scalar_is_float(index.type->scalar))
         refuse(l, "an index must be an integer, but this is %s%s", type_text(l, index.type),
-               scalar_is_float(index.type->scalar) ? "; divide with '//', or convert with int()"
-                                                   : "");
+               scalar_is_float(index.type->scalar)
+                   ? advice_for_float(l, "; divide with '//', or convert with int()")
+                   : "");
     if (index.type->weak || index.type->scalar < MOTIF_I32)
         index = value_cast(l, index, type_scalar(l, MOTIF_I32));
     return index.parts[0];

@@ -158,7 +158,8 @@ static Node *pattern(PyParser *p, const char *subject) {
     Node *test = NULL;
     do {
         Node *value = py_pattern_value(p);
-        if (value->kind == NODE_NAME || value->kind == NODE_TUPLE || value->kind == NODE_CALL)
+        if (value->kind == NODE_NAME || value->kind == NODE_TUPLE || value->kind == NODE_CALL ||
+            py_is(p->token, ","))
             py_fail(p, value->at, "a case in a kernel is a literal, a dotted name or '_'");
         value = binary(p, OPERATOR_EQUAL, py_named(p, NODE_NAME, at, subject), value);
         test = test ? binary(p, OPERATOR_OR, test, value) : value;
