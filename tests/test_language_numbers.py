@@ -176,6 +176,19 @@ def test_python_floats_that_are_chosen_at_run_time_stay_doubles(device, needs):
     assert_as_python(device, chosen, f64(floats()), integers(0, 5), f64, rtol=1e-15)
 
 
+def test_a_python_float_that_meets_no_other_type_at_run_time_is_an_f32(device):
+    weights = (0.1, 0.1 + 1e-12, 0.29, 0.7)
+
+    def compared(k, _):
+        return weights[k] > 0.1, weights[k] == 0.1, int(weights[k] * 100), weights[1] > 0.1
+
+    def reference(k, _):
+        weight = f32(weights[k])
+        return weight > 0.1, weight == 0.1, int(weight * 100), True
+
+    assert_as_python(device, compared, integers(0, 4), integers(0, 2), reference=reference)
+
+
 def test_functions_and_variables_of_python_floats_stay_doubles(device, needs):
     needs(f64)
     weights = (4 / 9, -1 / 9, 1, 1 / 36, 0.1)
@@ -249,6 +262,16 @@ def test_bools(device):
         return p + q, p * q, p & q, p | q, p ^ q, ~p, not p, p + 1, p * x, p < q, x and y, x or y
 
     assert_as_python(device, truths, integers(-2, 3), integers(-2, 3, 1))
+
+
+def test_python_bools_count_as_python_integers(device):
+    on, off, numpys, size = True, False, np.True_, 5
+
+    def counted(x, _):
+        sums = on + on, (size > 2) + (size > 3) + (not off), (size in (4, 5)) + (on | off)
+        return *sums, x + (on + 200), x * -(-on), (x > 9) + on, numpys + numpys, ~numpys
+
+    assert_as_python(device, counted, integers(0, 256, dtype=u8), integers(0, 2))
 
 
 def test_bits(device):

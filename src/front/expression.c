@@ -8,6 +8,8 @@ static Value lower_number(Lowerer *l, const Node *node) {
         return node->kind == NODE_FLOAT ? value_real(node->real) : value_integer(node->integer);
     if (l->is_c && node->scalar == MOTIF_BOOL)
         return value_cast(l, value_integer(node->integer), type_c_bool());
+    if (node->scalar == MOTIF_BOOL)
+        return value_python_bool(l, ir_bool(l->w.b, node->integer));
     return value_scalar(
         l, node->kind == NODE_FLOAT
                ? ir_float(l->w.b, node->scalar, node->real)
@@ -27,7 +29,7 @@ static Value lower_unary(Lowerer *l, const Node *node) {
     if (node->op == OPERATOR_ADDRESS)
         return pointer_to(l, lower_operand(l, node->a));
     if (node->op == OPERATOR_NOT && !l->is_c)
-        return value_scalar(l, lower_condition(l, node));
+        return value_python_bool(l, lower_condition(l, node));
     return lower_unary_operator(l, node, lower_argument(l, node->a));
 }
 

@@ -83,7 +83,7 @@ Value literal_binary(Lowerer *l, Operator op, Value x, Value y) {
         bool truth = integers ? holds(op, x.integer < y.integer, x.integer == y.integer,
                                       y.integer < x.integer)
                               : holds(op, a < b, a == b, b < a);
-        return value_scalar(l, ir_bool(l->w.b, truth));
+        return value_python_bool(l, ir_bool(l->w.b, truth));
     }
     if (integers && op != OPERATOR_DIVIDE && (op != OPERATOR_POWER || y.integer >= 0))
         return value_integer(integer_result(l, op, x.integer, y.integer));

@@ -149,7 +149,7 @@ static Value object_binary(Lowerer *l, Operator op, Value x, Value y) {
                operator_spelling(op), type_text(l, x.type), negated ? "!=" : "==");
     else
         refuse_operands(l, op, x, y);
-    return value_scalar(l, negated ? ir_unary(l->w.b, IR_NOT, truth) : truth);
+    return value_python_bool(l, negated ? ir_unary(l->w.b, IR_NOT, truth) : truth);
 }
 
 // Python's divmod, as NumPy computes it.
@@ -270,6 +270,19 @@ static bool is_matrix_product(Lowerer *l, Operator op, const Type *x, const Type
     return x->kind == TYPE_MATRIX || y->kind == TYPE_MATRIX || x->kind == TYPE_QUATERNION;
 }
 
+// Any other value is returned as it is.
+static Value python_bool_as_integer(Lowerer *l, Value x) {
+    return x.is_python_bool ? value_integer(known_truth(l, x.parts[0])) : x;
+}
+
+static Value python_bool_binary(Lowerer *l, Operator op, Value x, Value y) {
+    Value result = value_binary(l, op, python_bool_as_integer(l, x), python_bool_as_integer(l, y));
+    bool is_logical = op >= OPERATOR_BIT_AND && op <= OPERATOR_BIT_XOR;
+    return is_logical && x.is_python_bool && y.is_python_bool
+               ? value_python_bool(l, value_truth(l, result))
+               : result;
+}
+
 Value value_binary(Lowerer *l, Operator op, Value x, Value y) {
     if (x.type->kind == TYPE_POINTER || y.type->kind == TYPE_POINTER)
         return pointer_binary(l, op, x, y);
@@ -280,6 +293,9 @@ Value value_binary(Lowerer *l, Operator op, Value x, Value y) {
         return quaternion_product(l, x, y);
     if (is_matrix_product(l, op, x.type, y.type))
         return value_matmul(l, x, y);
+    if (!l->is_c && ((x.is_python_bool && (y.is_python_bool || y.type->weak)) ||
+                     (x.type->weak && y.is_python_bool)))
+        return python_bool_binary(l, op, x, y);
     if (value_is_literal(x) && value_is_literal(y))
         return literal_binary(l, op, x, y);
     if (op >= OPERATOR_EQUAL)
@@ -312,6 +328,7 @@ Value value_unary(Lowerer *l, Operator op, Value x) {
         return value_scalar(l, ir_unary(l->w.b, IR_NOT, value_truth(l, x)));
     if (!type_is_number(x.type) || (op == OPERATOR_INVERT && scalar_is_float(x.type->scalar)))
         refuse(l, "'%s' does not apply to %s", operator_spelling(op), type_text(l, x.type));
+    x = l->is_c ? x : python_bool_as_integer(l, x);
     if (value_is_literal(x))
         return literal_unary(op, x);
     Value deferred =

@@ -34,6 +34,12 @@ Value value_real(double real) {
     return (Value){type_weak(true), .real = real};
 }
 
+Value value_python_bool(Lowerer *l, IrValue truth) {
+    Value value = value_scalar(l, truth);
+    value.is_python_bool = !l->is_c && ir_is_constant(l->w.b, truth, NULL);
+    return value;
+}
+
 Value value_type(const Type *type) {
     return (Value){type_static(TYPE_TYPE), .named = type};
 }
@@ -300,8 +306,11 @@ Value value_construct(Lowerer *l, const Type *type, const Value *args, uint32_t 
         refuse(l, "%s cannot be made by calling it", type_text(l, type));
     if (!count)
         return value_zero(l, type);
-    if (count == 1 && (args[0].type->kind == TYPE_SCALAR || type->kind == TYPE_SCALAR))
-        return value_cast(l, args[0], type);
+    if (count == 1 && (args[0].type->kind == TYPE_SCALAR || type->kind == TYPE_SCALAR)) {
+        Value made = value_cast(l, args[0], type);
+        made.is_python_bool = false;
+        return made;
+    }
     IrValue *parts = new_parts(l, type->parts);
     uint32_t given = 0;
     for (uint32_t i = 0; i < count; i++)

@@ -19,6 +19,7 @@ struct Value {
     const struct Deferred *deferred;   // a weak number that is only known at run time
     const struct Loan *loan;           // for a struct that is an argument, where it came from
     IrValue whole; // for the int that round() or math.floor() gives, the float that it came from
+    bool is_python_bool; // True or False, and not NumPy's: among Python numbers it is 1 or 0
     union {
         Integer integer; // a weak literal
         double real;
@@ -45,6 +46,7 @@ Value value_scalar(Lowerer *l, IrValue scalar);
 Value value_of(Lowerer *l, const Type *type, const IrValue *parts);
 Value value_integer(Integer integer); // weak literals
 Value value_real(double real);
+Value value_python_bool(Lowerer *l, IrValue truth); // NumPy's, unless it is a constant
 Value value_type(const Type *type);
 Value value_string(const char *string, size_t size);
 Value value_tuple(Lowerer *l, const Value *items, uint32_t count); // keeps `items`
