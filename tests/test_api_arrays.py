@@ -199,6 +199,24 @@ def test_a_pinned_copy_stays_on_its_device():
     assert motif.array(x, pinned=True).device is x.device
 
 
+@pytest.mark.parametrize("from_host", [True, False])
+def test_a_pinned_array_and_its_own_mapping_may_overlap(device, from_host):
+    host = np.arange(6_000_000, dtype=np.int32)  # several pieces of a transfer
+    pinned = motif.array(host, device=device, pinned=True)
+    if from_host:
+        pinned[1:] = pinned.map()[:-1]
+    else:
+        motif.from_dlpack(pinned.map())[1:] = pinned[:-1]
+    assert (pinned.numpy()[1:] == host[:-1]).all()
+
+
+def test_numpys_functions_of_integers_are_exact():
+    whole = motif.array([2**31 - 1, -(2**31)], device="check")
+    assert np.fmod(whole, 10).tolist() == [7, -8]
+    assert np.fabs(whole).tolist() == [2**31 - 1, 2**31]
+    assert np.fmod(whole * 0.5, 10).device is whole.device
+
+
 def test_numpy_never_writes_to_a_copy_and_keeps_another_librarys_meaning():
     a, host = motif.array([1.0, 2.0], device="check"), np.zeros(2, f32)
     with pytest.raises(TypeError, match="NotImplemented"):

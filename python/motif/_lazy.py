@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import _native
+from ._types import is_float
 
 # NumPy's names for the operations that the library spells in another way.
 UFUNCS = {
@@ -15,6 +16,8 @@ UFUNCS = {
     "arccos": "acos", "arctan": "atan", "arctan2": "atan2", "arcsinh": "asinh", "arccosh": "acosh",
     "arctanh": "atanh", "rad2deg": "degrees", "deg2rad": "radians",
 }  # fmt: skip
+# For integers, these do not mean what the library's operations do.
+FOR_FLOATS_ONLY = "fabs", "fmod"
 
 
 def apply(op: str, *operands: Any) -> Any:
@@ -72,6 +75,11 @@ def _on_host(value: Any) -> Any:
     return np.asarray(value) if isinstance(value, Operators) else value
 
 
+def _is_real(value: Any) -> bool:
+    is_array = isinstance(value, Operators)
+    return is_float(value.dtype) if is_array else isinstance(value, float)
+
+
 class Operators:
     """The arithmetic of `Array`."""
 
@@ -113,7 +121,8 @@ class Operators:
         """NumPy's functions stay on the device where Motif has them, and otherwise take a copy."""
         name = ufunc.__name__
         if method == "__call__" and not options and vars(np).get(name) is ufunc:
-            if _native.array_op_operands(op := UFUNCS.get(name, name)):
+            agrees = name not in FOR_FLOATS_ONLY or any(map(_is_real, operands))
+            if agrees and _native.array_op_operands(op := UFUNCS.get(name, name)):
                 return apply(op, *operands)
             if ufunc is np.matmul:
                 from ._matmul import matmul

@@ -21,9 +21,18 @@ static bool is_for_this_thread(const motif_view *a, const motif_view *b, const m
            (a->strided || b->strided || views_overlap(a, b));
 }
 
+// A driver cannot move a pinned array's bytes to or from an overlapping part of its own mapping.
+static bool maps_onto(const motif_array *array, const motif_view *host) {
+    if (!array->allocation->memory.mapped)
+        return false;
+    motif_view own = array->view;
+    own.data = (char *)array->allocation->memory.mapped + array->offset;
+    return views_overlap(&own, host);
+}
+
 static motif_status upload_to_dense(motif_array *array, const motif_view *from,
                                     motif_queue *queue) {
-    if (!from->strided)
+    if (!from->strided && !maps_onto(array, from))
         return transfer(COMMAND_UPLOAD, array_range(array), from->data, queue);
     motif_view packed = view_dense(from, malloc((size_t)view_bytes(from)));
     if (!packed.data)
@@ -75,7 +84,7 @@ motif_status array_download(motif_array *array, const motif_view *to, motif_queu
         return queue_settle(queue);
     if (is_for_this_thread(&array->view, to, queue))
         return view_copy(to, &array->view);
-    if (!array->view.strided && !to->strided)
+    if (!array->view.strided && !to->strided && !maps_onto(array, to))
         return download_range(array_range(array), to->data, queue);
     if ((int64_t)array_range(array).bytes <= 2 * view_bytes(to) + CHEAP_GAPS)
         return download_span(array, to, queue);
