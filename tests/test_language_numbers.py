@@ -269,7 +269,7 @@ def test_python_bools_count_as_python_integers(device):
 
     def counted(x, _):
         sums = on + on, (size > 2) + (size > 3) + (not off), (size in (4, 5)) + (on | off)
-        return *sums, x + (on + 200), x * -(-on), (x > 9) + on, numpys + numpys, ~numpys
+        return *sums, x + (on + 200), x + (-on + 2), (x > 9) + on, numpys + numpys, ~numpys
 
     assert_as_python(device, counted, integers(0, 256, dtype=u8), integers(0, 2))
 
