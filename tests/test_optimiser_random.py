@@ -124,3 +124,30 @@ def test_random_nests_as_scheduled_for_a_gpu(device, monkeypatch, seed):
 @pytest.mark.parametrize("seed", SEEDS[::20])
 def test_random_nests_as_compiled(device, monkeypatch, seed):
     compare(device, monkeypatch, seed)
+
+
+def record_updates(rng):
+    """Loads and stores among the four fields of a record, in any order, as C and as Python."""
+    forms = ["s += p[{0}] * {2};", "p[{0}] = s + {2};", "p[{0}] += {2};", "p[{0}] = p[{1}] + {2};"]
+    return "".join(
+        rng.choice(forms).format(rng.randrange(4), rng.randrange(4), rng.randrange(2, 9))
+        for _ in range(rng.randint(3, 8))
+    )
+
+
+def test_random_updates_in_place(device, scheduled, monkeypatch):
+    """To be merged, loads move up and stores move down. No two of one element may pass."""
+    monkeypatch.delenv("MOTIF_DUMP_CODE", raising=False)
+    rng = random.Random(SEEDS.start)
+    records = ["p[1] = 7; p[0] += 3; p[2] = p[1];"]
+    records += [record_updates(rng) for _ in range(200 if device.backend == "check" else 8)]
+    text = f"""kernel void k(global uint *out) {{
+        global uint *p = out + get_global_id(0) * {4 * len(records)}, s = 0;
+        {" p += 4; ".join(records)} }}"""
+    out = np.arange(3 * len(records) * 4, dtype=np.uint32).reshape(3, -1, 4)
+    expected, scope = out.copy(), {"s": np.zeros(3, np.uint32)}
+    for record, updates in zip(expected.transpose(1, 2, 0), records, strict=True):
+        scope["p"] = record
+        exec(updates, scope)
+    motif.compile(text, "c").k(out, grid=3, device=device)
+    np.testing.assert_array_equal(out, expected)

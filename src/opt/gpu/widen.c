@@ -119,6 +119,16 @@ static bool separates(const IrFunction *f, IrValue value, const Bundle *bundle) 
     return !alike || (first->op == IR_STORE) == (bundle->at[at] != IR_NONE);
 }
 
+// A store that joins a bundle may take the others down with it, so each counts as standing there.
+// They are passed by value, since closing a bundle moves the rest.
+static void close_overtaken_loads(Widener *w, OpenBundles *open, Bundle stores) {
+    for (uint32_t at = 0; at < WIDEST; at++)
+        for (uint32_t i = stores.at[at] ? open->count : 0; i-- > 0;)
+            if (w->f->insts[open->items[i].first].op == IR_LOAD &&
+                separates(w->f, stores.at[at], &open->items[i]))
+                close_bundle(w, open, i);
+}
+
 static void add_to_bundle(Widener *w, OpenBundles *open, IrValue value) {
     const IrInst *inst = &w->f->insts[value];
     int32_t offset = inst->access.offset & -WIDEST;
@@ -130,6 +140,8 @@ static void add_to_bundle(Widener *w, OpenBundles *open, IrValue value) {
             same_index(first, inst) && first->access.stored == inst->access.stored &&
             first->args[ACCESS_PREDICATE] == inst->args[ACCESS_PREDICATE]) {
             bundle->at[at] = value;
+            if (inst->op == IR_STORE)
+                close_overtaken_loads(w, open, *bundle);
             return;
         }
     }
