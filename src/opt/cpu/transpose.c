@@ -128,7 +128,7 @@ typedef struct Blocks {
     uint32_t count;
     IrValue begin, last;  // the counter's first value, and the u32 number of the last turn
     IrValue total, block; // how many blocks the loop has, and the one in hand
-    IrValue turn;         // within that
+    IrValue turn;         // within that; a constant if the block is unrolled
 } Blocks;
 
 static void find_squares(Vectoriser *v, Blocks *blocks) {
@@ -180,7 +180,9 @@ static void prefetch_square(Vectoriser *v, const Blocks *blocks, IrAccess access
     }
 }
 
-static void load_squares(Vectoriser *v, Blocks *blocks, IrValue wanted, bool stored) {
+// A turn that is not a constant cannot name a register, so then the vectors wait in memory.
+static void load_squares(Vectoriser *v, Blocks *blocks, IrValue wanted) {
+    bool stored = !ir_is_constant(v->b, blocks->turn, NULL);
     IrValue done = ir_with(v->b, IR_MUL, blocks->block, v->size.lanes);
     for (Square *square = blocks->squares; square < blocks->squares + blocks->count; square++)
         EACH_LEADER (part, v, square->load) {
@@ -232,7 +234,8 @@ static IrValue *take_turn(Vectoriser *v, Blocks *blocks, IrValue turn, const IrV
 static void run_unrolled(Vectoriser *v, Blocks *blocks, IrValue end, IrValue *values) {
     IrBuilder *b = v->b;
     blocks->block = ir_for(b, ir_i32(b, 0), end, values, blocks->carries->list.count, values);
-    load_squares(v, blocks, ir_bool(b, true), false);
+    blocks->turn = ir_i32(b, 0);
+    load_squares(v, blocks, ir_bool(b, true));
     const IrValue *next = values;
     for (uint32_t turn = 0; turn < v->size.lanes; turn++)
         next = take_turn(v, blocks, ir_i32(b, turn), next);
@@ -247,7 +250,8 @@ static void run_rolled(Vectoriser *v, Blocks *blocks, IrValue first, IrValue *va
     IrValue left = ir_binary(b, IR_SUB, blocks->last, ir_convert(b, MOTIF_U32, done));
     IrValue turns = ir_convert(b, MOTIF_I32,
                                ir_with(b, IR_ADD, ir_with(b, IR_MIN, left, v->size.lanes - 1), 1));
-    load_squares(v, blocks, ir_binary(b, IR_LT, lane_numbers(v), turns), true);
+    blocks->turn = IR_NONE;
+    load_squares(v, blocks, ir_binary(b, IR_LT, lane_numbers(v), turns));
     IrValue turn = ir_for(b, ir_i32(b, 0), turns, values, carried, values);
     ir_end_loop(b, take_turn(v, blocks, turn, values), values);
     ir_end_loop(b, values, values);
