@@ -17,7 +17,9 @@ PyObject *last_error(void) {
 // Tasks take turns on a thread, so the library's own notion of the current queue cannot last.
 Caller begin_call(void) {
     PyObject *blocks = PyObject_CallNoArgs(entered);
-    Py_ssize_t count = blocks ? PyTuple_Size(blocks) : 0;
+    if (!blocks)
+        return (Caller){0};
+    Py_ssize_t count = PyTuple_Size(blocks);
     PyObject *queue = count ? PyTuple_GetItem(PyTuple_GetItem(blocks, count - 1), 1) : NULL;
     motif_queue *displaced = motif_queue_use(queue ? handle_pointer(queue, HANDLE_QUEUE) : NULL);
     return (Caller){PyEval_SaveThread(), blocks, displaced};
@@ -26,7 +28,7 @@ Caller begin_call(void) {
 bool finish_call(Caller caller, motif_status status) {
     motif_queue_use(caller.displaced);
     PyEval_RestoreThread(caller.thread);
-    Py_XDECREF(caller.blocks);
+    Py_DECREF(caller.blocks);
     return check(status);
 }
 

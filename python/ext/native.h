@@ -15,7 +15,7 @@ PyObject *hook(const char *name);
 #define CALL(status)                                                                               \
     ({                                                                                             \
         Caller caller_ = begin_call();                                                             \
-        finish_call(caller_, caller_.blocks ? (status) : MOTIF_OK);                                \
+        caller_.blocks &&finish_call(caller_, status);                                             \
     })
 typedef struct {
     PyThreadState *thread;
