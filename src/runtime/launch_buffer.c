@@ -257,7 +257,6 @@ motif_status launch_bind_buffer(Launch *launch, uint32_t index, const motif_argu
     ArgumentFacts *facts = &launch->arguments[index];
     bool reachable = false;
     TRY(locate(launch, index, argument, &reachable));
-    launch->addressable[index] = true;
     if (parameter->image)
         TRY(bind_image(launch, index, argument, reachable));
     else if (is_plain(parameter, view, facts->address))

@@ -90,6 +90,7 @@ static motif_status bind_local(Launch *launch, uint32_t index, const motif_argum
 
 motif_status launch_bind(Launch *launch, uint32_t index, const motif_argument *argument) {
     const motif_parameter *parameter = &launch->instance->signature->parameters[index];
+    launch->addressable[index] = true;
     if (parameter->kind == MOTIF_PARAMETER_CONSTANT)
         return MOTIF_OK;
     if (!argument || argument->kind == MOTIF_ARGUMENT_DEFAULT) {
