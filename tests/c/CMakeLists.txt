@@ -12,9 +12,10 @@ foreach(source IN LISTS tests)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
+  # Before LLVM 17, LeakSanitizer now and then misreads a driver's thread-local block, and crashes.
   set_property(TEST ${name} PROPERTY ENVIRONMENT MOTIF_VERIFY=1
     MOTIF_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:intercept_tls_get_addr=0)
 endforeach()
 set_property(TEST test_vulkan PROPERTY SKIP_RETURN_CODE 77)
 foreach(name malloc calloc realloc strdup posix_memalign free fopen opendir pthread_create)
