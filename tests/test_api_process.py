@@ -128,11 +128,23 @@ def test_launches_and_their_errors_leak_no_python_objects():
     assert after[0] - blocks < 150 and after[1] == references
 
 
-def test_exit_with_work_and_objects_outstanding(device):
+def test_exit_with_work_and_objects_outstanding(device, tmp_path):
+    """With an empty cache, PoCL is still compiling the kernel when the script ends."""
     script = f"""import motif
 k = motif.compile("kernel void k(global int *x) {{ x[get_global_id(0)]++; }}", "c").k
 with motif.device({device.id!r}).queue() as queue:
     x = motif.zeros(1000, int)
     k(x)
     queue.notify(lambda error: x)"""
+    for run in range(4):
+        cache = str(tmp_path / str(run))
+        assert python("-c", script, MOTIF_CACHE_DIR=cache, POCL_CACHE_DIR=cache) == ""
+
+
+def test_exit_while_a_callback_waits_for_the_gil(device):
+    script = f"""import motif, sys
+sys.setswitchinterval(60)
+queue = motif.device({device.id!r}).queue()
+queue.notify(id)
+sum(range(3_000_000))"""
     assert python("-c", script) == ""

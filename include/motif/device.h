@@ -61,6 +61,9 @@ MOTIF_API motif_status motif_device_get(const char *name, motif_device **device)
 MOTIF_API const motif_device_info *motif_device_describe(const motif_device *device);
 // Waits for all of its queues, and reports a kernel's fault if there was one.
 MOTIF_API motif_status motif_device_synchronize(motif_device *device);
+// Waits for the work of every software device. Such a driver compiles kernels on threads of this
+// process, and crashes if the process exits meanwhile.
+MOTIF_API void motif_before_exit(void);
 // It first frees the scratch memory that queues keep for primitives.
 MOTIF_API motif_memory_usage motif_device_memory(motif_device *device);
 

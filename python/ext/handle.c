@@ -23,6 +23,9 @@ void handles_connect(void) {
 }
 
 static void release(HandleKind kind, void *pointer) {
+    // A queue waits for its callbacks, and Python, as it ends, stops any thread that wants the GIL.
+    if (kind == HANDLE_QUEUE && !Py_IsInitialized())
+        return;
     PyThreadState *thread = PyEval_SaveThread(); // some releases wait for the device
     switch (kind) {
     case HANDLE_QUEUE: motif_queue_release(pointer); break;

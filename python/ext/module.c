@@ -87,6 +87,7 @@ FUNCTION(connect_hooks) {
     entered = hook("entered");
     handles_connect();
     motif_set_output(write_output, NULL);
+    Py_AtExit(motif_before_exit);
     Py_RETURN_NONE;
 }
 

@@ -252,6 +252,19 @@ motif_status motif_backend_devices(const char *backend, motif_device *const **de
                      backend);
 }
 
+static void settle_if_software(motif_device *device) {
+    if (device->info.kind != MOTIF_DEVICE_SOFTWARE || device->health != DEVICE_WORKING)
+        return;
+    EACH_QUEUE(queue, device, UINT64_MAX) {
+        queue_settle(queue);
+    }
+}
+
+// atexit() would be too late: a driver's compiler adds destructors of its own as it runs.
+void motif_before_exit(void) {
+    each_device(settle_if_software);
+}
+
 static motif_status open_once(motif_device *device) {
     if (device->default_queue)
         return MOTIF_OK;
